@@ -1,0 +1,1 @@
+"""Checks to verdicts: name and kind checking, compiling, explaining."""

@@ -1,0 +1,1 @@
+"""The built-in functions and operators, one family to a module."""

@@ -1,0 +1,44 @@
+"""What reading an answer gives."""
+
+from typing import Any, NamedTuple
+
+Path = tuple[str | int, ...]
+
+
+class Reading(NamedTuple):
+    """The JSON value in a raw answer, and how it was obtained."""
+
+    value: Any
+    """Plain JSON data that holds only what arrived whole. None when the answer is not readable."""
+    readable: bool
+    repairs: list[str]
+    """The name of each mend. Empty exactly when the raw text is valid JSON, or is not readable."""
+    cut: list[str]
+    """The paths that were lost, such as `output.lines[2].qty`. Empty when nothing was."""
+    values: list[Any]
+    """Every top-level value found, in order."""
+    span: tuple[int, int] | None = None
+    """Where the value stands in the raw text."""
+    open_path: Path | None = None
+    """When content was lost, the innermost container of `value` still open. Those around it are open too."""
+    problem: str = ""
+    """Why the answer is not readable, or where it was cut."""
+
+    @property
+    def repaired(self) -> bool:
+        return bool(self.repairs)
+
+
+def spell_path(path: Path, root: str = "output") -> str:
+    """A path as a check would write it."""
+    return root + "".join(_spell_step(step) for step in path)
+
+
+def _spell_step(step: str | int) -> str:
+    if isinstance(step, int):
+        return f"[{step}]"
+    if step.isidentifier():
+        return f".{step}"
+    import json
+
+    return f"[{json.dumps(step, ensure_ascii=False)}]"

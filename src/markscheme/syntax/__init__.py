@@ -1,0 +1,1 @@
+"""Check files as typed nodes with spans."""
