@@ -1,0 +1,168 @@
+"""Numbers as people write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from markscheme import limits
+from markscheme.engine.functions.arithmetic import Number, as_ratio, quotient
+from markscheme.engine.functions.folding import invisible
+from markscheme.engine.functions.lazy import lazy_regex
+from markscheme.engine.functions.registry import BadArgument, builtin
+from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
+
+Span = tuple[int, int, Number]  # start, end and value
+
+CURRENCIES = "$€£¥₩₹₽₺₪₫฿"
+_FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+_SAFE_DIGITS = 600  # int() takes this many, whatever Python's own limit is set to
+_SMALLEST_EXPONENT = -300
+
+# A run is digits with the marks that may join them. Its shape says whether it is one number or several.
+_RUN = (
+    r"(?P<digits>(?:(?<![\w.,)\]%])\.)?\d++(?:[.,/]\d++|['’\xa0\u2009\u202f]\d{3}(?!\d))*+)"
+    r"(?:[eE](?P<exponent>[-+−]?\d{1,3})(?!\w|[.,]\d))?"
+    rf"(?P<fraction>[{_FRACTIONS}])?|(?P<alone>[{_FRACTIONS}])"
+)
+_run = lazy_regex(rf"(?=[\d.{_FRACTIONS}])(?:{_RUN})")
+_bracketed = lazy_regex(r"\[[-−+\d.,\seE]++\]|\([-−+\d.,\s]++\)|(?<!\w)\{[-−+\d.,\s]++\}")
+# A hyphen after a word, a number or another hyphen joins: "B-250", "3-5", "3%-5%". Chinese, Japanese
+# and Thai put no space before a sign.
+_minus = lazy_regex(
+    rf"(?:(?<![^\W_]|[-−–)\]%°])(?<!\d[{CURRENCIES}])|(?<=[\u0e01-\u0e4e\u3040-\u30ff\u4e00-\u9fff]))"
+    rf"[-−–][{CURRENCIES}]?\Z"
+)
+_point_decimal = lazy_regex(r"(\d*)(?:\.(\d+))?")
+_comma_decimal = lazy_regex(r"(\d+),(\d+)")
+_comma_groups = lazy_regex(r"((?!0)\d+(?:,\d{3})+)(?:\.(\d+))?")
+_point_groups = lazy_regex(r"((?!0)\d{1,3}(?:\.\d{3})+)(?:,(\d+))?")
+_other_groups = lazy_regex(r"((?!0)\d{1,3}(?:['’\xa0\u2009\u202f]\d{3})+)(?:[.,](\d+))?")
+_ratio = lazy_regex(r"(0|(?!0)\d+)/((?!0)\d+)")
+_not_digit = lazy_regex(r"\D")
+_wide_mark = lazy_regex(r"(?<=[０-９])[，．／](?=[０-９])|[－﹣⁄٫٬]")
+_NARROW = dict(zip("，．／－﹣⁄٫٬", ",./--/.,", strict=True))
+
+
+@builtin(STRING, returns=LIST)
+def numbers(s: str) -> list[Number]:
+    return list(each_number(s))
+
+
+@builtin(STRING | NUMBER, returns=NUMBER | ABSENT)
+def number(x: Any) -> Any:
+    if type(x) is not str:
+        return x
+    found = list(islice(each_number(x), 2))
+    return found[0] if len(found) == 1 else MISSING
+
+
+def each_number(text: str) -> Iterator[Number]:
+    if not text.isascii():
+        text = _wide_mark().sub(lambda mark: _NARROW[mark[0]], invisible().sub("", text))
+    return (value for _, _, value in number_spans(text.replace("{,}", ",")))  # LaTeX's 1{,}000
+
+
+def number_spans(text: str) -> Iterator[Span]:
+    brackets = _bracketed().finditer(text)
+    bracket = next(brackets, None)
+    for run in _run().finditer(text):
+        start = run.start()
+        while bracket and bracket.end() <= start:
+            bracket = next(brackets, None)
+        spans = _read_run(run, bracket if bracket and bracket.start() < start else None)
+        lead = text[max(start - 2, 0) : start]
+        if ("-" in lead or not lead.isascii()) and (sign := _minus().search(text, start - len(lead), start)):
+            spans[0] = sign.start(), spans[0][1], -spans[0][2]
+        yield from spans
+
+
+def _read_run(run: re.Match[str], bracket: re.Match[str] | None) -> list[Span]:
+    start, end = run.span()
+    if run["alone"]:
+        return [(start, end, _with_fraction(0, run["alone"]))]
+    digits = run["digits"]
+    if bracket and "," in digits and _is_list(digits, bracket):
+        spans = _pieces(digits, start, ",")
+    elif "/" in digits and run.string[start - 1 : start] == "/":  # the tail of a path
+        spans = _pieces(digits, start, "/")
+    else:
+        spans = _read(digits, start)
+    last_start, _, last = spans[-1]
+    if run["fraction"] and type(last) is int:
+        spans[-1] = last_start, end, _with_fraction(last, run["fraction"])
+    elif run["exponent"]:
+        spans[-1:] = _with_exponent(run, spans[-1])
+    return spans
+
+
+def _is_list(digits: str, bracket: re.Match[str]) -> bool:
+    """`[1,250]` and `(3,4)` are lists. `(1,250)`, `[1,000]` and the items of `[1,250, 2,500]` are not."""
+    if not _comma_groups().fullmatch(digits):
+        return True
+    text, inside = bracket.string, bracket.end() - bracket.start() - 2
+    return text[bracket.start()] == "[" and ",0" not in digits and inside <= len(digits) + 2
+
+
+def _read(digits: str, start: int) -> list[Span]:
+    value = _one_number(digits)
+    if value is not None:
+        return [(start, start + len(digits), value)]
+    return _pieces(digits, start, next(mark for mark in "/\xa0\u2009\u202f'’,." if mark in digits))
+
+
+def _pieces(digits: str, start: int, separator: str) -> list[Span]:
+    spans = []
+    for piece in digits.split(separator):
+        if piece:
+            spans += _read(piece, start)
+        start += len(piece) + 1
+    return spans
+
+
+def _one_number(digits: str) -> Number | None:
+    if digits.isdecimal():
+        return _integer(digits)
+    for shape in (_point_decimal, _comma_groups, _point_groups, _other_groups):
+        if parts := shape().fullmatch(digits):
+            return _decimal(_not_digit().sub("", parts[1]), parts[2] or "")
+    if parts := _comma_decimal().fullmatch(digits):
+        two_of_a_kind = len(parts[1]) == len(parts[2]) >= 4  # ids or years: "88213,88214"
+        return None if two_of_a_kind else _decimal(parts[1], parts[2])
+    if (parts := _ratio().fullmatch(digits)) and (bottom := _integer(parts[2])):
+        return quotient(_integer(parts[1]), bottom)
+    return None
+
+
+def _decimal(units: str, places: str) -> Number:
+    places = places[:_SAFE_DIGITS]
+    return quotient(_integer(units + places), 10 ** len(places))
+
+
+def _integer(digits: str) -> int:
+    if len(digits) <= _SAFE_DIGITS:
+        return int(digits)
+    if len(digits) > limits.MAX_INTEGER_DIGITS:
+        raise BadArgument(0, f"holds a number of more than {limits.MAX_INTEGER_DIGITS:,} digits")
+    half = len(digits) // 2
+    scale: int = 10**half
+    return _integer(digits[:-half]) * scale + _integer(digits[-half:])
+
+
+def _with_exponent(run: re.Match[str], mantissa: Span) -> list[Span]:
+    start, _, value = mantissa
+    exponent = int(run["exponent"].replace("−", "-"))
+    before = run.string[start - 1 : start]
+    if exponent < _SMALLEST_EXPONENT or (before.isascii() and before.isalpha()):  # a code: "a3e4"
+        return [mantissa, (run.start("exponent"), run.end("exponent"), abs(exponent))]
+    top, bottom = as_ratio(value)
+    return [(start, run.end(), quotient(top * 10 ** max(exponent, 0), bottom * 10 ** max(-exponent, 0)))]
+
+
+def _with_fraction(units: int, fraction: str) -> Number:
+    from unicodedata import normalize
+
+    top, bottom = map(int, normalize("NFKC", fraction).split("⁄"))
+    return quotient(units * bottom + top, bottom)

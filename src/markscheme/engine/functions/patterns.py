@@ -1,0 +1,113 @@
+"""Regexes with Python's meaning and a time limit."""
+
+from __future__ import annotations
+
+import re as python_re
+import warnings
+from functools import lru_cache
+from typing import Any
+
+from markscheme import limits
+from markscheme.engine.functions import regex_tree
+from markscheme.engine.functions.arguments import require_room, shown
+from markscheme.engine.functions.registry import BadArgument, GraderFault, builtin
+from markscheme.engine.values import ABSENT, LIST, MISSING, STRING, Missing
+
+_MAX_UNROLLED = 200_000
+
+
+class _Pattern:
+    """`re` runs the texts on which it is sure to be quick. The `regex` package, which has a timeout, runs the rest."""
+
+    __slots__ = ("_timed", "_tree", "group", "plain", "safe_length")
+
+    def __init__(self, pattern: str) -> None:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # about what `[[` may mean one day
+                self.plain = python_re.compile(pattern)
+                self._tree = regex_tree.parse(pattern)
+            self.safe_length = regex_tree.safe_length(self._tree)
+        except (python_re.error, OverflowError, ValueError) as error:
+            raise BadArgument(1, f"is not a valid regex: {error}") from None
+        except RecursionError:
+            raise BadArgument(1, "is not a valid regex: it is nested too deeply") from None
+        self.group = min(self.plain.groups, 1)
+        self._timed: Any = None
+
+    def timed(self) -> Any:
+        if self._timed is None:
+            import regex
+
+            name = shown(self.plain.pattern)
+            try:
+                if regex_tree.unrolled_size(self._tree) > _MAX_UNROLLED:
+                    raise GraderFault(f"the regex {name} has a count too large to run under a time limit; use len()")
+                self._timed = regex.compile(regex_tree.respell(self._tree), cache_pattern=False)
+            except (regex.error, RecursionError, NotImplementedError) as error:
+                raise GraderFault(f"the regex {name} cannot be run under a time limit: {error}") from None
+        return self._timed
+
+
+_compiled = lru_cache(maxsize=1024)(_Pattern)
+
+
+def too_slow(pattern: str, text: str) -> GraderFault:
+    return GraderFault(
+        f"the regex {shown(pattern)} ran out of time ({limits.REGEX_SECONDS:g} s) on a text of {len(text):,} "
+        "characters; anchor it, or take out a repeat inside a repeat"
+    )
+
+
+def pattern_problem(pattern: str) -> str | None:
+    """What is wrong with a regex, in Python's words."""
+    try:
+        _compiled(pattern)
+    except BadArgument as refusal:
+        return refusal.problem.partition(": ")[2]
+    return None
+
+
+def matches(text: str, pattern: str) -> bool:
+    return _search(_compiled(pattern), text) is not None
+
+
+def _search(pattern: _Pattern, text: str) -> Any:
+    if len(text) <= pattern.safe_length:
+        return pattern.plain.search(text)
+    try:
+        return pattern.timed().search(text, timeout=limits.REGEX_SECONDS)
+    except (TimeoutError, MemoryError):
+        raise too_slow(pattern.plain.pattern, text) from None
+
+
+@builtin(STRING, STRING, returns=STRING | ABSENT, regex=1)
+def find(s: str, re: str) -> str | Missing:
+    pattern = _compiled(re)
+    match = _search(pattern, s)
+    found: str | None = match[pattern.group] if match else None
+    return MISSING if found is None else found
+
+
+@builtin(STRING, STRING, returns=LIST, regex=1)
+def findall(s: str, re: str) -> list[str]:
+    pattern = _compiled(re)
+    if len(s) <= pattern.safe_length:
+        return [match[pattern.group] or "" for match in pattern.plain.finditer(s)]
+    try:
+        return _findall_timed(pattern, s)
+    except (TimeoutError, MemoryError):
+        raise too_slow(re, s) from None
+
+
+def _findall_timed(pattern: _Pattern, text: str) -> list[str]:
+    found, size = [], 0
+    for match in pattern.timed().finditer(text, timeout=limits.REGEX_SECONDS):
+        found.append(match[pattern.group] or "")
+        size += len(found[-1])  # a group in a lookahead can take the same text many times
+        require_room(size, "findall")
+    return found
+
+
+@builtin(STRING, returns=STRING)
+def escape(s: str) -> str:
+    return python_re.escape(s)
