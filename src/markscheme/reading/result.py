@@ -29,6 +29,11 @@ class Reading(NamedTuple):
         return bool(self.repairs)
 
 
+def unreadable(problem: str, finish: str | None = None) -> Reading:
+    """The reading of an answer with no value. If the model ran out of tokens, the whole value is what was lost."""
+    return Reading(None, False, [], ["output"] if finish == "length" else [], [], problem=problem)
+
+
 def spell_path(path: Path, root: str = "output") -> str:
     """A path as a check would write it."""
     return root + "".join(_spell_step(step) for step in path)

@@ -1,0 +1,66 @@
+"""Choosing the answer among the values found, and saying how it was read."""
+
+import re
+
+from markscheme.reading import repairs
+from markscheme.reading.finder import Finder, Found
+from markscheme.reading.reasoning import LONE_STRING
+from markscheme.reading.result import Reading, spell_path, unreadable
+from markscheme.reading.tolerant import Parsed
+
+_FENCE_MARK = re.compile(r"(?:```++|~~~++)[\w+#-]*+|`{1,2}\Z")
+
+
+def read_best(raw: str, start: int, finish: str | None) -> Reading:
+    """The reading of `raw[start:]`, which is not valid JSON. Raises `TooDeep` and `NumberTooLong`."""
+    if LONE_STRING.match(raw, start) and not raw.rstrip().endswith('"'):
+        return unreadable("the answer is a string that never closes", finish)
+    found = Finder(raw, finish).find(start)
+    if not found:
+        return unreadable("the answer holds no JSON" if raw[start:].strip() else "the answer is empty", finish)
+    best = found[0].parsed if len(found) == 1 else _choose(found, len(raw), finish)
+    values = [each.parsed.value for each in found if not each.parsed.fault]
+    if best.fault:
+        return unreadable(_describe_fault(raw, best), finish)._replace(values=values)
+    mends = [repairs.REASONING_BLOCK] if start else []
+    mends += _wrappers(raw[start : best.start], raw[best.end :])
+    if len(found) > 1:
+        mends.append(repairs.SEVERAL_VALUES)
+    mends += best.repairs
+    span = best.start, best.end
+    if best.lost is None:
+        return Reading(best.value, True, mends, [], values, span)
+    lost = spell_path(best.lost)
+    return Reading(best.value, True, mends, [lost], values, span, best.open_path, f"the answer is cut off at {lost}")
+
+
+def _choose(found: list[Found], length: int, finish: str | None) -> Parsed:
+    """A broken value takes part like any other, so that a draft never wins because the final one went wrong."""
+    best, last = max(reversed(found), key=_rank).parsed, found[-1].parsed
+    was_cut = last.lost is not None or (finish == "length" and last.unclosed and last.end == length)
+    # Had it been finished, it might have replaced the earlier one, wherever that stands.
+    return last if was_cut and (type(last.value) is dict or type(best.value) is not dict) else best
+
+
+def _rank(found: Found) -> tuple[bool, int, bool]:
+    kind = type(found.parsed.value)
+    return kind is dict or kind is list, found.place, kind is dict
+
+
+def _wrappers(before: str, after: str) -> list[str]:
+    before, after = before.strip(" \t\r\n"), after.strip(" \t\r\n")
+    if not before and not after:
+        return []
+    last_line = before[before.rfind("\n") + 1 :]
+    fenced = "```" in last_line or "~~~" in last_line or _FENCE_MARK.match(after)
+    if not fenced:
+        return [repairs.PROSE]
+    only_fence = all(not side or _FENCE_MARK.fullmatch(side) for side in (before, after))
+    return [repairs.FENCE] if only_fence else [repairs.FENCE, repairs.PROSE]
+
+
+def _describe_fault(raw: str, broken: Parsed) -> str:
+    line, column = raw.count("\n", 0, broken.end) + 1, broken.end - raw.rfind("\n", 0, broken.end)
+    excerpt = raw[broken.end : broken.end + 24]
+    seen = f", but found {excerpt!r}" if excerpt else ""
+    return f"the JSON is broken at line {line}, column {column}: expected {broken.fault}{seen}"
