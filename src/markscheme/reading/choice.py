@@ -31,7 +31,8 @@ def read_best(raw: str, start: int, finish: str | None) -> Reading:
     if best.lost is None:
         return Reading(best.value, True, mends, [], values, span)
     lost = spell_path(best.lost)
-    return Reading(best.value, True, mends, [lost], values, span, best.open_path, f"the answer is cut off at {lost}")
+    problem = f"the answer is cut off at {lost}" if best.lost else "the answer is cut off in its outermost list or object"
+    return Reading(best.value, True, mends, [lost], values, span, best.open_path, problem)
 
 
 def _choose(found: list[Found], length: int, finish: str | None) -> Parsed:

@@ -6,11 +6,12 @@ import re
 from markscheme.reading import repairs
 
 # What stands between the quotes, up to the first one that is not escaped.
-BODY = {quote: re.compile(rf"[^{quote}\\]*+(?:\\.[^{quote}\\]*+)*+", re.S) for quote in "\"'"}
+_BODY = {quote: re.compile(rf"[^{quote}\\]*+(?:\\.[^{quote}\\]*+)*+", re.S) for quote in "\"'"}
 
 _OPEN_KEY = r"""(?:"(?:[^"\\\n]++|\\.)*+|'(?:[^'\\\n]++|\\.)*+)"""
-QUOTED_KEY = rf"""{_OPEN_KEY}["']"""
-_NEXT_KEY = rf"""(?:{QUOTED_KEY}\s*+(?::|\Z)|{_OPEN_KEY}\\?\Z)"""
+_QUOTED_KEY = rf"""{_OPEN_KEY}["']"""
+KEY = re.compile(_QUOTED_KEY)
+_NEXT_KEY = rf"""(?:{_QUOTED_KEY}\s*+(?::|\Z)|{_OPEN_KEY}\\?\Z)"""
 _COMMENT = r"(?://|/\*|\#\s)"
 _LAST = rf"\s*+(?:\Z|`{{1,2}}\Z|```|~~~)|\s++{_COMMENT}|/[/*][^\"'\n]*+(?:\n|\Z)"
 _ENDS_MEMBER = re.compile(
@@ -22,7 +23,7 @@ _ENDS_ITEM = re.compile(rf"""\s*+[,\]]|{_LAST}|\s++["'{{\[]""")
 _VALUE_FOLLOWS = re.compile(r"""\s*+:\s*+(?:["'{\[]|\Z|(?:-?[\d.]++|true|false|null|True|False|None)\s*+(?:[,}]|\Z))""")
 _COLON = re.compile(r"\s*+:")
 _BRACE = re.compile(r"[{}]")
-_EMBEDDED_OBJECT = re.compile(rf"\{{\s*+{QUOTED_KEY}\s*+:")
+_EMBEDDED_OBJECT = re.compile(rf"\{{\s*+{_QUOTED_KEY}\s*+:")
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b\x0c\x0e-\x1f]")
 _VALID_ESCAPES = re.compile(r"""(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+""")
@@ -42,19 +43,34 @@ class Unclear(Exception):
     """The string's end cannot be told from what follows it. The argument is where the doubt begins."""
 
 
-def find_end(text: str, start: int, in_object: bool, mends: dict[str, None]) -> int:
-    """The position of the quote that closes the string value opened at `start`."""
-    first = _next_quote(text, start + 1, text[start])
-    if (_ENDS_MEMBER if in_object else _ENDS_ITEM).match(text, first + 1) or _looks_closing(text, start, first):
-        return first
-    mends[repairs.BARE_QUOTE] = None
-    return _end_past_bare_quotes(text, start, first, in_object)
+def read_string(text: str, start: int, in_object: bool, mends: dict[str, None]) -> tuple[str, int]:
+    """The string value opened at `start`, and the position after it."""
+    quote = text[start]
+    end = _next_quote(text, start + 1, quote)
+    if not (_ENDS_MEMBER if in_object else _ENDS_ITEM).match(text, end + 1) and not _looks_closing(text, start, end):
+        if in_object and (body := _paragraphs_before_key(text, start, end)):
+            mends[repairs.MISSING_QUOTE] = None
+            return decode(body, quote, mends), start + 1 + len(body)
+        mends[repairs.BARE_QUOTE] = None
+        end = _end_past_bare_quotes(text, start, end, in_object)
+    return decode(text[start + 1 : end], quote, mends), end + 1
+
+
+def _paragraphs_before_key(text: str, start: int, position: int) -> str:
+    """The body of a string of several lines whose next quote opens a key on a new line. Empty if it is not so plain."""
+    key = KEY.match(text, position)
+    if not key or not _VALUE_FOLLOWS.match(text, key.end()):
+        return ""
+    body, _, indent = text[start + 1 : position].rpartition("\n")
+    body = body.rstrip()
+    is_plain = "\n" in body and not indent.strip() and body[-1] not in ",[" and body.count("{") == body.count("}")
+    return body if is_plain else ""
 
 
 def _next_quote(text: str, position: int, quote: str) -> int:
     found = text.find(quote, position)
     if found > 0 and text[found - 1] == "\\":
-        body = BODY[quote].match(text, position)
+        body = _BODY[quote].match(text, position)
         found = body.end() if body and text.startswith(quote, body.end()) else -1
     if found < 0:
         raise RanOut
@@ -70,7 +86,7 @@ def _looks_closing(text: str, start: int, position: int) -> bool:
     before, after = text[position - 1], text[position + 1]
     if position == start + 1:
         return after.isspace()
-    return not (before.isspace() or before.isdigit() or before in "([{=" or after.isalnum())
+    return not (before.isspace() or before.isdigit() or before in "([{=`" or after.isalnum() or after == "`")
 
 
 def _end_past_bare_quotes(text: str, start: int, position: int, in_object: bool) -> int:

@@ -14,7 +14,6 @@ _SPACE = re.compile(r"[ \t\r\n]*+")
 _COMMENT = re.compile(r"(?://|\#(?=\s))(?:[^\n<]++|<(?!/think>))*+|/\*(?:[^*<]++|\*(?!/)|<(?!/think>))*+(\*/)?")
 _END = re.compile(r"\Z|```|~~~|`{1,2}\Z")
 _PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)":[ ]?+')
-_QUOTED_KEY = re.compile(strings.QUOTED_KEY)
 _UNQUOTED_KEY = re.compile(r"(?!\d)[\w$]++")
 _UNFINISHED_KEY = re.compile(r"""(?:"(?:[^"\\\n]++|\\.)*+\\?|'(?:[^'\\\n]++|\\.)*+\\?|/)\s*+(?:\Z|```)""")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?+([eE][+-]?[0-9]++)?+(?![\w.+-])")
@@ -171,7 +170,7 @@ class Parser:
         text = self._text
         if match := _PLAIN_KEY.match(text, start):
             return match[1], match.end()
-        if match := _QUOTED_KEY.match(text, start):
+        if match := strings.KEY.match(text, start):
             key = strings.decode(match[0][1:-1], text[start], self._mends)
         elif match := _UNQUOTED_KEY.match(text, start):
             key = match[0]
@@ -216,12 +215,11 @@ class Parser:
     def _read_string(self, start: int, step: str | int) -> tuple[Any, int]:
         text = self._text
         try:
-            end = strings.find_end(text, start, type(step) is str, self._mends)
+            return strings.read_string(text, start, type(step) is str, self._mends)
         except strings.RanOut:
             raise self._lose(step, len(text)) from None
         except strings.Unclear as unclear:
             raise _Broken(unclear.args[0], "the string before this to be closed") from None
-        return strings.decode(text[start + 1 : end], text[start], self._mends), end + 1
 
     def _read_word(self, start: int, step: str | int) -> tuple[Any, int]:
         text = self._text
