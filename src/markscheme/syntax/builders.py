@@ -21,7 +21,7 @@ def expression_from(source: Source, tokens: list[Token]) -> Expr:
     try:
         expression: Expr = automaton.run()
     except Stuck:
-        from markscheme.syntax.explaining import explain
+        from markscheme.syntax.faults.explaining import explain
 
         raise MarkschemeError(explain(automaton, 0)) from None
     return expression

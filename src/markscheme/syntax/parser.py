@@ -51,7 +51,7 @@ def _parse_from(
     try:
         automaton.run(start)
     except (Stuck, MarkschemeError) as error:
-        from markscheme.syntax.recovery import recover
+        from markscheme.syntax.faults.recovery import recover
 
         return recover(automaton, error, start, statements, faults)
     return None

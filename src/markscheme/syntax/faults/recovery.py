@@ -9,7 +9,8 @@ from contextlib import suppress
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.syntax.automaton import Automaton, Stuck
 from markscheme.syntax.builders import BUILDERS
-from markscheme.syntax.explaining import explain
+from markscheme.syntax.faults.explaining import explain
+from markscheme.syntax.faults.scene import indentation
 from markscheme.syntax.lexer import END, NAME, STRING, Token
 from markscheme.syntax.nodes import GRADES, Statement
 
@@ -41,12 +42,6 @@ def recover(
     # An unfinished expression may have taken the next statement's first word for a name.
     candidates = range(max(start + 1, stuck_at - 1), len(tokens) - 1)
     return next((at for at in candidates if _opens_statement(text, tokens, at, margin, at >= stuck_at)), None)
-
-
-def indentation(text: str, tokens: Sequence[Token], at: int) -> int | None:
-    """How far a token is indented, if it is the first on its line."""
-    gap = text[tokens[at - 1].end if at else 0 : tokens[at].start].replace("\r", "\n")
-    return len(gap.rpartition("\n")[2].lstrip("\ufeff")) if "\n" in gap or not at else None
 
 
 def _whole_statement(stuck: Automaton, start: int) -> list[Statement]:

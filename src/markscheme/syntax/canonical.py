@@ -1,0 +1,72 @@
+"""One spelling for each meaning, free of spans, comments and layout.
+
+Locks store hashes of it, so the spelling of an existing construct must never change.
+"""
+
+from __future__ import annotations
+
+from markscheme.syntax import nodes
+
+# A node's tag, and its fields in the order in which they are spelled.
+_SHAPES: dict[type, tuple[str, ...]] = {
+    nodes.File: ("file", "statements"),
+    nodes.Check: ("check", "name", "grade", "heads", "requires", "examples", "replaces"),
+    nodes.Rule: ("rule", "name", "heads", "arms", "examples", "replaces"),
+    nodes.Let: ("let", "name", "parameters", "value", "replaces"),
+    nodes.Retire: ("retire", "name", "reason"),
+    nodes.Use: ("use", "target"),
+    nodes.ShipWhen: ("ship", "condition"),
+    nodes.On: ("on", "event", "grade"),
+    nodes.Meaning: ("grade", "grade", "meaning"),
+    nodes.Exempt: ("exempt", "path", "reason"),
+    nodes.Because: ("because", "reason"),
+    nodes.When: ("when", "condition"),
+    nodes.For: ("for", "name", "items", "conditions"),
+    nodes.Require: ("require", "condition", "message"),
+    nodes.Arm: ("arm", "grade", "message", "condition"),
+    nodes.Example: ("example", "catches", "trace"),
+    nodes.Message: ("message", "parts"),
+    nodes.Literal: ("value", "value"),
+    nodes.Name: ("name", "name"),
+    nodes.Field: ("field", "base", "name"),
+    nodes.Index: ("index", "base", "index"),
+    nodes.Slice: ("slice", "base", "start", "stop", "step"),
+    nodes.Entry: ("entry", "name", "value"),
+    nodes.Call: ("call", "function", "arguments", "keywords"),
+    nodes.Negate: ("negate", "operand"),
+    nodes.Not: ("not", "operand"),
+    nodes.Arithmetic: ("arithmetic", "operator", "left", "right"),
+    nodes.Default: ("default", "left", "right"),
+    nodes.Logic: ("logic", "operator", "operands"),
+    nodes.Compare: ("compare", "operators", "operands"),
+    nodes.Is: ("is", "operand", "kind", "negated"),
+    nodes.Conditional: ("if", "then", "condition", "otherwise"),
+    nodes.ListOf: ("list", "items"),
+    nodes.ObjectOf: ("object", "entries"),
+    nodes.Comprehension: ("comprehension", "element", "clauses", "is_generator"),
+}
+
+
+def canonical(node: nodes.Node | nodes.File) -> str:
+    """For example, `a.b` is `(field (name "a") "b")`."""
+    tag, *fields = _SHAPES[type(node)]
+    return f"({tag} {' '.join([_spell(getattr(node, field)) for field in fields])})"
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, nodes.Node):
+        return canonical(value)
+    if isinstance(value, str):
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    if isinstance(value, tuple):
+        return f"[{' '.join(map(_spell, value))}]"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    # Hexadecimal is exact, and has no limit on its digits.
+    if isinstance(value, int):
+        return hex(value)
+    if isinstance(value, float):
+        return value.hex()
+    if value is None:
+        return "null"
+    raise TypeError(f"a {type(value).__name__} has no canonical spelling")
