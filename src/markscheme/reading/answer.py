@@ -11,7 +11,7 @@ def read(raw: str, finish: str | None = None) -> Reading:
     if len(raw) > MAX_ANSWER_CHARS:
         return unreadable(f"the answer has {len(raw):,} characters, past the limit of {MAX_ANSWER_CHARS:,}")
     try:
-        return _read_strictly(raw, 0, finish) or _read_tolerantly(raw, finish)
+        return _read_strictly(raw, 0, finish, []) or _read_tolerantly(raw, finish)
     except TooDeep as error:
         return unreadable(f"{error}, which is the limit")
     except NumberTooLong as error:
@@ -28,7 +28,7 @@ def visible_text(raw: str) -> str:
     return "" if start is None else raw[start:]
 
 
-def _read_strictly(raw: str, start: int, finish: str | None) -> Reading | None:
+def _read_strictly(raw: str, start: int, finish: str | None, mends: list[str]) -> Reading | None:
     text = raw[start:]
     try:
         value = loads(text)
@@ -39,7 +39,7 @@ def _read_strictly(raw: str, start: int, finish: str | None) -> Reading | None:
     if finish == "length" and type(value) in (int, float):
         return unreadable("the answer ends in a number, which may have had more digits", finish)
     span = len(raw) - len(text.lstrip()), start + len(text.rstrip())
-    return Reading(value, True, [repairs.REASONING_BLOCK] if start else [], [], [value], span)
+    return Reading(value, True, mends, [], [value], span)
 
 
 def _read_tolerantly(raw: str, finish: str | None) -> Reading:
@@ -52,4 +52,7 @@ def _read_tolerantly(raw: str, finish: str | None) -> Reading:
         start = answer_start(raw)
     if start is None:
         return unreadable("the reasoning block never closes, so there is no answer", finish)
-    return (_read_strictly(raw, start, finish) if start else None) or choice.read_best(raw, start, finish)
+    mends = [repairs.REASONING_BLOCK] if start else []
+    if raw.startswith("\ufeff", start):
+        start, mends = start + 1, [repairs.BYTE_ORDER_MARK]
+    return (_read_strictly(raw, start, finish, mends) if start else None) or choice.read_best(raw, start, finish, mends)

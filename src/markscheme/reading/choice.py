@@ -11,19 +11,18 @@ from markscheme.reading.tolerant import Parsed
 _FENCE_MARK = re.compile(r"(?:```++|~~~++)[\w+#-]*+|`{1,2}\Z")
 
 
-def read_best(raw: str, start: int, finish: str | None) -> Reading:
+def read_best(raw: str, start: int, finish: str | None, mends: list[str]) -> Reading:
     """The reading of `raw[start:]`, which is not valid JSON. Raises `TooDeep` and `NumberTooLong`."""
-    if LONE_STRING.match(raw, start) and not raw.rstrip().endswith('"'):
+    if (string := LONE_STRING.match(raw, start)) and not string["closed"]:
         return unreadable("the answer is a string that never closes", finish)
     found = Finder(raw, finish).find(start)
     if not found:
         return unreadable("the answer holds no JSON" if raw[start:].strip() else "the answer is empty", finish)
-    best = found[0].parsed if len(found) == 1 else _choose(found, len(raw), finish)
+    best = found[0].parsed if len(found) == 1 else _choose(found, finish)
     values = [each.parsed.value for each in found if not each.parsed.fault]
     if best.fault:
         return unreadable(_describe_fault(raw, best), finish)._replace(values=values)
-    mends = [repairs.REASONING_BLOCK] if start else []
-    mends += _wrappers(raw[start : best.start], raw[best.end :])
+    mends = mends + _wrappers(raw[start : best.start], raw[best.end :])
     if len(found) > 1:
         mends.append(repairs.SEVERAL_VALUES)
     mends += best.repairs
@@ -31,14 +30,16 @@ def read_best(raw: str, start: int, finish: str | None) -> Reading:
     if best.lost is None:
         return Reading(best.value, True, mends, [], values, span)
     lost = spell_path(best.lost)
-    problem = f"the answer is cut off at {lost}" if best.lost else "the answer is cut off in its outermost list or object"
+    problem = (
+        f"the answer is cut off at {lost}" if best.lost else "the answer is cut off in its outermost list or object"
+    )
     return Reading(best.value, True, mends, [lost], values, span, best.open_path, problem)
 
 
-def _choose(found: list[Found], length: int, finish: str | None) -> Parsed:
+def _choose(found: list[Found], finish: str | None) -> Parsed:
     """A broken value takes part like any other, so that a draft never wins because the final one went wrong."""
     best, last = max(reversed(found), key=_rank).parsed, found[-1].parsed
-    was_cut = last.lost is not None or (finish == "length" and last.unclosed and last.end == length)
+    was_cut = last.lost is not None or (finish == "length" and found[-1].runs_out)
     # Had it been finished, it might have replaced the earlier one, wherever that stands.
     return last if was_cut and (type(last.value) is dict or type(best.value) is not dict) else best
 

@@ -11,12 +11,16 @@ from markscheme.reading.tolerant import Parsed, Parser
 
 IN_CODE, IN_PROSE, IN_FENCE = range(3)
 
-_TOKEN = re.compile(r"""\{[\w ,.+*=^\\()-]++\}|[{}\[\]]|```++[\w+#-]*+|~~~++[\w+#-]*+|"[ ]?:|<think>""")
+_TOKEN = re.compile(
+    r"""(?=[{}\[\]`~"<])(?:"""
+    r"""\{[\w ,.+*=^\\()-]++\}|\[(?!true|false|null|True|False|None)[^\W\d][\w -]*+\]"""  # `{x}` and `[x]`: prose
+    r"""|[{}\[\]]|```++[\w+#-]*+|~~~++[\w+#-]*+|"[ ]?:|<think>)"""
+)
 _OPENS_FENCE = re.compile(r"[ \t\r]*+[\n{\[]")
 _FENCED_SCALAR = re.compile(r"""\s*+("(?:[^"\\\n]++|\\.)*+"|[\w.+-]++)\s*+(?=```|~~~|\Z)""")
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?!\w)""")
 # Braces that open like an object and not like a set, a formula or a template's slot.
-_OPENS_OBJECT = re.compile(r"""\{\s*+(?:\\?["'“‘](?![^"'\n]*+["']\s*+[,}])|/[/*]|[^\W\d]\w*+\s*+:\s*+["'{\[])""")
+_OPENS_OBJECT = re.compile(r"""\{\s*+(?:\\?["'“‘](?![^"'\n]*+["']\s*+[,}])|/[/*]|[^\W\d][\w ]*+:\s*+["'{\[])""")
 _MORE_MEMBERS = re.compile(r"""\s*+,\s*+["'][^"'\n]*+(?:["']\s*+:|["']?\Z)""")
 _AFTER_KEY = re.compile(r"""(?:^|[,\n])\s*+"[^"\n]*+"\s*+:\s*+\Z""")
 _INTRODUCED = re.compile(r"(?:[:：=>]|\b(?:is|are|be|json))[\s*`]*+\Z", re.I)
@@ -33,6 +37,8 @@ class Found(NamedTuple):
 
     parsed: Parsed
     place: int
+    runs_out: bool = False
+    """Whether the text ends while it is still open."""
 
 
 class _Bracket(NamedTuple):
@@ -41,8 +47,10 @@ class _Bracket(NamedTuple):
     start: int
     closer: str
     found_before: int
-    attempt: bool
+    attempt: bool = False
     """Whether it was meant as JSON, whatever it turns out to hold."""
+    markup: bool = False
+    """Whether it belongs to a LaTeX command or an index, and so leaves what it holds alone."""
 
 
 class Finder:
@@ -65,7 +73,7 @@ class Finder:
             position = token.end()
             if token[0] in "{[":
                 position = self._at_opener(start)
-            elif first in "}]":
+            elif token[0] in "}]":
                 self._at_closer(start)
             elif first in "`~":
                 position = self._at_fence(token)
@@ -94,6 +102,8 @@ class Finder:
             return end
         self._section = end
         self._brackets.clear()
+        if self._language == "json" and self._found and _BLANK.fullmatch(text, end):
+            self._add(Parsed({}, end, end, [], 1, "a value"), len(text))
         if self._language in ("", "json") and (scalar := _FENCED_SCALAR.match(text, end)):
             parsed = self._parser.parse_scalar(*scalar.span(1))
             if parsed:
@@ -106,6 +116,7 @@ class Finder:
         if start > self._section and _QUOTED_BRACKET.match(text, start - 1):
             return start + 2
         if start > self._section and _INDEXED.match(text, start - 1) and not self._follows_value(start):
+            self._open(_Bracket(start, "]", len(self._found), markup=True))
             return start + 1
         parsed = self._parser.parse(start)
         if parsed.fault:
@@ -124,17 +135,22 @@ class Finder:
 
     def _at_broken(self, parsed: Parsed) -> int:
         text, start = self._text, parsed.start
-        read = text[start : parsed.end]
-        if _OPENS_OBJECT.match(text, start) or ('"' in read and (":" in read or read[0] == "[")):
+        read, before = text[start : parsed.end], self._before(start)
+        is_object = read[0] == "{"
+        shaped = ":" in read if is_object else "," in read or "'" in read or "{" in read
+        is_put_forward = self._starts_line(start) or bool(_INTRODUCED.search(before))
+        attempt = (shaped and is_put_forward) or (self._language == "json" and not text.startswith("{{", start))
+        quotes = '"' in read and (":" in read or not is_object)
+        if quotes or (is_object and (attempt or _OPENS_OBJECT.match(text, start))):
+            end = self._extents.end_of(parsed)
+            self._add(parsed, end)
+            return end
+        if not before.endswith("\\"):
+            markup = bool(_LATEX.search(before))
+            bracket = _Bracket(start, "}" if is_object else "]", len(self._found), attempt, markup)
+            self._open(*[bracket] * parsed.unclosed)
+        if attempt:
             self._add(parsed)
-            return self._extents.end_of(parsed)
-        closer = "}" if read[0] == "{" else "]"
-        shaped = ":" in read if closer == "}" else "," in read or "'" in read or "{" in read
-        attempt = shaped and (self._starts_line(start) or bool(_INTRODUCED.search(self._before(start))))
-        if self._language == "json":
-            attempt = True
-        if not _LATEX.search(self._before(start)):
-            self._open(*[_Bracket(start, closer, len(self._found), attempt)] * parsed.unclosed)
         return parsed.end
 
     def _open(self, *brackets: _Bracket) -> None:
@@ -153,11 +169,16 @@ class Finder:
         text = self._text
         if not self._brackets or self._brackets[-1].closer != text[position] or text[position - 1] == "\\":
             return
-        start, closer, found_before, attempt = self._brackets.pop()
+        start, closer, found_before, attempt, markup = self._brackets.pop()
+        if markup:
+            return
         inside = self._found[found_before:]
         if (not inside and not attempt) or (len(inside) == 1 and self._only_wraps(start, inside[0].parsed, position)):
             return
         del self._found[found_before:]
+        if inside and inside[0].parsed.start == start and inside[0].parsed.fault:
+            self._found.append(inside[0])
+            return
         self._add(Parsed({} if closer == "}" else [], start, start, [], fault="a well-formed list or object"))
 
     def _only_wraps(self, start: int, inner: Parsed, end: int) -> bool:
@@ -186,7 +207,7 @@ class Finder:
             rest = text[start + 1 : parsed.end].strip()
             if '"' in rest or "'" in rest or ":" in rest:
                 return False
-            if rest[:1].isalpha() and start > self._section:
+            if rest[:1].isalpha() and not self._starts_line(start) and not before.rstrip().endswith(":"):
                 return True
             if type(value) is dict:
                 return bool(_LATEX.search(before))
@@ -194,8 +215,9 @@ class Finder:
             return not _ENDS_LINE.match(text, parsed.end)
         return not _INTRODUCED.search(before) or bool(_SOURCES.search(before)) or text.startswith("(", parsed.end)
 
-    def _add(self, parsed: Parsed) -> None:
-        self._found.append(Found(parsed, self._place(parsed)))
+    def _add(self, parsed: Parsed, end: int | None = None) -> None:
+        runs_out = parsed.unclosed > 0 and (end or parsed.end) == len(self._text)
+        self._found.append(Found(parsed, self._place(parsed), runs_out))
 
     def _place(self, parsed: Parsed) -> int:
         if self._language is None:

@@ -9,9 +9,9 @@ from markscheme.reading.tolerant import Parsed, Parser
 
 OPEN_TAG, CLOSE_TAG = "<think>", "</think>"
 _SPACE = re.compile(r"[\s\ufeff]*+")
-_STARTS_VALUE = re.compile(r"""\{\s*+(?:["'/]|\w++\s*+:)|\[\s*+["'{\[\dtfn-]""")
-# The whole text is one JSON string, or the start of one.
-LONE_STRING = re.compile(r'\s*+"(?:[^"\\\n]++|\\.)*+(?:"\s*+|\\)?\Z')
+_STARTS_VALUE = re.compile(r"""\{\s*+(?:["'/]|\w++\s*+:)|\[\s*+["'{\[\dtfnTFN-]""")
+# The whole text is one JSON string, or the start of one, perhaps in a fence.
+LONE_STRING = re.compile(r'\s*+(?:```(?:json)?+\s*+)?+"(?:[^"\\\n]++|\\.)*+(?:(?P<closed>")[\s`]*+|\\)?\Z')
 
 
 def answer_start(raw: str) -> int | None:

@@ -1,6 +1,7 @@
 """The name of every mend that `answer.repairs` can hold."""
 
 REASONING_BLOCK = "reasoning block"
+BYTE_ORDER_MARK = "byte-order mark"
 FENCE = "fence"
 PROSE = "prose"
 SEVERAL_VALUES = "several values"

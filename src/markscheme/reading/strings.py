@@ -21,6 +21,7 @@ _ENDS_MEMBER = re.compile(
 _ENDS_ITEM = re.compile(rf"""\s*+[,\]]|{_LAST}|\s++["'{{\[]""")
 # After a quote that ends a key: its colon, and the start of what can only be a value.
 _VALUE_FOLLOWS = re.compile(r"""\s*+:\s*+(?:["'{\[]|\Z|(?:-?[\d.]++|true|false|null|True|False|None)\s*+(?:[,}]|\Z))""")
+_COMMA_AND_STRING = re.compile(r"""\s*+,\s*+["']\w""")
 _COLON = re.compile(r"\s*+:")
 _BRACE = re.compile(r"[{}]")
 _EMBEDDED_OBJECT = re.compile(rf"\{{\s*+{_QUOTED_KEY}\s*+:")
@@ -84,8 +85,10 @@ def _is_apostrophe(text: str, position: int) -> bool:
 def _looks_closing(text: str, start: int, position: int) -> bool:
     """True for the quote in `"yes" or "no"`, which no reader takes for part of the string. `5" nail` is an inch."""
     before, after = text[position - 1], text[position + 1]
+    if _COMMA_AND_STRING.match(text, position + 1):
+        return True
     if position == start + 1:
-        return after.isspace()
+        return after.isspace() or after in ",;"
     return not (before.isspace() or before.isdigit() or before in "([{=`" or after.isalnum() or after == "`")
 
 
@@ -97,6 +100,9 @@ def _end_past_bare_quotes(text: str, start: int, position: int, in_object: bool)
     while True:
         braces.advance(position)
         if previous != start and not braces.embedded and _ends_here(text, position, in_object, quoting, braces.depth):
+            # In `"x, b: "y"` the inner quote opens a value of its own, and it is ours that was never closed.
+            if quoting and text[max(start, previous - 40) : previous].rstrip()[-1] in ":,":
+                raise Unclear(previous)
             return position
         if not braces.embedded and _ends_key(text, previous, position):
             raise Unclear(previous)
@@ -114,7 +120,7 @@ def _ends_here(text: str, position: int, in_object: bool, quoting: bool, open_br
         return not quoting and bool(_ENDS_ITEM.match(text, position + 1))
     end = _ENDS_MEMBER.match(text, position + 1)
     if end is None:
-        return False
+        return not quoting and not open_braces and bool(_COMMA_AND_STRING.match(text, position + 1))
     if end["brace"]:
         return not (quoting and open_braces)
     return not quoting or (end[0].endswith(":") and not end["word"])
@@ -155,11 +161,10 @@ def decode(body: str, quote: str, mends: dict[str, None]) -> str:
     """What the text between a string's quotes spells."""
     if quote == "'":
         mends[repairs.SINGLE_QUOTES] = None
-    if not body.isprintable():
-        if "\n" in body or "\r" in body:
-            mends[repairs.RAW_LINE_BREAK] = None
-        if _CONTROL.search(body):
-            mends[repairs.CONTROL_CHARACTER] = None
+    if "\n" in body or "\r" in body:
+        mends[repairs.RAW_LINE_BREAK] = None
+    if not body.isprintable() and _CONTROL.search(body):
+        mends[repairs.CONTROL_CHARACTER] = None
     if "\\" not in body:
         return body
     if not (_VALID_ESCAPES if quote == '"' else _VALID_IN_SINGLE_QUOTES).fullmatch(body):

@@ -1,25 +1,45 @@
 """The tolerant parser: one list or object, with its spelling mended and its cut marked."""
 
 import json
+import math
 import re
 from typing import Any, NamedTuple
 
 from markscheme.limits import MAX_NESTING
 from markscheme.reading import repairs, strings
 from markscheme.reading.result import Path
-from markscheme.reading.strict import ExactNumbers, NumberTooLong, TooDeep, is_deeper
+from markscheme.reading.strict import ExactNumbers, TooDeep, is_deeper
 
 _SPACE = re.compile(r"[ \t\r\n]*+")
 # A comment stops at a closing think tag, or a draft's comment could hide the answer.
 _COMMENT = re.compile(r"(?://|\#(?=\s))(?:[^\n<]++|<(?!/think>))*+|/\*(?:[^*<]++|\*(?!/)|<(?!/think>))*+(\*/)?")
 _END = re.compile(r"\Z|```|~~~|`{1,2}\Z")
-_PLAIN_KEY = re.compile(r'"([^"\\\x00-\x1f]*+)":[ ]?+')
+_PLAIN = r'[^"\\\x00-\x1f]*+'
+_PLAIN_KEY = re.compile(rf'"({_PLAIN})": ?+')
 _UNQUOTED_KEY = re.compile(r"(?!\d)[\w$]++")
 _UNFINISHED_KEY = re.compile(r"""(?:"(?:[^"\\\n]++|\\.)*+\\?|'(?:[^'\\\n]++|\\.)*+\\?|/)\s*+(?:\Z|```)""")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?+([eE][+-]?[0-9]++)?+(?![\w.+-])")
 _WORD = re.compile(r"[\w.+-]++")
 _THOUSANDS = re.compile(r"(?<=[0-9] )[0-9]{3}(?![0-9])")
 _LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
+# Worth a strict attempt: it opens like JSON, and a closing bracket follows or it is long.
+_LOOKS_STRICT = re.compile(r'\{\s*+(?:\}|"[^}]{0,2000}+.)|\[\s*+(?:\]|["{\[\dtfn-][^\]]{0,2000}+.)', re.S)
+# A run of members that need no mending, each with its comma and the next key in sight.
+_PLAIN_MEMBERS = re.compile(
+    rf'(?:"{_PLAIN}": ?+(?:"{_PLAIN}"|-?(?:0|[1-9][0-9]{{0,17}}+)(?:\.[0-9]++)?+|true|false|null)'
+    rf',[ \r\n]*+(?="{_PLAIN}(?:":|"?\Z)))++'
+)
+
+
+def _finite(token: str) -> float:
+    """Leaves `NaN` and `1e400` to the slow path."""
+    value = float(token)
+    if not math.isfinite(value):
+        raise ValueError(token)
+    return value
+
+
+_decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).raw_decode
 
 
 class Parsed(NamedTuple):
@@ -52,9 +72,8 @@ class Parser:
     def __init__(self, text: str, finish: str | None) -> None:
         self._text, self._finish = text, finish
         self._numbers = ExactNumbers(text)
-        self._decode = self._numbers.decoder().raw_decode
         # A failed strict attempt costs up to the length of the text, so only so many are made.
-        self._attempts_left = 6
+        self._attempts_left = 8
         self._stack: list[Any] = []
         self._path: list[str | int] = []
         self._mends: dict[str, None] = {}
@@ -62,7 +81,8 @@ class Parser:
 
     def parse(self, start: int) -> Parsed:
         """Raises `TooDeep` and `NumberTooLong`."""
-        whole = self._parse_strictly(start, 0)
+        # The caller has tried the text as a whole, so a value at its very start is unlikely to be strict.
+        whole = self._parse_strictly(start, 0) if start else None
         if whole:
             return Parsed(whole[0], start, whole[1], [])
         root: Any = {} if self._text[start] == "{" else []
@@ -88,13 +108,11 @@ class Parser:
             return None
 
     def _parse_strictly(self, start: int, depth: int) -> tuple[Any, int] | None:
-        if not self._attempts_left:
+        if not self._attempts_left or not _LOOKS_STRICT.match(self._text, start):
             return None
         try:
-            value, end = self._decode(self._text, start)
-        except NumberTooLong:
-            raise
-        except (json.JSONDecodeError, RecursionError):
+            value, end = _decode(self._text, start)
+        except (ValueError, RecursionError):
             self._attempts_left -= 1
             return None
         if end - start > 2 * (MAX_NESTING - depth) and is_deeper(value, MAX_NESTING - depth):
@@ -130,6 +148,9 @@ class Parser:
             self._mend_missing_comma(after, position, is_object)
         if not is_object:
             return self._read_value(position, len(container))
+        if plain := _PLAIN_MEMBERS.match(text, position):
+            container.update(_decode("{" + plain[0].rstrip()[:-1] + "}")[0])
+            position = plain.end()
         key, position = self._read_key(position)
         return self._read_value(self._skip(position), key)
 
