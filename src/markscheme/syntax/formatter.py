@@ -97,12 +97,12 @@ class _Page:
         return count
 
     def _continue(self, previous: Token, token: Token, lines: list[str], has_comment: bool) -> None:
-        if self._brackets and previous.kind in CLOSERS and (has_comment or lines):
-            bracket = self._brackets[-1]
-            self._brackets[-1] = bracket._replace(inside=bracket.outside + INDENT)
         if not has_comment and not (lines and self._keeps_break(previous, token)):
             self._put(" " * max(self._spaces(previous, token), self._layout.columns.get(token.start, 0) - self._column))
             return
+        if previous.kind in CLOSERS:
+            bracket = self._brackets[-1]
+            self._brackets[-1] = bracket._replace(inside=bracket.outside + INDENT)
         inside = self._brackets[-1].inside if self._brackets else self._clause_indent + INDENT
         indent = self._brackets[-1].outside if token.kind in CLOSERS.values() else inside
         self._break([line for line in lines if _comment(line)], inside, indent)

@@ -13,7 +13,7 @@ NAME, STRING, NUMBER, COMMENT, END = "<name>", "<string>", "<number>", "<comment
 UNCLOSED, STRAY = "<unclosed>", "<stray>"
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
-_UNCLOSED = r"""[rR]?(?:(?:"{3}|'{3})[\s\S]*|["'][^\r\n]*)"""
+_UNCLOSED = r"""[rR]?(?:(?:"{3}|'{3})[\s\S]*|["'](?:\\\r\n|\\[\s\S]|[^\r\n])*)"""
 
 
 class Token(NamedTuple):

@@ -11,7 +11,7 @@ from markscheme.syntax.lexer import END, Token, scan
 from markscheme.syntax.literals import decode, string_parts
 from markscheme.syntax.nodes import Expr, Message
 
-BRACE_HINT = "write `{{` for a plain brace; inside `{…}`, quote text with the other kind of quotes"
+BRACE_HINT = "a message fills in `{…}`; write `{{` for a plain brace"
 _RAW_STOPS = r"\{\{|\}\}|\{"
 _STOPS = r"\\N\{[-\w ]+\}|\\\\|" + _RAW_STOPS
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import ClassVar, dataclass_transform
 
 from markscheme.diagnostics import Source, Span
 
@@ -11,8 +11,24 @@ GRADES = ("fatal", "risky", "missed", "harmless")  # worst first
 KINDS = ("missing", "null", "empty", "string", "number", "integer", "boolean", "list", "object")
 
 
-@dataclass(eq=False, repr=False)
-class Node:
+@dataclass_transform(eq_default=False)
+class _Record:
+    """Takes its annotated fields as a dataclass does. Real dataclasses would slow every start-up."""
+
+    __match_args__: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        cls.__match_args__ += tuple(cls.__annotations__)  # type: ignore[misc]
+
+    def __init__(self, *values: object, **named: object) -> None:
+        if named:
+            values += tuple(named.pop(field) for field in self.__match_args__[len(values) :] if field in named)
+        if named or len(values) != len(self.__match_args__):
+            raise TypeError(f"{type(self).__name__} takes {', '.join(self.__match_args__)}")
+        vars(self).update(zip(self.__match_args__, values, strict=True))
+
+
+class Node(_Record):
     span: Span
 
     def __repr__(self) -> str:
@@ -39,29 +55,24 @@ class Expr(Node):
     """An expression. Its span leaves out its own parentheses, and takes in those of its operands."""
 
 
-@dataclass(eq=False, repr=False)
 class Literal(Expr):
     value: str | int | float | bool | None
 
 
-@dataclass(eq=False, repr=False)
 class Name(Expr):
     name: str
 
 
-@dataclass(eq=False, repr=False)
 class Field(Expr):
     base: Expr
     name: str
 
 
-@dataclass(eq=False, repr=False)
 class Index(Expr):
     base: Expr
     index: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Slice(Expr):
     base: Expr
     start: Expr | None
@@ -69,7 +80,6 @@ class Slice(Expr):
     step: Expr | None
 
 
-@dataclass(eq=False, repr=False)
 class Entry(Node):
     """A keyword argument, or one member of an object."""
 
@@ -77,31 +87,26 @@ class Entry(Node):
     value: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Call(Expr):
     function: Name
     arguments: tuple[Expr, ...]
     keywords: tuple[Entry, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Negate(Expr):
     operand: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Not(Expr):
     operand: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Arithmetic(Expr):
     operator: str  # + - * / %
     left: Expr
     right: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Default(Expr):
     """`left ?? right`"""
 
@@ -109,13 +114,11 @@ class Default(Expr):
     right: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Logic(Expr):
     operator: str  # and, or
     operands: tuple[Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Compare(Expr):
     """A chain such as `1 <= n <= 5`, with one operator between each pair of operands.
 
@@ -126,31 +129,26 @@ class Compare(Expr):
     operands: tuple[Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Is(Expr):
     operand: Expr
     kind: str
     negated: bool
 
 
-@dataclass(eq=False, repr=False)
 class Conditional(Expr):
     then: Expr
     condition: Expr
     otherwise: Expr
 
 
-@dataclass(eq=False, repr=False)
 class ListOf(Expr):
     items: tuple[Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class ObjectOf(Expr):
     entries: tuple[Entry, ...]
 
 
-@dataclass(eq=False, repr=False)
 class For(Node):
     """`for name in items if condition…`, in a comprehension or in a head."""
 
@@ -159,19 +157,16 @@ class For(Node):
     conditions: tuple[Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Comprehension(Expr):
     element: Expr
     clauses: tuple[For, ...]
     is_generator: bool  # `f(x for x in xs)` and not `[x for x in xs]`
 
 
-@dataclass(eq=False, repr=False)
 class Message(Node):
     parts: tuple[str | Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Let(Node):
     name: str
     parameters: tuple[str, ...] | None  # None for a plain value
@@ -179,30 +174,25 @@ class Let(Node):
     replaces: bool
 
 
-@dataclass(eq=False, repr=False)
 class Because(Node):
     reason: str
 
 
-@dataclass(eq=False, repr=False)
 class When(Node):
     condition: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Require(Node):
     condition: Expr
     message: Message | None
 
 
-@dataclass(eq=False, repr=False)
 class Arm(Node):
     grade: str | None  # None for `pass`
     message: Message | None
     condition: Expr | None  # None for `otherwise`
 
 
-@dataclass(eq=False, repr=False)
 class Example(Node):
     catches: bool  # False for `allows`
     trace: Literal | ObjectOf  # a relative path, or an inline stored answer
@@ -211,7 +201,6 @@ class Example(Node):
 Head = Because | When | For | Let
 
 
-@dataclass(eq=False, repr=False)
 class Check(Node):
     name: str
     grade: str
@@ -221,7 +210,6 @@ class Check(Node):
     replaces: bool
 
 
-@dataclass(eq=False, repr=False)
 class Rule(Node):
     name: str
     heads: tuple[Head, ...]
@@ -230,29 +218,24 @@ class Rule(Node):
     replaces: bool
 
 
-@dataclass(eq=False, repr=False)
 class Retire(Node):
     name: str
     reason: str
 
 
-@dataclass(eq=False, repr=False)
 class Use(Node):
     target: str
 
 
-@dataclass(eq=False, repr=False)
 class ShipWhen(Node):
     condition: Expr
 
 
-@dataclass(eq=False, repr=False)
 class On(Node):
     event: str  # unreadable, cut
     grade: str
 
 
-@dataclass(eq=False, repr=False)
 class Meaning(Node):
     """`grade GRADE "meaning"`"""
 
@@ -260,7 +243,6 @@ class Meaning(Node):
     meaning: str
 
 
-@dataclass(eq=False, repr=False)
 class Exempt(Node):
     """`exempt PATH because "reason"`: free text that `grade probe` leaves alone."""
 
@@ -271,7 +253,6 @@ class Exempt(Node):
 Statement = Check | Rule | Let | Retire | Use | ShipWhen | On | Meaning | Exempt
 
 
-@dataclass(eq=False, repr=False)
-class File:
+class File(_Record):
     source: Source
     statements: tuple[Statement, ...]

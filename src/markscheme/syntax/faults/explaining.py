@@ -14,11 +14,10 @@ from markscheme.syntax.tables import load_tables
 _GRADES_HINT = "the grades are fatal, risky, missed and harmless"
 _ARM_HINT = 'an arm is `GRADE "message"` or `pass`, then `when CONDITION` or `otherwise`'
 _ORDER_HINT = "the order is `because`, `when`, `for` and `let`; then each `require` or arm; then `catches` and `allows`"
-_FORMS = {
+_STATEMENT_FORMS = {
     "check": 'check "name" GRADE require CONDITION',
     "rule": 'rule "name" GRADE "message" when CONDITION',
     "let": "let name = VALUE",
-    "replace": 'replace check "name" …',
     "retire": 'retire "name" because "reason"',
     "use": 'use "std/NAME"',
     "ship": "ship when CONDITION",
@@ -26,7 +25,18 @@ _FORMS = {
     "grade": 'grade GRADE "meaning"',
     "exempt": 'exempt output.lines[*].note because "reason"',
 }
-_TWO_WORD_OPERATORS = ("appears", "conforms", "strictly")
+_CLAUSE_FORMS = {
+    ".": '`a.word`, or `a["b c"]` for any other key',
+    "appears": "`a appears in b`",
+    "conforms": "`a conforms to schema`",
+    "strictly": "`a conforms strictly to schema`",
+    "for": "`for item in LIST`",
+    "say": '`say "message"`',
+    "because": '`because "why"`',
+    "catches": '`catches "trace.json"` or `catches {output: …}`',
+    "allows": '`allows "trace.json"` or `allows {output: …}`',
+    "replace": "`replace check …`, `replace rule …` or `replace let …`",
+}
 _TERMINALS = {NAME: "a name", STRING: "text in quotes", NUMBER: "a number", END: "nothing more"}
 
 
@@ -84,7 +94,8 @@ def _value_missing_after(scene: Scene, token: Token) -> Diagnostic:
 
 
 def _missing_else(scene: Scene) -> Diagnostic | None:
-    if "else" not in scene.expected or not (scene.at_boundary or scene.token.kind in CLOSERS.values()):
+    awaits_else = "else" in scene.expected and NAME not in scene.expected  # after a dot, any word would do
+    if not awaits_else or not (scene.at_boundary or scene.token.kind in CLOSERS.values()):
         return None
     word = next(item for item in reversed(scene.unfinished) if isinstance(item, Token) and item.text == "if")
     hint = "write `a if condition else b`; for a check that only sometimes applies, write `when` before `require`"
@@ -152,7 +163,7 @@ def _misspelling(scene: Scene) -> Diagnostic | None:
 
 
 def _unexpected(scene: Scene) -> Diagnostic:
-    expected, token = scene.expected, scene.token
+    expected = scene.expected
     if scene.follows_value and (scene.open_bracket or not scene.begins_line()):
         return scene.fault(f"{scene.found} cannot follow this value", _after_value_hint(scene))
     if "require" in expected:
@@ -163,11 +174,16 @@ def _unexpected(scene: Scene) -> Diagnostic:
         hint = f"a statement begins with {_either(STATEMENT_WORDS)}; a comment begins with `#`"
         return scene.fault(f"expected a statement, but found {scene.found}", hint)
     wanted = "an operator" if "==" in expected else _either(sorted(expected - set(_spare_words(expected))))
-    form = None if scene.open_bracket or scene.previous.text in _TWO_WORD_OPERATORS else _FORMS.get(scene.opening.text)
-    hint = 'write a key that is not a word as `a["b c"]`' if scene.previous.kind == "." else ""
-    return scene.fault(
-        f"expected {wanted}, but found {scene.found}", hint or (f"the form is `{form}`" if form else ""), token
-    )
+    return scene.fault(f"expected {wanted}, but found {scene.found}", _form_hint(scene))
+
+
+def _form_hint(scene: Scene) -> str:
+    if scene.previous.text in _CLAUSE_FORMS:
+        return f"the form is {_CLAUSE_FORMS[scene.previous.text]}"
+    if scene.near(-2).text == "for":
+        return f"the form is {_CLAUSE_FORMS['for']}"
+    form = None if scene.open_bracket or scene.follows_value else _STATEMENT_FORMS.get(scene.opening.text)
+    return f"the form is `{form}`" if form else ""
 
 
 def _spare_words(expected: set[str]) -> list[str]:

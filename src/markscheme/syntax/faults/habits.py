@@ -8,7 +8,6 @@ import unicodedata
 from markscheme.diagnostics import Diagnostic, did_you_mean
 from markscheme.syntax.faults.scene import Scene, shorten
 from markscheme.syntax.lexer import NAME, NUMBER, STRAY, STRING, UNCLOSED, is_name
-from markscheme.syntax.messages import BRACE_HINT
 from markscheme.syntax.nodes import KINDS, Expr
 
 _CONDITIONAL = "write `a if condition else b`"
@@ -102,7 +101,8 @@ def broken_string(scene: Scene) -> Diagnostic | None:
         return _f_string(scene, -1)
     if previous.kind == STRING and token.kind in (NAME, NUMBER, STRAY) and token.text[0].isalnum():
         in_braces = previous.text.count("{") > previous.text.count("}")
-        hint = BRACE_HINT if in_braces else 'write a quote inside it as `\\"`, or use the other kind of quotes'
+        hint = 'write a quote inside it as `\\"`, or use the other kind of quotes'
+        hint += "; in a message, `{{` is a plain brace" * in_braces
         return scene.fault("the string ends at the quote before this", hint)
     return None
 
@@ -158,7 +158,7 @@ def foreign_expression(scene: Scene) -> Diagnostic | None:
     if token.text == "if" and scene.wants_value and "when" not in scene.expected:
         return scene.fault("a value cannot begin with `if`", f"{_CONDITIONAL}, or put `when condition` before it")
     if token.kind == ":" and scene.in_message and not scene.open_bracket:
-        return scene.fault("a message has no format codes", f"to round, write `{{round(x, 2)}}`; {BRACE_HINT}")
+        return scene.fault("a message has no format codes", "write `{round(x, 2)}` to round, or `{{` for a plain brace")
     return None
 
 
