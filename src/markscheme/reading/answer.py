@@ -30,6 +30,8 @@ def visible_text(raw: str) -> str:
 
 def _read_strictly(raw: str, start: int, finish: str | None, mends: list[str]) -> Reading | None:
     text = raw[start:]
+    if text[-1:] not in "} \t\r\n" and text[0] == "{":
+        return None  # plainly unfinished, and a failed parse is slow to report
     try:
         value = loads(text)
     except (TooDeep, NumberTooLong):

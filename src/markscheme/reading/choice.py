@@ -3,10 +3,10 @@
 import re
 
 from markscheme.reading import repairs
-from markscheme.reading.finder import Finder, Found
+from markscheme.reading.finder import IN_PROSE, Finder, Found
 from markscheme.reading.reasoning import LONE_STRING
 from markscheme.reading.result import Reading, spell_path, unreadable
-from markscheme.reading.tolerant import Parsed
+from markscheme.reading.tolerant import Parsed, Parser
 
 _FENCE_MARK = re.compile(r"(?:```++|~~~++)[\w+#-]*+|`{1,2}\Z")
 
@@ -15,7 +15,7 @@ def read_best(raw: str, start: int, finish: str | None, mends: list[str]) -> Rea
     """The reading of `raw[start:]`, which is not valid JSON. Raises `TooDeep` and `NumberTooLong`."""
     if (string := LONE_STRING.match(raw, start)) and not string["closed"]:
         return unreadable("the answer is a string that never closes", finish)
-    found = Finder(raw, finish).find(start)
+    found = _find_lone_unfinished(raw, start, finish) or Finder(raw, finish).find(start)
     if not found:
         return unreadable("the answer holds no JSON" if raw[start:].strip() else "the answer is empty", finish)
     best = found[0].parsed if len(found) == 1 else _choose(found, finish)
@@ -34,6 +34,14 @@ def read_best(raw: str, start: int, finish: str | None, mends: list[str]) -> Rea
         f"the answer is cut off at {lost}" if best.lost else "the answer is cut off in its outermost list or object"
     )
     return Reading(best.value, True, mends, [lost], values, span, best.open_path, problem)
+
+
+def _find_lone_unfinished(raw: str, start: int, finish: str | None) -> list[Found]:
+    """A short cut for the commonest damage: the text is one object, and stops early."""
+    if not raw.startswith('{"', start) or raw[-1] == "}":
+        return []
+    parsed = Parser(raw, finish).parse(start)
+    return [Found(parsed, IN_PROSE)] if parsed.end == len(raw) and not parsed.fault else []
 
 
 def _choose(found: list[Found], finish: str | None) -> Parsed:

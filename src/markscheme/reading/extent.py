@@ -11,6 +11,7 @@ _TOKEN = re.compile(
 )
 # A new attempt: at the margin, after a blank line or after prose that ends in a colon or a full stop.
 _FRESH_START = re.compile(r"""(?:[^\s,\[{:][ \t\r]*+\n|\s\w++[:.])[ \t\r]*+\n\s*+(?<=\n)(?=\{)""")
+_NEXT_FENCE = re.compile(r"\n```[ \t\r]*+\n[^`]*+```(?:json)?+\s*+[{\[]")
 
 
 class BrokenExtents:
@@ -18,6 +19,14 @@ class BrokenExtents:
         self._text = text
         # Each fresh start has the rest of the text searched again, so there are only so many.
         self._fresh_starts_left = 8
+
+    def abandoned_at(self, cut: Parsed) -> int | None:
+        """Where the fence closes around a string left open, if a new fenced attempt follows."""
+        closing = self._text.find("\n```", cut.start)
+        if closing < 0 or not self._fresh_starts_left or not _NEXT_FENCE.match(self._text, closing):
+            return None
+        self._fresh_starts_left -= 1
+        return closing
 
     def end_of(self, broken: Parsed) -> int:
         """Past its closing bracket. If it has none: at its fence's end, a new attempt, or the end of the text."""

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from markscheme.limits import MAX_NESTING
+from markscheme.reading import repairs
 from markscheme.reading.extent import BrokenExtents
 from markscheme.reading.reasoning import CLOSE_TAG, OPEN_TAG
 from markscheme.reading.strict import TooDeep
@@ -11,10 +12,10 @@ from markscheme.reading.tolerant import Parsed, Parser
 
 IN_CODE, IN_PROSE, IN_FENCE = range(3)
 
+# `{x}` and `[x]` are taken whole, as prose. Each branch starts with a literal, which lets `re` skip ahead.
 _TOKEN = re.compile(
-    r"""(?=[{}\[\]`~"<])(?:"""
-    r"""\{[\w ,.+*=^\\()-]++\}|\[(?!true|false|null|True|False|None)[^\W\d][\w -]*+\]"""  # `{x}` and `[x]`: prose
-    r"""|[{}\[\]]|```++[\w+#-]*+|~~~++[\w+#-]*+|"[ ]?:|<think>)"""
+    r"""\{(?:[\w ,.+*=^\\()-]++\})?|\[(?:(?!true|false|null|True|False|None)[^\W\d][\w -]*+\])?|\}|\]"""
+    r"""|```++[\w+#-]*+|~~~++[\w+#-]*+|"[ ]?:|<think>"""
 )
 _OPENS_FENCE = re.compile(r"[ \t\r]*+[\n{\[]")
 _FENCED_SCALAR = re.compile(r"""\s*+("(?:[^"\\\n]++|\\.)*+"|[\w.+-]++)\s*+(?=```|~~~|\Z)""")
@@ -121,6 +122,10 @@ class Finder:
         parsed = self._parser.parse(start)
         if parsed.fault:
             return self._at_broken(parsed)
+        ran_over_quotes = parsed.lost is not None and repairs.BARE_QUOTE in parsed.repairs
+        if ran_over_quotes and self._language is not None and (end := self._extents.abandoned_at(parsed)):
+            self._add(parsed._replace(end=end, fault="a closing quote", lost=None))
+            return end
         if self._is_member(parsed):
             self._add(parsed._replace(fault="one object around these keys"))
         elif not self._is_incidental(parsed):

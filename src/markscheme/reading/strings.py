@@ -26,7 +26,7 @@ _COLON = re.compile(r"\s*+:")
 _BRACE = re.compile(r"[{}]")
 _EMBEDDED_OBJECT = re.compile(rf"\{{\s*+{_QUOTED_KEY}\s*+:")
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b\x0c\x0e-\x1f]")
+_CONTROLS = bytes(byte for byte in range(32) if byte not in b"\r\n")
 _VALID_ESCAPES = re.compile(r"""(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+""")
 _VALID_IN_SINGLE_QUOTES = re.compile(r"""(?:[^\\]++|\\["'\\/bfnrt]|\\u[0-9a-fA-F]{4})*+""")
 _ESCAPE_OR_QUOTE = re.compile(r"""\\u[0-9a-fA-F]{4}|\\["'\\/bfnrt]|["\\]""")
@@ -163,7 +163,8 @@ def decode(body: str, quote: str, mends: dict[str, None]) -> str:
         mends[repairs.SINGLE_QUOTES] = None
     if "\n" in body or "\r" in body:
         mends[repairs.RAW_LINE_BREAK] = None
-    if not body.isprintable() and _CONTROL.search(body):
+    encoded = body.encode(errors="replace")
+    if len(encoded.translate(None, _CONTROLS)) < len(encoded):
         mends[repairs.CONTROL_CHARACTER] = None
     if "\\" not in body:
         return body

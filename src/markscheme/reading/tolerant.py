@@ -14,7 +14,7 @@ _SPACE = re.compile(r"[ \t\r\n]*+")
 # A comment stops at a closing think tag, or a draft's comment could hide the answer.
 _COMMENT = re.compile(r"(?://|\#(?=\s))(?:[^\n<]++|<(?!/think>))*+|/\*(?:[^*<]++|\*(?!/)|<(?!/think>))*+(\*/)?")
 _END = re.compile(r"\Z|```|~~~|`{1,2}\Z")
-_PLAIN = r'[^"\\\x00-\x1f]*+'
+_PLAIN = r'[^"\\\x00-\x1f]{0,64}+'  # a longer string is found faster by `str.find`
 _PLAIN_KEY = re.compile(rf'"({_PLAIN})": ?+')
 _UNQUOTED_KEY = re.compile(r"(?!\d)[\w$]++")
 _UNFINISHED_KEY = re.compile(r"""(?:"(?:[^"\\\n]++|\\.)*+\\?|'(?:[^'\\\n]++|\\.)*+\\?|/)\s*+(?:\Z|```)""")
