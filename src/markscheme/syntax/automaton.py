@@ -39,7 +39,8 @@ class Automaton:
         self._items: list[_Item] = []
 
     def run(self, start: int = 0) -> Any:
-        actions, productions, reserved = self._tables.actions, self._tables.productions, self._tables.reserved
+        actions, gotos, productions = self._tables.actions, self._tables.gotos, self._tables.productions
+        reserved = self._tables.reserved
         states = self._states
         for position in range(start, len(self.tokens)):
             self.position = position
@@ -48,7 +49,11 @@ class Automaton:
             if kind == NAME and (token.text in actions[states[-1]] or token.text in reserved):
                 kind = token.text
             while (action := actions[states[-1]].get(kind)) is not None and action < 0:
-                self._reduce(productions[~action], token)
+                production = productions[~action]
+                if production[1] == PASS and production[2] == 1:  # most steps only rename the top item
+                    states[-1] = gotos[states[-2]][production[0]]
+                    continue
+                self._reduce(production, token)
                 if kind == END and states[-1] == self._last_state:
                     return self._items[-1][0]
             if action is None:
@@ -80,27 +85,27 @@ class Automaton:
     def _reduce(self, production: Production, ahead: Token) -> None:
         symbol, builder, size, kept, splices = production
         states, items = self._states, self._items
-        if builder != PASS or size != 1:
-            taken = items[len(items) - size :]
-            start, end = (taken[0][1], taken[-1][2]) if taken else (ahead.start, ahead.start)
-            children = [taken[place] if place >= 0 else _ABSENT for place in kept]
-            items[len(items) - size :] = [self._build(builder, children, splices, Span(self.source, start, end))]
+        taken = items[len(items) - size :]
+        start, end = (taken[0][1], taken[-1][2]) if taken else (ahead.start, ahead.start)
+        values, depth = [], 0
+        for place in kept:
+            value, _, _, below = taken[place] if place >= 0 else _ABSENT
+            values.append(value)
+            depth = below if below > depth else depth
+        items[len(items) - size :] = [self._build(builder, _spliced(values) if splices else values, start, end, depth)]
         del states[len(states) - size :]
         states.append(self._tables.gotos[states[-1]][symbol])
 
-    def _build(self, builder: str, children: list[_Item], splices: bool, span: Span) -> _Item:
-        values = [child[0] for child in children]
-        depth = max([child[3] for child in children], default=0)
-        if splices:
-            values = _spliced(values)
-        if builder == PASS:
-            return values[0], span.start, span.end, depth
-        value = values if builder == SPLICE else self._builders[builder](span, *values)
+    def _build(self, builder: str, values: list[Any], start: int, end: int, depth: int) -> _Item:
+        if builder in (PASS, SPLICE):
+            return values[0] if builder == PASS else values, start, end, depth
+        span = Span(self.source, start, end)
+        value = self._builders[builder](span, *values)
         if isinstance(value, Expr) and value.span is span:
             depth += 1
             if depth > MAX_EXPRESSION_DEPTH:
                 raise _too_deep(span)
-        return value, span.start, span.end, depth
+        return value, start, end, depth
 
 
 def _spliced(values: list[Any]) -> list[Any]:

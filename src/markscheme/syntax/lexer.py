@@ -13,6 +13,7 @@ NAME, STRING, NUMBER, COMMENT, END = "<name>", "<string>", "<number>", "<comment
 UNCLOSED, STRAY = "<unclosed>", "<stray>"
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
+_KINDS: dict[str | None, str] = {kind[1:-1]: kind for kind in (NAME, STRING, NUMBER, COMMENT, UNCLOSED, STRAY)}
 _UNCLOSED = r"""[rR]?(?:(?:"{3}|'{3})[\s\S]*|["'](?:\\\r\n|\\[\s\S]|[^\r\n])*)"""
 
 
@@ -28,13 +29,11 @@ class Token(NamedTuple):
 def scan(text: str, start: int = 0) -> Iterator[Token]:
     """Every token from `start` on, comments too."""
     for match in _pattern().finditer(text, start):
-        group = match.lastgroup
-        if group == "space":
-            continue
-        spelling = match[0]
-        if group == "name" and not is_name(spelling):
-            group = "stray"
-        yield Token(spelling if group == "mark" else f"<{group}>", spelling, match.start(), match.end())
+        if (group := match.lastgroup) != "space":
+            spelling = match[0]
+            kind = STRAY if group == "name" and not is_name(spelling) else _KINDS.get(group, spelling)
+            # tuple.__new__ skips the NamedTuple's constructor, which is slow.
+            yield tuple.__new__(Token, (kind, spelling, *match.span()))
 
 
 def tokenize(text: str) -> list[Token]:
