@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from markscheme.engine.functions.folding import fold
+from markscheme.engine.functions.fuzzy import distance
 from markscheme.engine.functions.lazy import lazy_regex
 from markscheme.engine.functions.numerals import CURRENCIES, each_number, number_spans
 from markscheme.engine.functions.registry import BadArgument, GraderFault
@@ -34,12 +35,26 @@ _chunk = lazy_regex(r"\w(?:\S*\w)?")
 
 
 def appears_in(needle: str | int | float, haystack: str) -> bool:
+    if isinstance(needle, str) and _stands_clear(needle, haystack):
+        return True
     try:
         if isinstance(needle, str):
             return _has_phrase(fold(needle), fold(haystack) if len(haystack) < _LONG_TEXT else _folded(haystack))
         return comparable(needle) in _numbers_in(haystack)
     except BadArgument as refusal:  # only the haystack is read for numbers
         raise BadArgument(1, refusal.problem) from None
+
+
+def _stands_clear(needle: str, haystack: str) -> bool:
+    """The usual case, which needs no folding: an exact copy between spaces or plain punctuation."""
+    start = haystack.find(needle) if haystack.isascii() else -1
+    if start < 0 or not (needle[:1].isalnum() and needle[-1].isalnum()):
+        return False
+    end = start + len(needle)
+    following = haystack[end : end + 2]
+    return haystack[start - 1 : start] in ' \n"#(' and (
+        following[:1] in ' \n"):;!?' or following in (".", ". ", ".\n", ", ")
+    )
 
 
 _folded = lru_cache(maxsize=2)(fold)
@@ -109,9 +124,9 @@ def closest(needle: str, haystack: str) -> tuple[int, int] | None:
         return None
     start, end = _likeliest_region(wanted, haystack)
     spans = _candidates(wanted, haystack, start, end)
-    best = process.extractOne(
-        wanted, [fold(haystack[a:b]) for a, b in spans], scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH
-    )
+    choices = [fold(haystack[a:b]) for a, b in spans]
+    close = process.extract(wanted, choices, scorer=fuzz.ratio, score_cutoff=_CLOSE_ENOUGH)
+    best = max(close, key=lambda match: (match[1], -distance(wanted, match[0])), default=None)
     return spans[best[2]] if best else None
 
 

@@ -26,7 +26,7 @@ def require_items(items: list[Any], kind: int, position: int = 0) -> None:
 
 
 def ordered_kind(items: list[Any] | tuple[Any, ...]) -> int:
-    """The kind that the items need in order to be ranked. Where a number meets another kind, the number is right."""
+    """The kind that items need in order to be ranked. Where a number meets another kind, the number is right."""
     kinds = set(map(kind_of, items))
     return STRING if STRING in kinds and NUMBER not in kinds else NUMBER
 

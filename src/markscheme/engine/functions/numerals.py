@@ -20,6 +20,7 @@ CURRENCIES = "$€£¥₩₹₽₺₪₫฿"
 _FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _SAFE_DIGITS = 600  # int() takes this many, whatever Python's own limit is set to
 _SMALLEST_EXPONENT = -300
+_LIST_SAMPLE = 80  # enough of a list to see how it parts its items
 
 # A run is digits with the marks that may join them. Its shape says whether it is one number or several.
 _RUN = (
@@ -41,6 +42,7 @@ _comma_groups = lazy_regex(r"((?!0)\d+(?:,\d{3})+)(?:\.(\d+))?")
 _point_groups = lazy_regex(r"((?!0)\d{1,3}(?:\.\d{3})+)(?:,(\d+))?")
 _other_groups = lazy_regex(r"((?!0)\d{1,3}(?:['’\xa0\u2009\u202f]\d{3})+)(?:[.,](\d+))?")
 _ratio = lazy_regex(r"(0|(?!0)\d+)/((?!0)\d+)")
+_spaced_comma = lazy_regex(r",\s")
 _not_digit = lazy_regex(r"\D")
 _wide_mark = lazy_regex(r"(?<=[０-９])[，．／](?=[０-９])|[－﹣⁄٫٬]")
 _NARROW = dict(zip("，．／－﹣⁄٫٬", ",./--/.,", strict=True))
@@ -84,7 +86,7 @@ def _read_run(run: re.Match[str], bracket: re.Match[str] | None) -> list[Span]:
     if run["alone"]:
         return [(start, end, _with_fraction(0, run["alone"]))]
     digits = run["digits"]
-    if bracket and "," in digits and _is_list(digits, bracket):
+    if "," in digits and _is_list(run, bracket):
         spans = _pieces(digits, start, ",")
     elif "/" in digits and run.string[start - 1 : start] == "/":  # the tail of a path
         spans = _pieces(digits, start, "/")
@@ -98,12 +100,14 @@ def _read_run(run: re.Match[str], bracket: re.Match[str] | None) -> list[Span]:
     return spans
 
 
-def _is_list(digits: str, bracket: re.Match[str]) -> bool:
-    """`[1,250]` and `(3,4)` are lists. `(1,250)`, `[1,000]` and the items of `[1,250, 2,500]` are not."""
+def _is_list(run: re.Match[str], bracket: re.Match[str] | None) -> bool:
+    """`[1,250]`, `(3,4)` and `[1,2,"a"]` are lists. `(1,250)`, `[1,000]` and the items of `[1,250, 2,500]` are not."""
+    text, digits, (start, end) = run.string, run["digits"], run.span()
     if not _comma_groups().fullmatch(digits):
-        return True
-    text, inside = bracket.string, bracket.end() - bracket.start() - 2
-    return text[bracket.start()] == "[" and ",0" not in digits and inside <= len(digits) + 2
+        return bool(bracket) or text[start - 1 : start] + text[end : end + 1] in ("[,", ",]")
+    if not bracket or text[bracket.start()] != "[" or ",0" in digits:
+        return False
+    return not _spaced_comma().search(text, bracket.start(), min(bracket.end(), bracket.start() + _LIST_SAMPLE))
 
 
 def _read(digits: str, start: int) -> list[Span]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from markscheme.engine.functions.arguments import require_room
 from markscheme.engine.functions.registry import builtin
-from markscheme.engine.functions.text import string
 from markscheme.engine.values import ANY, LIST, MISSING, OBJECT, equal
+from markscheme.reading.result import spell_path
 
 Entry = dict[str, Any]
 
@@ -58,11 +58,7 @@ def _children(value: Any) -> dict[Any, Any]:
 
 
 def _extend(path: str, step: str | int) -> str:
-    if isinstance(step, int):
-        return f"{path}[{step}]"
-    if step.isidentifier():
-        return f"{path}.{step}" if path else step
-    return path + string([step])
+    return spell_path((step,), path).removeprefix(".")
 
 
 def _collect(entries: Iterable[Entry], function: str) -> list[Entry]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -53,7 +54,10 @@ class Schema:
 
     def explain(self, value: Any) -> tuple[Path, str]:
         """Where a value that is not accepted goes wrong, and how."""
-        error = self._run(lambda portable: _best(self._validator.iter_errors(portable)), value)
+        try:
+            error = self._run(lambda portable: _best(self._validator.iter_errors(portable)), value)
+        except GraderFault:  # the verdict stands, even if a value is too long to put in a message
+            return (), "does not conform to the schema"
         if error is None:
             return (), "conforms to the schema"
         message = _restored(error.message)
@@ -172,16 +176,13 @@ def _broken(error: Exception) -> GraderFault:
     path = tuple(getattr(error, "instance_path", ()))
     place = f" at {spell_path(path, 'schema')}" if path else ""
     reason = str(getattr(error, "message", error)).replace(_FOLDER, "").partition("\n")[0]
+    reason = reason.rpartition("ValidationError: ")[2]  # as raised through a keyword of ours
     return GraderFault(f"the schema is broken{place}: {_restored(reason)[:_MESSAGE_CHARS]}")
 
 
 def _best(errors: Any) -> Any:
     """The error nearest the top; within a failed choice, that of the branch which got furthest."""
-    error = min(
-        (error for error, _ in zip(errors, range(_ERRORS_WEIGHED), strict=False)),
-        key=lambda error: len(error.instance_path),
-        default=None,
-    )
+    error = min(islice(errors, _ERRORS_WEIGHED), key=lambda error: len(error.instance_path), default=None)
     if error is None or type(error.kind).__name__ not in ("AnyOf", "OneOfNotValid"):
         return error
     branches = sorted((_best(branch) for branch in error.kind.context if branch), key=_progress, reverse=True)
