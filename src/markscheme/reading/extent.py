@@ -22,7 +22,7 @@ class BrokenExtents:
 
     def abandoned_at(self, cut: Parsed) -> int | None:
         """Where the fence closes around a string left open, if a new fenced attempt follows."""
-        closing = self._text.find("\n```", cut.start)
+        closing = self._text.find("\n```", cut.start, cut.end)
         if closing < 0 or not self._fresh_starts_left or not _NEXT_FENCE.match(self._text, closing):
             return None
         self._fresh_starts_left -= 1

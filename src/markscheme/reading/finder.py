@@ -21,7 +21,7 @@ _OPENS_FENCE = re.compile(r"[ \t\r]*+[\n{\[]")
 _FENCED_SCALAR = re.compile(r"""\s*+("(?:[^"\\\n]++|\\.)*+"|[\w.+-]++)\s*+(?=```|~~~|\Z)""")
 _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?!\w)""")
 # Braces that open like an object and not like a set, a formula or a template's slot.
-_OPENS_OBJECT = re.compile(r"""\{\s*+(?:\\?["'“‘](?![^"'\n]*+["']\s*+[,}])|/[/*]|[^\W\d][\w ]*+:\s*+["'{\[])""")
+_OPENS_OBJECT = re.compile(r"""\{\s*+(?:\\?["'“‘](?![^"'\n]{0,200}+["']\s*+[,}])|/[/*]|[^\W\d][\w ]*+:\s*+["'{\[])""")
 _MORE_MEMBERS = re.compile(r"""\s*+,\s*+["'][^"'\n]*+(?:["']\s*+:|["']?\Z)""")
 _AFTER_KEY = re.compile(r"""(?:^|[,\n])\s*+"[^"\n]*+"\s*+:\s*+\Z""")
 _INTRODUCED = re.compile(r"(?:[:：=>]|\b(?:is|are|be|json))[\s*`]*+\Z", re.I)

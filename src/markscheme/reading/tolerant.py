@@ -24,11 +24,10 @@ _THOUSANDS = re.compile(r"(?<=[0-9] )[0-9]{3}(?![0-9])")
 _LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
 # Worth a strict attempt: it opens like JSON, and a closing bracket follows or it is long.
 _LOOKS_STRICT = re.compile(r'\{\s*+(?:\}|"[^}]{0,2000}+.)|\[\s*+(?:\]|["{\[\dtfn-][^\]]{0,2000}+.)', re.S)
-# A run of members that need no mending, each with its comma and the next key in sight.
-_PLAIN_MEMBERS = re.compile(
-    rf'(?:"{_PLAIN}": ?+(?:"{_PLAIN}"|-?(?:0|[1-9][0-9]{{0,17}}+)(?:\.[0-9]++)?+|true|false|null)'
-    rf',[ \r\n]*+(?="{_PLAIN}(?:":|"?\Z)))++'
-)
+# Runs of members or items that need no mending, each with its comma and the start of the next in sight.
+_SCALAR = rf'(?:"{_PLAIN}"|-?(?:0|[1-9][0-9]{{0,17}}+)(?:\.[0-9]{{1,30}}+)?+|true|false|null)'
+_PLAIN_MEMBERS = re.compile(rf'(?:"{_PLAIN}": ?+{_SCALAR},[ \r\n]*+(?="{_PLAIN}(?:":|"?\Z)))++')
+_PLAIN_ITEMS = re.compile(rf'(?:{_SCALAR},[ \r\n]*+(?=["0-9tfn-]))++')
 
 
 def _finite(token: str) -> float:
@@ -147,6 +146,9 @@ class Parser:
         if container and not comma:
             self._mend_missing_comma(after, position, is_object)
         if not is_object:
+            if plain := _PLAIN_ITEMS.match(text, position):
+                container += _decode("[" + plain[0].rstrip()[:-1] + "]")[0]
+                position = plain.end()
             return self._read_value(position, len(container))
         if plain := _PLAIN_MEMBERS.match(text, position):
             container.update(_decode("{" + plain[0].rstrip()[:-1] + "}")[0])
