@@ -23,6 +23,7 @@ _QUOTED_BRACKET = re.compile(r"""(["'`])[{\[]\1(?!\w)""")
 # Braces that open like an object and not like a set, a formula or a template's slot.
 _OPENS_OBJECT = re.compile(r"""\{\s*+(?:\\?["'“‘](?![^"'\n]{0,200}+["']\s*+[,}])|/[/*]|[^\W\d][\w ]*+:\s*+["'{\[])""")
 _MORE_MEMBERS = re.compile(r"""\s*+,\s*+["'][^"'\n]*+(?:["']\s*+:|["']?\Z)""")
+_CLOSES_LIST = re.compile(r"\s*+\]")
 _AFTER_KEY = re.compile(r"""(?:^|[,\n])\s*+"[^"\n]*+"\s*+:\s*+\Z""")
 _INTRODUCED = re.compile(r"(?:[:：=>]|\b(?:is|are|be|json))[\s*`]*+\Z", re.I)
 _SOURCES = re.compile(r"(?:source|reference|citation)s?[\s*:]*+\Z", re.I)
@@ -127,7 +128,7 @@ class Finder:
             self._add(parsed._replace(end=end, fault="a closing quote", lost=None))
             return end
         if self._is_member(parsed):
-            self._add(parsed._replace(fault="one object around these keys"))
+            self._add(parsed._replace(fault="a list or object around this value and its neighbours"))
         elif not self._is_incidental(parsed):
             self._add(parsed)
         return parsed.end
@@ -196,10 +197,15 @@ class Finder:
         """Whether the value stands among keys or items that belong to something larger."""
         if _MORE_MEMBERS.match(self._text, parsed.end):
             return True
-        if not self._brackets:
-            return False
         before = self._before(parsed.start)
-        return bool(_AFTER_KEY.search(before)) or (self._brackets[-1].closer == "]" and before.rstrip()[-1:] == ",")
+        if self._brackets and _AFTER_KEY.search(before):
+            return True
+        if not before.rstrip().endswith(","):
+            return False
+        if self._brackets and self._brackets[-1].closer == "]":
+            return True
+        follows_broken = self._found and self._found[-1].parsed.fault and before.rstrip().endswith(("},", "],"))
+        return bool(follows_broken or _CLOSES_LIST.match(self._text, parsed.end))
 
     def _is_incidental(self, parsed: Parsed) -> bool:
         """True for a citation's `[1]`, a checkbox's `[ ]` and a passing `{}`, unless they are put as the answer."""

@@ -21,7 +21,7 @@ _ENDS_MEMBER = re.compile(
 _ENDS_ITEM = re.compile(rf"""\s*+[,\]]|{_LAST}|\s++["'{{\[]""")
 # After a quote that ends a key: its colon, and the start of what can only be a value.
 _VALUE_FOLLOWS = re.compile(r"""\s*+:\s*+(?:["'{\[]|\Z|(?:-?[\d.]++|true|false|null|True|False|None)\s*+(?:[,}]|\Z))""")
-_COMMA_AND_STRING = re.compile(r"""\s*+,\s*+["']\w""")
+_COMMA_AND_STRING = re.compile(r"""\s*+,\s*+["']{1,2}\w""")
 _COLON = re.compile(r"\s*+:")
 _BRACE = re.compile(r"[{}]")
 _EMBEDDED_OBJECT = re.compile(rf"\{{\s*+{_QUOTED_KEY}\s*+:")
@@ -64,7 +64,7 @@ def _paragraphs_before_key(text: str, start: int, position: int) -> str:
         return ""
     body, _, indent = text[start + 1 : position].rpartition("\n")
     body = body.rstrip()
-    is_plain = "\n" in body and not indent.strip() and body[-1] not in ",[" and body.count("{") == body.count("}")
+    is_plain = "\n" in body and not indent.strip() and body[-1] not in ",[{" and body.count("{") == body.count("}")
     return body if is_plain else ""
 
 
