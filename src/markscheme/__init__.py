@@ -1,0 +1,39 @@
+"""Grade LLM answers with code: dated checks, stored answers, and one FATAL blocks shipping."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from markscheme.version import __version__
+
+if TYPE_CHECKING:
+    from markscheme.api import Result, Suite, load
+    from markscheme.diagnostics import MarkschemeError
+    from markscheme.engine.findings import Finding
+    from markscheme.reading.answer import read
+    from markscheme.reading.result import Reading
+    from markscheme.replay.report import Report
+
+__all__ = ["Finding", "MarkschemeError", "Reading", "Report", "Result", "Suite", "__version__", "load", "read"]
+
+# Imported on first use, so that the command and the pytest plug-in start quickly.
+_HOMES = {
+    "Finding": "engine.findings",
+    "MarkschemeError": "diagnostics",
+    "Reading": "reading.result",
+    "Report": "replay.report",
+    "Result": "api",
+    "Suite": "api",
+    "load": "api",
+    "read": "reading.answer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'markscheme' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"markscheme.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

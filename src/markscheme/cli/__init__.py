@@ -1,0 +1,1 @@
+"""One thin, lazily imported module for each command."""

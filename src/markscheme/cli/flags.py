@@ -1,0 +1,110 @@
+"""Flags that several commands share, so that each is spelled and read in one way."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from markscheme.diagnostics import fault
+from markscheme.records.answers import Selection
+from markscheme.replay.options import Options
+from markscheme.report.formats import FORMATS
+from markscheme.suite.loaded import LoadedSuite, Recipe, recipes_for
+
+
+def positive(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _column(text: str) -> tuple[str, str]:
+    field, _, column = text.partition("=")
+    if not (field and column):
+        raise ArgumentTypeError(f"{text!r} is not FIELD=COLUMN, as in output=response")
+    return field, column
+
+
+def add_suites(parser: ArgumentParser) -> None:
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help="a suite's folder (default: all below this one)")
+
+
+def add_criteria(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--checks", action="append", metavar="PATH", help="a check file or a folder of them; repeatable"
+    )
+    parser.add_argument("--as-of", metavar="DATE", help="use only the check files dated up to DATE")
+
+
+def add_sources(parser: ArgumentParser) -> None:
+    parser.add_argument("--answers", action="append", metavar="PATH", help="a file or a folder of answers; repeatable")
+    parser.add_argument("--cases", metavar="PATH", help="the cases that the answers join by id")
+    add_columns(parser)
+
+
+def add_columns(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--map", action="append", type=_column, metavar="FIELD=COLUMN", help="read a field from a column; repeatable"
+    )
+
+
+def add_arm(parser: ArgumentParser) -> None:
+    parser.add_argument("--arm", action="append", metavar="NAME", help="only this arm; repeatable")
+
+
+def add_only(parser: ArgumentParser) -> None:
+    parser.add_argument("--only", action="append", metavar="ID", help="only this case; repeatable")
+
+
+def add_reveal(parser: ArgumentParser) -> None:
+    parser.add_argument("--reveal", action="store_true", help="show the content of held-out cases")
+
+
+def add_report(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, default="text", help="the report's format (default: text)")
+    parser.add_argument("--output", metavar="FILE", help="write the report to FILE")
+    parser.add_argument("--all", action="store_true", help="show every finding, not a few for each check")
+    add_reveal(parser)
+
+
+def recipes(arguments: Namespace) -> list[Recipe]:
+    """The suites that the arguments name, with whichever of the flags above the command has."""
+    given = vars(arguments)
+    base = Recipe(
+        checks=tuple(given.get("checks") or ()),
+        cases=given.get("cases"),
+        as_of=given.get("as_of"),
+        columns=dict(given.get("map") or ()),
+        encoding=given.get("encoding"),
+    )
+    places = given.get("suites") or []
+    if base.checks and not places and (given.get("answers") or "answers" not in given):
+        return [base]
+    found = recipes_for(places, base)
+    if found[1:] and not places and (base.checks or base.cases or given.get("answers")):
+        raise _choose_one(found)
+    return found
+
+
+def one_suite(arguments: Namespace) -> LoadedSuite:
+    found = recipes(arguments)
+    if found[1:]:
+        raise _choose_one(found)
+    return LoadedSuite(found[0])
+
+
+def options(arguments: Namespace) -> Options:
+    given = vars(arguments)
+    format = FORMATS.get(given.get("format", ""))
+    return Options(
+        answers=tuple(given.get("answers") or ()),
+        selection=Selection(tuple(given.get("arm") or ()), tuple(given.get("only") or ())),
+        keep=format.keep if format and not given.get("all") else None,
+        keep_answers=bool(format and format.keep_answers),
+        reveal=given.get("reveal", False),
+        workers=given.get("workers"),
+        cluster=given.get("cluster"),
+    )
+
+
+def _choose_one(found: list[Recipe]) -> Exception:
+    return fault(f"there are {len(found)} suites here", f"name one: {', '.join(recipe.label for recipe in found[:8])}")

@@ -1,0 +1,36 @@
+"""Grade saved answers. No model is called and no file of the suite is changed.
+
+exit codes: 0 ship, 1 do not ship, 2 error, 3 incomplete
+
+examples:
+  grade --rescore prompts/triage
+  grade --rescore prompts/triage --arm small --only t-17
+  grade --rescore prompts/triage --as-of 2026-03-01
+  grade --rescore --checks my.checks --answers saved.jsonl --map output=response
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from markscheme.cli import flags
+from markscheme.cli.output import deliver
+from markscheme.cli.progress import ProgressBar
+from markscheme.replay.rescore import report_on
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_suites(parser)
+    flags.add_criteria(parser)
+    flags.add_sources(parser)
+    flags.add_arm(parser)
+    flags.add_only(parser)
+    flags.add_report(parser)
+    parser.add_argument(
+        "--workers", type=flags.positive, metavar="N", help="processes to use (default: as many as pay)"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    options = flags.options(arguments)
+    with ProgressBar() as progress:
+        reports = [report_on(recipe, options, progress) for recipe in flags.recipes(arguments)]
+    return deliver(reports, arguments)

@@ -1,0 +1,116 @@
+"""Statements, in loading order, to the criteria in force: what is defined, replaced and retired."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from markscheme.diagnostics import Diagnostic, did_you_mean
+from markscheme.syntax import nodes as n
+
+CUT_OFF = "cut-off answer"
+UNREADABLE = "unreadable answer"
+RANK = {grade: rank for rank, grade in enumerate(n.GRADES)}
+
+
+class Placed(NamedTuple):
+    """A statement and its place in the record. A used file's statements take the using file's date."""
+
+    node: n.Statement
+    date: str | None
+    in_pack: bool
+    position: int
+
+
+class Criterion(NamedTuple):
+    """A check or a rule in force."""
+
+    number: int
+    name: str
+    grade: str  # a rule's worst
+    because: str
+    node: n.Check | n.Rule
+    placed: Placed
+
+
+class Definition(NamedTuple):
+    """A top-level `let`: its latest form, and where the name was first given."""
+
+    node: n.Let
+    placed: Placed
+    first: Placed
+
+
+def worst(grades: Iterable[str | None]) -> str | None:
+    return min(filter(None, grades), key=RANK.__getitem__, default=None)
+
+
+class Criteria:
+    def __init__(self, record: list[Placed]) -> None:
+        self.record = record
+        self.faults: list[Diagnostic] = []
+        self.lets: dict[str, Definition] = {}
+        self.gates: list[Placed] = []
+        self.fixed_grades: dict[str, str] = {}
+        self.meanings: dict[str, str] = {}
+        self.exemptions: list[n.Exempt] = []
+        self._defined: dict[str, n.Node] = {}
+        self._in_force: dict[str, tuple[n.Check | n.Rule, Placed]] = {}
+        for placed in record:
+            self._apply(placed)
+        self.checks = [_criterion(number, *entry) for number, entry in enumerate(self._in_force.values())]
+
+    def _apply(self, placed: Placed) -> None:
+        match node := placed.node:
+            case n.Check() | n.Rule():
+                self._define_check(node, placed)
+            case n.Let():
+                earlier = self.lets.get(node.name)
+                self._check_novelty(node, earlier.node if earlier else None, self.lets)
+                self.lets[node.name] = Definition(node, placed, earlier.first if earlier else placed)
+            case n.Retire():
+                self._retire(node)
+            case n.ShipWhen():
+                self.gates.append(placed)
+            case n.On():
+                self.fixed_grades[CUT_OFF if node.event == "cut" else UNREADABLE] = node.grade
+            case n.Meaning():
+                self.meanings[node.grade] = node.meaning
+            case n.Exempt():
+                self.exemptions.append(node)
+
+    def _define_check(self, node: n.Check | n.Rule, placed: Placed) -> None:
+        if node.name in (CUT_OFF, UNREADABLE):
+            self._fault(node, f"`{node.name}` is a built-in finding", "choose another name")
+        elif not node.name.strip():
+            self._fault(node, "this name is blank", "say what must be true: reports show the name")
+        self._check_novelty(node, self._defined.get(node.name), self._defined)
+        self._defined[node.name] = node
+        self._in_force[node.name] = node, placed
+
+    def _check_novelty(self, node: n.Check | n.Rule | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
+        word = type(node).__name__.lower()
+        if earlier and not node.replaces:
+            message = f"`{node.name}` is already defined at {earlier.span.place}"
+            self._fault(node, message, f"write `replace {word}` to take its place, or choose another name")
+        elif node.replaces and not earlier:
+            hint = did_you_mean(node.name, known, "drop `replace`, or date this file after the one that defines it")
+            self._fault(node, f"there is no earlier `{node.name}` to replace", hint)
+
+    def _retire(self, node: n.Retire) -> None:
+        if self._in_force.pop(node.name, None):
+            return
+        if node.name in self._defined:
+            self._fault(node, f"`{node.name}` is already retired", "remove this statement")
+        else:
+            hint = did_you_mean(node.name, self._in_force, "date this file after the one that defines it")
+            self._fault(node, f"there is no earlier check or rule `{node.name}` to retire", hint)
+
+    def _fault(self, node: n.Node, message: str, hint: str) -> None:
+        self.faults.append(Diagnostic.at(node.span, message, hint))
+
+
+def _criterion(number: int, node: n.Check | n.Rule, placed: Placed) -> Criterion:
+    grade = node.grade if isinstance(node, n.Check) else worst(arm.grade for arm in node.arms)
+    because = " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
+    return Criterion(number, node.name, grade or n.GRADES[-1], because, node, placed)

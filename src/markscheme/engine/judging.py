@@ -1,0 +1,60 @@
+"""A traced run's events to findings and errors with their words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from markscheme.engine.criteria import CUT_OFF, RANK, UNREADABLE, Criteria, Criterion
+from markscheme.engine.events import ERROR, Mark, marks_of
+from markscheme.engine.findings import Finding, Judgement, SuiteError
+from markscheme.engine.showing import show, show_around
+from markscheme.engine.subject import Subject
+from markscheme.syntax import nodes as n
+
+_OUTCOMES = (ERROR, *n.GRADES, "blocked", "pass", "skipped")  # of several for one check, the first stands
+
+
+def judgement_of(subject: Subject, criteria: Criteria, checks: Sequence[Criterion], applied: list[bool]) -> Judgement:
+    outcomes = {check.name: "pass" if applied[check.number] else "skipped" for check in checks}
+    findings, errors = [], []
+    for mark in marks_of(subject, criteria.fixed_grades):
+        about_reading = mark.check in (CUT_OFF, UNREADABLE)
+        for event in mark.events:
+            outcome = "blocked" if about_reading else mark.grade
+            outcomes[event.check.name] = min(outcomes[event.check.name], outcome, key=_OUTCOMES.index)
+        if mark.grade == ERROR:
+            finding = _finding(mark)
+            message = "; ".join((finding.message, *finding.details))
+            errors.append(SuiteError(mark.check, message, finding.file, finding.line))
+        else:
+            findings.append(_reading_finding(mark, subject) if about_reading else _finding(mark))
+    findings.sort(key=lambda finding: RANK[finding.grade])
+    steps = [step for event in subject.events or () for step in (event.step, *(arm for arm, _ in event.doubts))]
+    return Judgement(findings, errors, outcomes, subject.reading, [step for step in steps if isinstance(step, n.Arm)])
+
+
+def _finding(mark: Mark) -> Finding:
+    check, explanation = mark.events[0].check, mark.events[0].explanation
+    assert explanation is not None
+    message, condition, details, paths = explanation
+    span = check.node.span
+    return Finding(
+        mark.grade, mark.check, message, span.source.path, span.line, check.because, condition, details, paths
+    )
+
+
+def _reading_finding(mark: Mark, subject: Subject) -> Finding:
+    reading, raw = subject.read(), subject.raw()
+    needed = {event.check.name: event.explanation for event in mark.events}
+    if mark.check == UNREADABLE:
+        message = f"{reading.problem or 'the answer holds no JSON'}: {show(raw)}"
+        details = [f"needed by: {', '.join(needed)}"]
+        advice = "ask for JSON in the prompt, or guard the checks with `when answer.readable`"
+    else:
+        lost = f", losing {', '.join(reading.cut)}" if reading.readable and reading.cut else ""
+        message = f"the answer was cut off{lost}: it ends {show_around(raw, len(raw), len(raw))}"
+        details = [f"needed by {name}: {why.message}" for name, why in needed.items() if why]
+        advice = "raise max_tokens, or ask for a shorter answer"
+    deciding = next((event for event in mark.events if event.grade == mark.grade), next(iter(mark.events), None))
+    file, line = (deciding.check.node.span.source.path, deciding.check.node.span.line) if deciding else ("", 0)
+    return Finding(mark.grade, mark.check, message, file, line, details=(*details, advice), paths=tuple(reading.cut))

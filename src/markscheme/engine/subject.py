@@ -1,0 +1,198 @@
+"""One answer and its case, as a compiled check sees them. Everything is worked out on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from time import monotonic, thread_time
+from typing import Any, Final
+
+from markscheme.engine.doubts import Frame, Unreadable
+from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.operations import NO_JSON
+from markscheme.engine.partial import mark_open
+from markscheme.engine.values import MISSING
+from markscheme.files.documents import Row, nest
+from markscheme.limits import CHECK_SECONDS, MAX_ANSWER_CHARS, MAX_NESTING
+from markscheme.reading.answer import read, visible_text
+from markscheme.reading.result import Path, Reading
+from markscheme.reading.strict import dumps, loads
+
+UNSET: Final = object()
+GRACE_SECONDS = 0.1
+
+READING_FIELDS = ("readable", "repaired", "repairs", "cut", "values")
+ANSWER_FIELDS = ("raw", *READING_FIELDS, "finish", "tool_calls", "usage", "cost", "seconds")
+
+_OF_THE_ANSWER = frozenset(
+    ("output", "tool_calls", "steps", "finish", "usage", "cost", "seconds", "error", "request", "request_parts")
+)
+_LABELS = ("arm", "model", "repeat")
+_FINISHES = {"max_tokens": "length", "max_output_tokens": "length", "model_length": "length", "end_turn": "stop"}
+_TOO_SHORT_TO_NEST = 2 * MAX_NESTING
+
+
+def finish_of(row: Row) -> str | None:
+    finish = row.get("finish")
+    if type(finish) is not str:
+        return None
+    return _FINISHES.get(finish.lower(), finish.lower()) or None
+
+
+def raw_of(output: Any) -> str:
+    return output if type(output) is str else "" if output is None else dumps(output)
+
+
+def case_of(row: Row) -> Row:
+    """The case that a row carries, when there is no cases file."""
+    return {name: value for name, value in row.items() if name not in _OF_THE_ANSWER}
+
+
+def input_of(case: Row, *, is_answer: bool = False) -> Any:
+    case = nest(case)
+    if "input" in case:
+        return case["input"]
+    left_out = {"id", "expected", *((*_OF_THE_ANSWER, *_LABELS) if is_answer else ())}
+    return {name: value for name, value in case.items() if name not in left_out}
+
+
+def read_output(row: Row) -> Reading:
+    """The reading of a stored answer, or of one of its steps."""
+    output = row.get("output")
+    return read(raw_of(output), finish_of(row) if output is None or type(output) is str else "stop")
+
+
+class Subject:
+    # Class-level defaults, since most answers never touch most of these.
+    value: Any = UNSET
+    """`output`, once a check has read it."""
+    reading: Reading | None = None
+    """Set when the answer needed more than a strict parse, or when a check asked how it was read."""
+    events: list[Any] | None = None
+    memo: dict[Any, Any]
+    frames: dict[Any, Frame]
+    places: tuple[Any, dict[int, Path]] | None = None
+    deadline = 0.0
+    cpu_deadline: float | None = None
+    patience = 1.0
+    _text: str | None = None
+    _parts: dict[str, list[Row]] | None = None
+    _damaged: dict[int, Any] | None = None
+
+    def __init__(self, row: Row, case: Row, parse: Callable[[str], Any] = loads) -> None:
+        """`parse` may be a faster parser, when the caller knows that the row holds no huge integer."""
+        self.row = row
+        self.case = case
+        self.parse = parse
+
+    def output(self) -> Any:
+        raw = self.row.get("output")
+        if type(raw) is str and len(raw) <= MAX_ANSWER_CHARS:
+            try:
+                value = (self.parse if len(raw) < _TOO_SHORT_TO_NEST else loads)(raw)
+            except ValueError:
+                pass
+            else:
+                if type(value) is dict:
+                    self.value = value
+                    return value
+        reading = self.read()
+        if not reading.readable:
+            raise Unreadable
+        self.value = mark_open(reading.value, reading.open_path, "output")
+        return self.value
+
+    def read(self) -> Reading:
+        if self.reading is None:
+            self.reading = read_output(self.row)
+        return self.reading
+
+    def raw(self) -> str:
+        return raw_of(self.row.get("output"))
+
+    def text(self) -> str:
+        if self._text is None:
+            self._text = visible_text(self.raw())
+        return self._text
+
+    def input(self) -> Any:
+        return input_of(self.case, is_answer=self.case is self.row)
+
+    def expected(self) -> Any:
+        return nest(self.case).get("expected", MISSING)
+
+    def whole_case(self) -> Row:
+        return nest(case_of(self.row)) if self.case is self.row else self.case
+
+    def answer_field(self, name: str) -> Any:
+        if name in READING_FIELDS:
+            return getattr(self.read(), name)
+        if name == "raw":
+            return self.raw()
+        if name == "tool_calls":
+            return self._listed("tool_calls", self._tool_call)
+        value = finish_of(self.row) if name == "finish" else self.row.get(name)
+        return MISSING if value is None else value
+
+    def answer(self) -> Row:
+        return {name: value for name in ANSWER_FIELDS if (value := self.answer_field(name)) is not MISSING}
+
+    def steps(self) -> list[Row]:
+        return self._listed("steps", self._step)
+
+    def step(self, name: str) -> Any:
+        return next((step for step in self.steps() if step.get("name") == name), MISSING)
+
+    def damaged(self, owner: Any) -> Any:
+        """What stands for a step's `output` or a call's `arguments` that did not arrive as whole JSON."""
+        return self._damaged.get(id(owner), MISSING) if self._damaged else MISSING
+
+    def overdue(self) -> None:
+        """Called when the wall clock says so. The limit itself is CPU time, which a busy machine does not use up."""
+        if self.cpu_deadline is None:
+            self.cpu_deadline = thread_time() + CHECK_SECONDS * self.patience
+        elif thread_time() > self.cpu_deadline:
+            raise GraderFault(
+                f"the check passed its work limit of {CHECK_SECONDS:g} seconds on this answer; "
+                "look for a loop inside a loop"
+            )
+        self.deadline = monotonic() + GRACE_SECONDS
+
+    def note(self, event: Any) -> None:
+        if self.events is None:
+            self.events = []
+        self.events.append(event)
+
+    def _listed(self, name: str, build: Callable[[Row, str], Row]) -> list[Row]:
+        if self._parts is None:
+            self._parts = {}
+        if name not in self._parts:
+            stored = self.row.get(name) or []
+            if type(stored) is not list or any(type(item) is not dict for item in stored):
+                raise GraderFault(f"the stored answer's `{name}` is not a list of objects; mend the answers file")
+            self._parts[name] = [build(item, f"{name}[{at}]") for at, item in enumerate(stored)]
+        return self._parts[name]
+
+    def _tool_call(self, stored: Row, path: str) -> Row:
+        call = {**stored, **stored["function"]} if type(stored.get("function")) is dict else dict(stored)
+        finish = finish_of(self.row)
+        arguments = call.get("arguments")
+        if arguments is None or (arguments == "" and finish != "length"):
+            return {**call, "arguments": {}}
+        reading = read_output({"output": arguments, "finish": finish})
+        return self._attach(call, "arguments", reading, f"answer.{path}")
+
+    def _step(self, stored: Row, path: str) -> Row:
+        step = {**stored, "text": visible_text(raw_of(stored.get("output")))}
+        return self._attach(step, "output", read_output(stored), path)
+
+    def _attach(self, owner: Row, name: str, reading: Reading, path: str) -> Row:
+        if reading.readable and not reading.cut:
+            owner[name] = reading.value
+            return owner
+        # Kept beside the owner, which stays plain data that any function can take.
+        owner.pop(name, None)
+        if self._damaged is None:
+            self._damaged = {}
+        partial = mark_open(reading.value, reading.open_path, f"{path}.{name}") if reading.readable else NO_JSON
+        self._damaged[id(owner)] = partial
+        return owner

@@ -1,0 +1,79 @@
+"""The files that checks name. They must lie inside the repository, and each is read once."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from markscheme.bundle import bundled
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path
+from markscheme.files.documents import Row, read_json, read_table
+
+
+def repository_of(folder: str) -> str | None:
+    folder = os.path.realpath(folder)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+    return folder
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def boundary_of(folder: str) -> str:
+    """What a suite in `folder` may read: its git repository, or without one, the folder above it."""
+    folder = os.path.realpath(folder)
+    here = os.path.realpath(os.getcwd())
+    above = os.path.dirname(folder)
+    outside_git = here if is_inside(above, here) else above
+    return repository_of(folder) or (folder if outside_git == os.path.dirname(outside_git) else outside_git)
+
+
+class References:
+    def __init__(self, boundaries: list[str]) -> None:
+        self.boundaries = [*boundaries, os.path.realpath(bundled("checks"))]
+        self.named: list[str] = []
+        """Every path that was asked for, also if it is not there."""
+        self.data: dict[tuple[str, str], Any] = {}
+        """What was read, by its kind and path."""
+
+    def admits(self, path: str) -> bool:
+        real = os.path.realpath(path)
+        # Git's own folder holds credentials in CI.
+        return any(
+            is_inside(real, boundary) and ".git" not in real[len(boundary) :].lower().split(os.sep)
+            for boundary in self.boundaries
+        )
+
+    def locate(self, relative: str, span: Span, folder: str | None = None) -> str:
+        """The file that `relative` names, from `folder` or else from the check file that holds `span`."""
+        if os.path.isabs(relative) or "\0" in relative or "://" in relative:
+            raise MarkschemeError(Diagnostic.at(span, f"{relative!r} is not a relative path", _KEEP_IT_INSIDE))
+        folder = os.path.dirname(span.source.path) if folder is None else folder
+        path = os.path.normpath(os.path.join(folder, relative.replace("\\", "/")))
+        if not self.admits(path):
+            raise MarkschemeError(Diagnostic.at(span, f"{relative!r} leads outside the repository", _KEEP_IT_INSIDE))
+        self.named.append(path)
+        if not os.path.isfile(path):
+            parent, name = os.path.split(path)
+            siblings = os.listdir(parent) if os.path.isdir(parent) else []
+            hint = did_you_mean(name, siblings, "paths are relative to the check file")
+            raise MarkschemeError(Diagnostic.at(span, f"there is no file {display_path(path)}", hint))
+        return path
+
+    def table(self, path: str) -> list[Row]:
+        rows: list[Row] = self._once("table", path, read_table)
+        return rows
+
+    def json(self, path: str) -> Any:
+        return self._once("json", path, read_json)
+
+    def _once(self, kind: str, path: str, read: Callable[[str], Any]) -> Any:
+        if (kind, path) not in self.data:
+            self.data[kind, path] = read(path)
+        return self.data[kind, path]
+
+
+_KEEP_IT_INSIDE = "keep the file in the repository, and name it relative to the check file"

@@ -1,0 +1,1 @@
+"""Stored answers: the store, the ledger, and files from elsewhere."""

@@ -1,0 +1,95 @@
+"""Read a suite's store: of all the answers for a case, arm and repeat, choose the one to grade."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from markscheme.diagnostics import Diagnostic, plural
+from markscheme.engine.subject import input_of
+from markscheme.files.jsonl import Batch, jsonl_batches
+from markscheme.files.text import unreadable
+from markscheme.records.answers import Answer, Gap, Joiner, Remarks, Selection
+from markscheme.suite.loaded import LoadedSuite
+
+STORE_FORMAT = 1
+
+Key = tuple[str, str, int]
+
+
+def store_files(folder: str | None) -> list[str]:
+    names = sorted(os.listdir(folder)) if folder and os.path.isdir(folder) else []
+    return [os.path.join(folder or "", name) for name in names if name.endswith(".jsonl") and name[0] != "."]
+
+
+class _StoreJoiner(Joiner):
+    orphans: list[str]
+
+    def no_case(self, id: str, line: int) -> None:
+        # The store is append-only, so removing a case must not be an error for ever.
+        self.orphans.append(id)
+
+
+def every_stored_answer(
+    suite: LoadedSuite, paths: Sequence[str], selection: Selection, remarks: Remarks
+) -> Iterator[Answer]:
+    """All the store's answers, old ones too, in the files' order."""
+    for path in paths:
+        joiner = _StoreJoiner(suite, selection, remarks, path, os.path.basename(path).removesuffix(".jsonl"))
+        joiner.orphans = []
+        try:
+            with open(path, "rb") as file:
+                for batch in jsonl_batches(file, path):
+                    yield from joiner.answers(_vetted(batch, path, remarks))
+        except OSError as error:
+            raise unreadable(path, error) from None
+        if ids := list(dict.fromkeys(joiner.orphans)):
+            message = f"{plural(len(joiner.orphans), 'stored answer')} with no case, not graded: {', '.join(ids[:5])}"
+            remarks.warnings.append(Diagnostic(message, "they stay stored, and count again if the case returns", path))
+
+
+def chosen_answers(suite: LoadedSuite, paths: Sequence[str], selection: Selection, remarks: Remarks) -> list[Answer]:
+    """The fresh answer for each key, or else the newest, which is noted as stale or unverified."""
+    own = Remarks()
+    history: dict[Key, list[Answer]] = {}
+    for answer in every_stored_answer(suite, paths, selection, own):
+        history.setdefault(answer[:3], []).append(answer)
+    own.unanswered = list({gap[:3]: gap for gap in own.unanswered if gap[:3] not in history}.values())
+    order = {id: at for at, id in enumerate(suite.cases or ())}
+    keys = sorted(history, key=lambda key: (key[1], order.get(key[0], 0), key[2] if order else 0))
+    chosen = [_choose(suite, history[key], own) for key in keys]
+    remarks.merge(own)
+    return chosen
+
+
+def _choose(suite: LoadedSuite, answers: list[Answer], remarks: Remarks) -> Answer:
+    # Merging two branches' answers leaves their lines out of order.
+    if all(type(answer[3].get("time")) is str for answer in answers):
+        answers.sort(key=lambda answer: answer[3]["time"])
+    id, arm, repeat, row, case = newest = answers[-1]
+    stamped = [answer for answer in answers if type(answer[3].get("request")) is str]
+    if stamped:
+        today = suite.requests.request(arm, input_of(case, is_answer=case is row))
+        if fresh := [answer for answer in stamped if answer[3]["request"] == today.fingerprint]:
+            return fresh[-1]
+        if stamped[-1] is newest:
+            then = row.get("request_parts")
+            changed = (
+                [p for p in {**today.parts, **then} if then.get(p) != today.parts.get(p)] if type(then) is dict else []
+            )
+            remarks.stale.append(Gap(id, arm, repeat, f"the {' and '.join(changed) or 'request'} changed"))
+            return newest
+    remarks.unverified[arm] = remarks.unverified.get(arm, 0) + 1
+    return newest
+
+
+def _vetted(batch: Batch, path: str, remarks: Remarks) -> Batch:
+    rows = list(batch.rows)
+    if batch.ends_open and isinstance(rows[-1], Diagnostic) and not rows[-1].excerpt.startswith(">>>>>>>"):
+        hint = "a run was stopped while it wrote; `grade run` asks for that answer again"
+        remarks.warnings.append(Diagnostic("the last line is torn, and was left out", hint, path, batch.lines[-1]))
+        rows.pop()
+    for at, row in enumerate(rows):
+        if isinstance(row, dict) and type(version := row.get("format")) is int and version > STORE_FORMAT:
+            rows[at] = Diagnostic(f"this answer has format {version}", "upgrade markscheme", path, batch.lines[at])
+    return batch._replace(rows=rows)

@@ -1,0 +1,1 @@
+"""Answers through the engine, to a tally that merges and a report."""

@@ -1,0 +1,147 @@
+"""A finished tally to a report and its verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural
+from markscheme.engine.criteria import RANK
+from markscheme.engine.findings import Finding, SuiteError
+from markscheme.engine.showing import source
+from markscheme.records.answers import Gap
+from markscheme.replay.options import Options
+from markscheme.replay.report import ArmResult, Report, Score, gravest
+from markscheme.replay.tally import COUNTED, Tally
+from markscheme.suite.loaded import LoadedSuite
+from markscheme.syntax.nodes import GRADES
+
+
+def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: bool) -> Report:
+    remarks, criteria = tally.remarks, suite.program.criteria
+    names = _arm_names(suite, options, tally, from_store)
+    unanswered = _unanswered(suite, options, tally, names)
+    faults = list(remarks.faults)
+    if more := remarks.fault_count - len(faults):
+        faults.append(Diagnostic(f"{plural(more, 'more row')} could not be graded"))
+    open_arms = {gap.arm for gap in (*unanswered, *remarks.stale)}
+    arms = {
+        name: _arm(suite, tally, name, _gates(suite, options, name, from_store), name in open_arms, faults)
+        for name in names
+    }
+    faults += _nothing_to_judge(suite, options, tally, arms) if not faults else []
+    order = {check.name: check.number for check in criteria.checks}
+    buckets = sorted(tally.totals, key=lambda b: (RANK.get(b[0], -1), order.get(b[1], len(order)), b[1], b[2]))
+    kept = [item for bucket in buckets for item in tally.kept.get(bucket, ())]
+    total = _score(tally.cells.values())
+    return Report(
+        suite.label,
+        "error" if faults else gravest(arm.verdict for arm in arms.values() if arm.gate),
+        suite.grader,
+        total.answers,
+        total.clean,
+        total.repaired,
+        total.counts,
+        findings=[item for item in kept if isinstance(item, Finding)],
+        errors=[item for item in kept if isinstance(item, SuiteError)],
+        faults=faults,
+        warnings=[
+            *remarks.warnings,
+            *(_idle_checks(suite, tally) if total.answers and not options.selection.ids else ()),
+        ],
+        unanswered=unanswered,
+        stale=remarks.stale,
+        arms=arms,
+        totals={bucket: tally.totals[bucket] for bucket in buckets},
+        meanings=criteria.meanings,
+        as_of=suite.recipe.as_of,
+        from_store=from_store,
+        graded=tally.graded,
+    )
+
+
+def _arm_names(suite: LoadedSuite, options: Options, tally: Tally, from_store: bool) -> list[str]:
+    seen = {arm for arm, _ in tally.cells} | {gap.arm for gap in tally.remarks.unanswered}
+    listed = suite.arms if from_store and not options.answers else ()
+    named = options.selection.arms
+    return [name for name in dict.fromkeys((*listed, *sorted(seen))) if not named or name in named]
+
+
+def _gates(suite: LoadedSuite, options: Options, name: str, from_store: bool) -> bool:
+    if name in options.selection.arms:
+        return True
+    return suite.arms[name].gate if name in suite.arms else not (suite.arms and from_store)
+
+
+def _unanswered(suite: LoadedSuite, options: Options, tally: Tally, arms: list[str]) -> list[Gap]:
+    gaps = list(tally.remarks.unanswered)
+    failed = {gap[:2] for gap in gaps}
+    only = options.selection.ids
+    for arm in arms:
+        answered = tally.answered.get(arm, set())
+        absent = (id for id in suite.cases or () if id not in answered and (not only or id in only))
+        gaps += (Gap(id, arm) for id in absent if (id, arm) not in failed)
+    return gaps
+
+
+def _score(cells: Iterable[dict[str, int]]) -> Score:
+    sums = dict.fromkeys(COUNTED, 0)
+    for cell in cells:
+        for name in COUNTED:
+            sums[name] += cell[name]
+    counts = {grade: sums[grade] for grade in GRADES}
+    return Score(sums["answers"], sums["answers"] - sums["flawed"], sums["repaired"], sums["error"], counts)
+
+
+def _arm(
+    suite: LoadedSuite, tally: Tally, name: str, gate: bool, has_gaps: bool, faults: list[Diagnostic]
+) -> ArmResult:
+    cells = {group: cell for (arm, group), cell in tally.cells.items() if arm == name}
+    score = _score(cells.values())
+    failed, erred = [], bool(score.errors)
+    if score.answers:
+        try:
+            gates = suite.program.failed_gates({**score.counts, "clean": score.clean, "answers": score.answers})
+            failed = [f"ship when {source(gate.condition)} ({gate.span.place})" for gate in gates]
+        except MarkschemeError as error:
+            erred = True
+            faults += (fault for fault in error.diagnostics if fault not in faults)
+    blocked = score.counts["fatal"] or failed
+    verdict = "error" if erred else "block" if blocked else "incomplete" if has_gaps or not score.answers else "ship"
+    groups = {group: _score([cells[group]]) for group in sorted(cells)} if any(cells) else {}
+    return ArmResult(verdict, gate, score, groups, failed, tally.remarks.unverified.get(name, 0))
+
+
+def _nothing_to_judge(
+    suite: LoadedSuite, options: Options, tally: Tally, arms: dict[str, ArmResult]
+) -> list[Diagnostic]:
+    known = sorted({*arms, *tally.remarks.other_arms, *suite.arms})
+    if unknown := [name for name in options.selection.arms if name not in arms]:
+        hint = did_you_mean(unknown[0], set(known) - {unknown[0]}, f"the arms are: {', '.join(known) or 'none yet'}")
+        return [Diagnostic(f"there are no answers for the arm {unknown[0]!r}", hint, suite.label)]
+    if any(arm.gate and arm.score.answers for arm in arms.values()):
+        return []
+    if tally.cells and not any(arm.gate for arm in arms.values()):
+        hint = "choose one with --arm, or list one in grade.toml without `gate = false`"
+        return [Diagnostic("no arm counts towards the verdict", hint, suite.label)]
+    if options.selection.ids:
+        id = next(iter(options.selection.ids))
+        hint = did_you_mean(id, set(suite.cases or ()) - {id}, "check the id")
+        return [Diagnostic(f"there is no answer with the id {id!r}", hint, suite.label)]
+    if options.answers:
+        return [Diagnostic("there are no answers here, so nothing can pass", "check the path", options.answers[0])]
+    where = " in the arms that count" if tally.cells else ""
+    hint = f"get some with `grade run {suite.label}`, or pass saved ones with --answers"
+    return [Diagnostic(f"there are no answers{where}, so nothing can pass", hint, suite.label)]
+
+
+def _idle_checks(suite: LoadedSuite, tally: Tally) -> list[Diagnostic]:
+    return [
+        Diagnostic(
+            f"{check.name!r} applied to no answer",
+            "add a case that meets its `when` or `for`",
+            check.node.span.source.path,
+            check.node.span.line,
+        )
+        for check in suite.program.checks
+        if not tally.applied[check.number]
+    ]

@@ -1,0 +1,1 @@
+"""One renderer for each format, over the one report model."""

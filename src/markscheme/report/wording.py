@@ -1,0 +1,71 @@
+"""Words that several formats share."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from markscheme.diagnostics import plural
+from markscheme.engine.findings import Finding, SuiteError
+from markscheme.records.answers import Gap
+from markscheme.replay.report import Report
+from markscheme.syntax.nodes import GRADES
+
+VERDICTS = {
+    "ship": "ship",
+    "block": "do not ship",
+    "incomplete": "incomplete, do not ship yet",
+    "error": "error, this grading cannot be trusted",
+}
+_MEANINGS = {
+    "fatal": "cannot be undone",
+    "risky": "committed to something ambiguous",
+    "missed": "dropped something that a person can mend",
+    "harmless": "only slower",
+}
+_MOST_IDS = 8
+
+
+def meaning(report: Report, grade: str) -> str:
+    return report.meanings.get(grade) or _MEANINGS[grade]
+
+
+def answer_name(item: Finding | SuiteError | Gap, with_arm: bool) -> str:
+    return item.id + (f" #{item.repeat}" if item.repeat else "") + (f" [{item.arm}]" if with_arm else "")
+
+
+def summary(report: Report) -> str:
+    parts = [plural(report.answers, "answer"), f"{report.clean:,} clean"]
+    extras = {
+        "repaired": report.repaired,
+        "unanswered": len(report.unanswered),
+        "stale": len(report.stale),
+        "unverified": sum(arm.unverified for arm in report.arms.values()),
+    }
+    parts += [f"{count:,} {name}" for name, count in extras.items() if count]
+    parts += [f"as of {report.as_of}"] if report.as_of else []
+    return " · ".join([*parts, f"grader {report.grader[:8]}"] if report.grader else parts)
+
+
+def gated_counts(report: Report) -> str:
+    """The findings that the verdict rests on."""
+    gated = [arm.score.counts for arm in report.arms.values() if arm.gate]
+    return " · ".join(f"{grade.upper()} {sum(counts[grade] for counts in gated):,}" for grade in GRADES)
+
+
+def gaps(report: Report) -> Iterator[tuple[str, str, str]]:
+    """For each arm and cause: `UNANSWERED` or `STALE`, what happened, and what to do."""
+    for title, items in (("UNANSWERED", report.unanswered), ("STALE", report.stale)):
+        grouped: dict[tuple[str, str], list[Gap]] = {}
+        for gap in items:
+            grouped.setdefault((gap.arm, gap.reason), []).append(gap)
+        for (arm, reason), members in grouped.items():
+            noun = "answer" if title == "STALE" else "case"
+            what = f"{plural(len(members), noun)} in {arm}{f' ({reason})' if reason else ''}: {_some_ids(members)}"
+            command = shlex.join(["grade", "run", report.suite, "--arm", arm])
+            yield title, what, f"run `{command}`" if report.from_store else "add the missing answers, and grade again"
+
+
+def _some_ids(members: Sequence[Gap]) -> str:
+    ids = [answer_name(gap, with_arm=False) for gap in members[:_MOST_IDS]]
+    return ", ".join(ids) + (", …" if len(members) > _MOST_IDS else "")

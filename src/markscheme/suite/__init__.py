@@ -1,0 +1,1 @@
+"""A folder to its criteria, cases and config."""

@@ -1,0 +1,10 @@
+"""Short, stable hashes of JSON data."""
+
+from hashlib import sha256
+from typing import Any
+
+from markscheme.reading.strict import dumps
+
+
+def digest(value: Any) -> str:
+    return sha256(dumps(value, sort_keys=True).encode()).hexdigest()[:16]
