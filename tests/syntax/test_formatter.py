@@ -31,6 +31,7 @@ def test_windows_line_ends_stay():
         ('check # why\n"a" fatal require\nb', 'check  # why\n  "a" fatal\n  require b\n'),
         ('let a="#" #b', 'let a = "#"  #b\n'),
         ("let a=b[\n:1 # c\n]", "let a = b[:1  # c\n]\n"),
+        ('rule "a" fatal "{f(-b)}"\nwhen c', 'rule "a"\n  fatal "{f(-b)}"\n    when c\n'),
         ("let a=not(b)in[c]", "let a = not (b) in [c]\n"),
         ("let a=b[{c:1}.c:]", "let a = b[{c: 1}.c:]\n"),
         ('retire "a"\nbecause "b"', 'retire "a"\n  because "b"\n'),

@@ -61,7 +61,9 @@ class Layout:
         elif isinstance(node, nodes.ListOf | nodes.Comprehension):
             self.lists.add(node.span.start)
         elif isinstance(node, nodes.Call):
-            self.calls.add(self._tokens[self._index(node.function.span.end)].start)
+            following = self._tokens[self._index(node.function.span.end)]
+            if following.kind == "(":  # a call inside a message has no tokens of its own
+                self.calls.add(following.start)
         elif isinstance(node, nodes.Let) and node.parameters is not None:
             self.calls.add(self._tokens_of(node)[2 + node.replaces].start)
 
