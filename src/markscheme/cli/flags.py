@@ -45,6 +45,7 @@ def add_columns(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--map", action="append", type=_column, metavar="FIELD=COLUMN", help="read a field from a column; repeatable"
     )
+    parser.add_argument("--encoding", metavar="NAME", help="the encoding of text files that are not UTF-8 or UTF-16")
 
 
 def add_arm(parser: ArgumentParser) -> None:

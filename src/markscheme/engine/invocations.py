@@ -74,8 +74,8 @@ def _pairing(writer: ExpressionWriter, by: n.Expr, lists: list[Operand]) -> py.C
 
 def _predicate(result: Operand, function: Callable[..., Any], *context: Any) -> Callable[[Any, Any], bool]:
     def holds(a: Any, b: Any) -> bool:
-        value: object = function(*context, a, b)
-        if type(value) is not bool:
+        value = function(*context, a, b)
+        if not isinstance(value, bool):
             raise refuse(result, value, None)
         return value
 

@@ -32,7 +32,10 @@ def boundary_of(folder: str) -> str:
 
 
 class References:
-    def __init__(self, boundaries: list[str]) -> None:
+    def __init__(self, boundaries: list[str], encoding: str | None = None) -> None:
+        self.encoding = encoding
+        self.notices: list[Diagnostic] = []
+        """Guesses made while reading the suite's files, which a report shows as warnings."""
         self.boundaries = [*boundaries, os.path.realpath(bundled("checks"))]
         self.named: list[str] = []
         """Every path that was asked for, also if it is not there."""

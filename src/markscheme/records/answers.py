@@ -43,6 +43,8 @@ class Remarks:
         self.unanswered: list[Gap] = []
         self.stale: list[Gap] = []
         self.unverified: dict[str, int] = {}
+        self.first_time: str | None = None
+        """When the oldest stored answer was made, if it says."""
         self.other_arms: set[str] = set()
         """Those that the selection left out."""
 
@@ -57,6 +59,7 @@ class Remarks:
         self.warnings += later.warnings
         self.unanswered += later.unanswered
         self.stale += later.stale
+        self.first_time = min(filter(None, (self.first_time, later.first_time)), default=None)
         self.other_arms |= later.other_arms
         for arm, count in later.unverified.items():
             self.unverified[arm] = self.unverified.get(arm, 0) + count

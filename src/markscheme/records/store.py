@@ -54,6 +54,8 @@ def chosen_answers(suite: LoadedSuite, paths: Sequence[str], selection: Selectio
     history: dict[Key, list[Answer]] = {}
     for answer in every_stored_answer(suite, paths, selection, own):
         history.setdefault(answer[:3], []).append(answer)
+    times = (answer[3].get("time") for answers in history.values() for answer in answers)
+    own.first_time = min((time for time in times if type(time) is str), default=None)
     own.unanswered = list({gap[:3]: gap for gap in own.unanswered if gap[:3] not in history}.values())
     order = {id: at for at, id in enumerate(suite.cases or ())}
     keys = sorted(history, key=lambda key: (key[1], order.get(key[0], 0), key[2] if order else 0))

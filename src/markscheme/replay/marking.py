@@ -13,7 +13,7 @@ from markscheme.reading.strict import dumps, loads
 from markscheme.records.answers import Answer
 from markscheme.replay.holdout import concealed
 from markscheme.replay.options import Options
-from markscheme.replay.tally import Graded, Tally
+from markscheme.replay.tally import SAMPLE_SIZE, Graded, Tally
 from markscheme.suite.cases import is_marked, name_of
 from markscheme.suite.loaded import LoadedSuite
 
@@ -28,6 +28,9 @@ class Marker:
     def mark(self, answers: Iterable[Answer], small_integers: bool = False) -> None:
         run, tally, has_cases, keep_answers = self.program.run, self.tally, self.has_cases, self.options.keep_answers
         applied = tally.applied
+        if len(tally.sample) < SAMPLE_SIZE:
+            answers = list(answers)
+            tally.sample += answers[: SAMPLE_SIZE - len(tally.sample)]
         parse = orjson.loads if small_integers else loads
         last_arm, last_group = None, None
         cell: dict[str, int] = {}

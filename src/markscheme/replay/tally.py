@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from markscheme.engine.findings import Finding, Judgement, SuiteError
 from markscheme.files.documents import Row
-from markscheme.records.answers import Remarks
+from markscheme.records.answers import Answer, Remarks
 from markscheme.syntax.nodes import GRADES
 
+SAMPLE_SIZE = 1000
 COUNTED = ("answers", "flawed", "repaired", "error", *GRADES)
 
 Bucket = tuple[str, str, str]
@@ -38,6 +39,8 @@ class Tally:
         self.answered: dict[str, set[str]] = {}
         """Case ids by arm, when there is a cases file."""
         self.graded: list[Graded] = []
+        self.sample: list[Answer] = []
+        """The first answers. When there are no more than these, a question about all answers costs little."""
         self.remarks = Remarks()
 
     def cell(self, arm: str, group: str) -> dict[str, int]:
@@ -62,4 +65,5 @@ class Tally:
         for arm, ids in later.answered.items():
             self.answered.setdefault(arm, set()).update(ids)
         self.graded += later.graded
+        self.sample = (self.sample + later.sample)[:SAMPLE_SIZE]
         self.remarks.merge(later.remarks)

@@ -45,6 +45,7 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
         errors=[item for item in kept if isinstance(item, SuiteError)],
         faults=faults,
         warnings=[
+            *suite.references.notices,
             *remarks.warnings,
             *(_idle_checks(suite, tally) if total.answers and not options.selection.ids else ()),
         ],

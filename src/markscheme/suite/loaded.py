@@ -64,7 +64,7 @@ class LoadedSuite:
         folders |= {
             path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, recipe.checks)
         }
-        self.references = References([boundary_of(folder) for folder in folders])
+        self.references = References([boundary_of(folder) for folder in folders], recipe.encoding)
         loader = Loader(self.references)
         loader.load(self.check_files, recipe.as_of)
         self.files = loader.files
@@ -98,7 +98,11 @@ class LoadedSuite:
     @cached_property
     def cases(self) -> dict[str, Row] | None:
         """By id, in the file's order. None when each answer is its own case."""
-        return load_cases(self.cases_file, self.recipe.columns) if self.cases_file else None
+        return (
+            load_cases(self.cases_file, self.recipe.columns, self.recipe.encoding, self.references.notices)
+            if self.cases_file
+            else None
+        )
 
     @cached_property
     def requests(self) -> Requests:
