@@ -77,7 +77,7 @@ def _predicate(result: Operand, function: Callable[..., Any], *context: Any) -> 
         value = function(*context, a, b)
         if not isinstance(value, bool):
             raise refuse(result, value, None)
-        return value
+        return bool(value)
 
     return holds
 
