@@ -101,7 +101,7 @@ def _end_past_bare_quotes(text: str, start: int, position: int, in_object: bool)
         braces.advance(position)
         if previous != start and not braces.embedded and _ends_here(text, position, in_object, quoting, braces.depth):
             # In `"x, b: "y"` the inner quote opens a value of its own, and it is ours that was never closed.
-            if quoting and text[max(start, previous - 40) : previous].rstrip()[-1] in ":,":
+            if quoting and text[max(start, previous - 40) : previous].rstrip().endswith((":", ",")):
                 raise Unclear(previous)
             return position
         if not braces.embedded and _ends_key(text, previous, position):
