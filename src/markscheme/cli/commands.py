@@ -14,6 +14,24 @@ from markscheme.diagnostics import did_you_mean, fault
 
 COMMANDS = {
     "--rescore": ("rescore", "grade saved answers, offline"),
+    "init": ("init", "start a suite beside a prompt"),
+    "run": ("run", "get the answers that are missing or stale, then grade"),
+    "import": ("import_answers", "add saved answers to a suite's store"),
+    "show": ("show", "one answer in full, with every check's outcome"),
+    "compare": ("compare", "arms or answer files side by side"),
+    "add": ("add", "turn a failure into a case, a trace and a check"),
+    "prove": ("prove", "run the checks' own examples"),
+    "probe": ("probe", "damage answers to find what the checks miss"),
+    "lint": ("lint", "find checks that cannot do their job"),
+    "fmt": ("fmt", "lay out check files"),
+    "lock": ("lock", "freeze the criteria and the answer key"),
+    "log": ("log", "the dated history of the criteria"),
+    "ledger": ("ledger", "what was spent, by arm and day"),
+    "preflight": ("preflight", "rehearse a paid run on a scratch copy"),
+    "audit": ("audit", "print a prompt for an independent reviewer"),
+    "hook": ("hook", "check the suites that a commit touches"),
+    "schema": ("schema", "print the JSON Schema of a file format"),
+    "completion": ("completion", "print a shell's completion script"),
 }
 
 Run = Callable[[argparse.Namespace], int]
