@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from markscheme.bundle import bundled
-from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path, fault
 from markscheme.files.documents import Row, read_json, read_table
+from markscheme.files.hints import Hints
 
 
 def repository_of(folder: str) -> str | None:
@@ -33,8 +34,8 @@ def boundary_of(folder: str) -> str:
 
 class References:
     def __init__(self, boundaries: list[str], encoding: str | None = None) -> None:
-        self.encoding = encoding
-        self.notices: list[Diagnostic] = []
+        self.hints = Hints(encoding)
+        self.notices = self.hints.notices
         """Guesses made while reading the suite's files, which a report shows as warnings."""
         self.boundaries = [*boundaries, os.path.realpath(bundled("checks"))]
         self.named: list[str] = []
@@ -49,6 +50,13 @@ class References:
             is_inside(real, boundary) and ".git" not in real[len(boundary) :].lower().split(os.sep)
             for boundary in self.boundaries
         )
+
+    def confine(self, path: str) -> str:
+        """For a file that a suite leads to by itself, as against one named on the command line."""
+        if not self.admits(path):
+            hint = "a suite reads only its repository: copy the file in, or name it with --cases or --answers"
+            raise fault("this path leads outside the repository", hint, path)
+        return path
 
     def locate(self, relative: str, span: Span, folder: str | None = None) -> str:
         """The file that `relative` names, from `folder` or else from the check file that holds `span`."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
 from markscheme.files.documents import Row, read_json
 from markscheme.files.jsonl import Batch
-from markscheme.files.rows import read_batches
+from markscheme.files.rows import is_json_lines, read_batches
 from markscheme.files.text import decode, read_bytes
 from markscheme.suite.loaded import LoadedSuite
 
@@ -20,6 +20,11 @@ class Source(NamedTuple):
     path: str
     raw_files: tuple[str, ...] = ()
     """For a folder of raw answers, their files."""
+
+
+def is_plain_jsonl(start: bytes) -> bool:
+    """Whether a file that starts so is UTF-8 JSON lines of our own rows, so that any range can be read alone."""
+    return is_json_lines(start)
 
 
 def sources_at(path: str, suite: LoadedSuite) -> list[Source]:

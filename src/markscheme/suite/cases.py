@@ -28,9 +28,7 @@ def is_marked(case: Row, flag: str) -> bool:
     return value is not None and str(value).strip().lower() in ("true", "yes", "1", "x")
 
 
-def load_cases(
-    path: str, columns: Mapping[str, str], encoding: str | None, notices: list[Diagnostic]
-) -> dict[str, Row]:
+def load_cases(path: str, columns: Mapping[str, str], hints: Any, *_: Any) -> dict[str, Row]:
     cases: dict[str, Row] = {}
     lines: dict[str, int] = {}
     faults = []
