@@ -30,7 +30,7 @@ ROOTS = {
     for root in (
         Root("output", UNKNOWN, ANSWER),
         Root("text", STRING, ANSWER),
-        Root("answer", OBJECT, ANSWER),
+        Root("answer", OBJECT | OPEN_OBJECT, ANSWER),
         Root("steps", LIST, ANSWER),
         Root("input", ANY, CASE),
         Root("expected", ANY | ABSENT, CASE),

@@ -24,14 +24,21 @@ from markscheme.engine.criteria import Criteria, Placed
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.hints import name_hint
+from markscheme.engine.partial import OPEN_LIST
 from markscheme.engine.subject import ANSWER_FIELDS
 from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, NULL, NUMBER, OBJECT, STRING, kind_of, name_kinds
 from markscheme.files.references import References
 from markscheme.syntax import nodes as n
 
-_ANSWER_KINDS = {"raw": STRING, "readable": BOOLEAN, "repaired": BOOLEAN} | dict.fromkeys(
-    ("repairs", "cut", "values", "tool_calls"), LIST
-)
+_ANSWER_KINDS = {
+    "raw": STRING,
+    "readable": BOOLEAN,
+    "repaired": BOOLEAN,
+    "repairs": LIST,
+    "cut": LIST,
+    "values": LIST | OPEN_LIST,
+    "tool_calls": LIST,
+}
 
 
 class Scope(NamedTuple):

@@ -226,7 +226,8 @@ class _Explainer:
             inner, problem = frame[sides[1], "schema"].explain(a)
             self.lines.append(f"{spell_path(inner, source(sides[0]))}: {problem}")
         else:
-            self.lines += self._facts(sides[:1] if operator.startswith("conforms") else sides, frame)
+            for fact in self._facts(sides[:1] if operator.startswith("conforms") else sides, frame):
+                self._say(fact)
         for side in sides:
             self._locate(side, frame, inner)
             if isinstance(side, n.Call | n.Arithmetic):
@@ -246,9 +247,13 @@ class _Explainer:
         for node in nodes:
             self._locate(node, frame)
             absent = type(frame.get(node)) is Missing
-            self.lines += [
-                fact + (self._why_missing(node, frame) if absent else remark) for fact in self._facts([node], frame)
-            ]
+            for fact in self._facts([node], frame):
+                self._say(fact + (self._why_missing(node, frame) if absent else remark))
+
+    def _say(self, fact: str) -> None:
+        """Add a fact, unless an earlier line already holds it."""
+        if not any(line.startswith(f"{fact},") or line.endswith(f"but {fact}") for line in self.lines):
+            self.lines.append(fact)
 
     def _facts(self, nodes: Any, frame: Frame) -> list[str]:
         return [f"{source(node)} is {show(frame[node])}" for node in nodes if node in frame and not _is_literal(node)]

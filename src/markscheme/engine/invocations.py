@@ -77,7 +77,7 @@ def _predicate(result: Operand, function: Callable[..., Any], *context: Any) -> 
         value = function(*context, a, b)
         if not isinstance(value, bool):
             raise refuse(result, value, None)
-        return bool(value)
+        return value
 
     return holds
 
@@ -106,8 +106,8 @@ def _search(
 
 def _scan(operand: Operand, items: Any, decisive: bool, frame: Frame | None) -> bool:
     for item in items:
-        if item is decisive:
-            return decisive
         if type(item) is not bool:
             raise Undecided(operand, items, frame, "holds an item that is not true or false")
+        if item == decisive:
+            return decisive
     return not decisive

@@ -9,7 +9,7 @@ from typing import Any, Final
 from markscheme.engine.doubts import Frame, Unreadable
 from markscheme.engine.functions.registry import GraderFault
 from markscheme.engine.operations import NO_JSON
-from markscheme.engine.partial import mark_open
+from markscheme.engine.partial import OpenList, OpenObject, mark_open
 from markscheme.engine.values import MISSING
 from markscheme.files.documents import Row, nest
 from markscheme.limits import CHECK_SECONDS, MAX_ANSWER_CHARS, MAX_NESTING
@@ -62,39 +62,55 @@ def read_output(row: Row) -> Reading:
 
 
 class Subject:
-    # Class-level defaults, since most answers never touch most of these.
-    value: Any = UNSET
-    """`output`, once a check has read it."""
-    reading: Reading | None = None
-    """Set when the answer needed more than a strict parse, or when a check asked how it was read."""
-    events: list[Any] | None = None
+    __slots__ = (
+        "case",
+        "cpu_deadline",
+        "deadline",
+        "events",
+        "frames",
+        "memo",
+        "parse",
+        "parts",
+        "patience",
+        "places",
+        "reading",
+        "row",
+        "value",
+    )
     memo: dict[Any, Any]
     frames: dict[Any, Frame]
-    places: tuple[Any, dict[int, Path]] | None = None
-    deadline = 0.0
-    cpu_deadline: float | None = None
-    patience = 1.0
-    _text: str | None = None
-    _parts: dict[str, list[Row]] | None = None
-    _damaged: dict[int, Any] | None = None
 
     def __init__(self, row: Row, case: Row, parse: Callable[[str], Any] = loads) -> None:
-        """`parse` may be a faster parser, when the caller knows that the row holds no huge integer."""
+        """`parse` may be a faster parser, when the caller knows that the row holds no huge integer.
+
+        While `events` and `reading` are None, setting `row`, `case`, `value` and `parts` anew makes it another's.
+        """
         self.row = row
         self.case = case
         self.parse = parse
+        self.value: Any = UNSET
+        """`output`, once a check has read it."""
+        self.parts: dict[str | int, Any] | None = None
+        """The text, steps and tool calls, once a check has read them."""
+        self.reading: Reading | None = None
+        """Set when the answer needed more than a strict parse, or when a check asked how it was read."""
+        self.events: list[Any] | None = None
+        self.places: tuple[Any, dict[int, Path]] | None = None
+        self.deadline = 0.0
+        self.cpu_deadline: float | None = None
+        self.patience = 1.0
 
     def output(self) -> Any:
         raw = self.row.get("output")
-        if type(raw) is str and len(raw) <= MAX_ANSWER_CHARS:
+        if type(raw) is str:
             try:
-                value = (self.parse if len(raw) < _TOO_SHORT_TO_NEST else loads)(raw)
+                short = len(raw) < _TOO_SHORT_TO_NEST
+                value = self.parse(raw) if short else loads(raw) if len(raw) <= MAX_ANSWER_CHARS else None
             except ValueError:
-                pass
-            else:
-                if type(value) is dict:
-                    self.value = value
-                    return value
+                value = None
+            if type(value) is dict:
+                self.value = value
+                return value
         reading = self.read()
         if not reading.readable:
             raise Unreadable
@@ -110,9 +126,9 @@ class Subject:
         return raw_of(self.row.get("output"))
 
     def text(self) -> str:
-        if self._text is None:
-            self._text = visible_text(self.raw())
-        return self._text
+        parts = self._parts()
+        text: str = parts["text"] if "text" in parts else parts.setdefault("text", visible_text(self.raw()))
+        return text
 
     def input(self) -> Any:
         return input_of(self.case, is_answer=self.case is self.row)
@@ -124,6 +140,9 @@ class Subject:
         return nest(case_of(self.row)) if self.case is self.row else self.case
 
     def answer_field(self, name: str) -> Any:
+        if name == "values" and (reading := self.read()).open_path is not None:
+            cut = mark_open(reading.value, reading.open_path, "output")
+            return OpenList([cut if value is reading.value else value for value in reading.values], "answer.values")
         if name in READING_FIELDS:
             return getattr(self.read(), name)
         if name == "raw":
@@ -133,8 +152,9 @@ class Subject:
         value = finish_of(self.row) if name == "finish" else self.row.get(name)
         return MISSING if value is None else value
 
-    def answer(self) -> Row:
-        return {name: value for name in ANSWER_FIELDS if (value := self.answer_field(name)) is not MISSING}
+    def answer(self) -> Row | OpenObject:
+        fields = {name: value for name in ANSWER_FIELDS if (value := self.answer_field(name)) is not MISSING}
+        return OpenObject(fields, "answer") if type(fields["values"]) is OpenList else fields
 
     def steps(self) -> list[Row]:
         return self._listed("steps", self._step)
@@ -144,7 +164,7 @@ class Subject:
 
     def damaged(self, owner: Any) -> Any:
         """What stands for a step's `output` or a call's `arguments` that did not arrive as whole JSON."""
-        return self._damaged.get(id(owner), MISSING) if self._damaged else MISSING
+        return self.parts.get(id(owner), MISSING) if self.parts else MISSING
 
     def overdue(self) -> None:
         """Called when the wall clock says so. The limit itself is CPU time, which a busy machine does not use up."""
@@ -162,15 +182,20 @@ class Subject:
             self.events = []
         self.events.append(event)
 
+    def _parts(self) -> dict[str | int, Any]:
+        if self.parts is None:
+            self.parts = {}
+        return self.parts
+
     def _listed(self, name: str, build: Callable[[Row, str], Row]) -> list[Row]:
-        if self._parts is None:
-            self._parts = {}
-        if name not in self._parts:
+        parts = self._parts()
+        if name not in parts:
             stored = self.row.get(name) or []
             if type(stored) is not list or any(type(item) is not dict for item in stored):
                 raise GraderFault(f"the stored answer's `{name}` is not a list of objects; mend the answers file")
-            self._parts[name] = [build(item, f"{name}[{at}]") for at, item in enumerate(stored)]
-        return self._parts[name]
+            parts[name] = [build(item, f"{name}[{at}]") for at, item in enumerate(stored)]
+        items: list[Row] = parts[name]
+        return items
 
     def _tool_call(self, stored: Row, path: str) -> Row:
         call = {**stored, **stored["function"]} if type(stored.get("function")) is dict else dict(stored)
@@ -191,8 +216,6 @@ class Subject:
             return owner
         # Kept beside the owner, which stays plain data that any function can take.
         owner.pop(name, None)
-        if self._damaged is None:
-            self._damaged = {}
         partial = mark_open(reading.value, reading.open_path, f"{path}.{name}") if reading.readable else NO_JSON
-        self._damaged[id(owner)] = partial
+        self._parts()[id(owner)] = partial
         return owner

@@ -8,7 +8,7 @@ import orjson
 
 from markscheme.engine.events import ERROR, Mark, marks_of
 from markscheme.engine.findings import Finding, SuiteError
-from markscheme.engine.subject import Subject
+from markscheme.engine.subject import UNSET, Subject
 from markscheme.reading.strict import dumps, loads
 from markscheme.records.answers import Answer
 from markscheme.replay.holdout import concealed
@@ -35,20 +35,25 @@ class Marker:
         last_arm, last_group = None, None
         cell: dict[str, int] = {}
         answered: set[str] = set()
+        subject = Subject({}, {}, parse)  # reused, since making one costs as much as a check
         for answer in answers:
             id, arm, _, row, case = answer
             group = case.get("group")
-            if arm != last_arm or group != last_group:
+            if arm != last_arm or (group is not last_group and (group != last_group or type(group) is not str)):
                 last_arm, last_group = arm, group
                 cell = tally.cell(arm, "" if group is None else name_of(group) or dumps(group))
                 answered = tally.answered.setdefault(arm, set())
             cell["answers"] += 1
             if has_cases:
                 answered.add(id)
-            subject = Subject(row, case, parse)
+            subject.row = row
+            subject.case = case
+            subject.value = UNSET
+            subject.parts = None
             run(subject, applied)
-            if subject.events or subject.reading or row.get("finish", "stop") != "stop" or keep_answers:
+            if subject.events or subject.reading or keep_answers or ("finish" in row and row["finish"] != "stop"):
                 self._look_closer(answer, subject, cell)
+                subject = Subject(row, case, parse)
 
     def _look_closer(self, answer: Answer, subject: Subject, cell: dict[str, int]) -> None:
         tally, arm = self.tally, answer[1]
