@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from markscheme.diagnostics import Diagnostic, plural
+from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
 from markscheme.engine.subject import input_of
+from markscheme.files.documents import Row
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.text import unreadable
 from markscheme.records.answers import Answer, Gap, Joiner, Remarks, Selection
@@ -56,33 +58,73 @@ def chosen_answers(suite: LoadedSuite, paths: Sequence[str], selection: Selectio
         history.setdefault(answer[:3], []).append(answer)
     times = (answer[3].get("time") for answers in history.values() for answer in answers)
     own.first_time = min((time for time in times if type(time) is str), default=None)
-    own.unanswered = list({gap[:3]: gap for gap in own.unanswered if gap[:3] not in history}.values())
+    gaps = (*_missing_repeats(suite, history), *own.unanswered)
+    own.unanswered = list({gap[:3]: gap for gap in gaps if gap[:3] not in history}.values())
     order = {id: at for at, id in enumerate(suite.cases or ())}
     keys = sorted(history, key=lambda key: (key[1], order.get(key[0], 0), key[2] if order else 0))
-    chosen = [_choose(suite, history[key], own) for key in keys]
+    choices = {key: _choose(suite, history[key]) for key in keys}
+    chosen = []
+    for key, choice in choices.items():
+        if choice.staleness and _is_left_over(suite, key, choices):
+            continue
+        chosen.append(choice.answer)
+        if choice.staleness:
+            own.stale.append(Gap(*key, choice.staleness))
+        elif not choice.fresh:
+            own.unverified[key[1]] = own.unverified.get(key[1], 0) + 1
     remarks.merge(own)
     return chosen
 
 
-def _choose(suite: LoadedSuite, answers: list[Answer], remarks: Remarks) -> Answer:
+class _Choice(NamedTuple):
+    answer: Answer
+    fresh: bool = False
+    staleness: str = ""
+
+
+def _choose(suite: LoadedSuite, answers: list[Answer]) -> _Choice:
     # Merging two branches' answers leaves their lines out of order.
     if all(type(answer[3].get("time")) is str for answer in answers):
         answers.sort(key=lambda answer: answer[3]["time"])
-    id, arm, repeat, row, case = newest = answers[-1]
+    _, arm, _, row, case = newest = answers[-1]
     stamped = [answer for answer in answers if type(answer[3].get("request")) is str]
-    if stamped:
+    if not stamped:
+        return _Choice(newest)
+    is_listed = arm in suite.arms
+    try:
         today = suite.requests.request(arm, input_of(case, is_answer=case is row))
-        if fresh := [answer for answer in stamped if answer[3]["request"] == today.fingerprint]:
-            return fresh[-1]
-        if stamped[-1] is newest:
-            then = row.get("request_parts")
-            changed = (
-                [p for p in {**today.parts, **then} if then.get(p) != today.parts.get(p)] if type(then) is dict else []
-            )
-            remarks.stale.append(Gap(id, arm, repeat, f"the {' and '.join(changed) or 'request'} changed"))
-            return newest
-    remarks.unverified[arm] = remarks.unverified.get(arm, 0) + 1
-    return newest
+    except MarkschemeError:
+        # An arm that was removed may have had a prompt of its own, and must not break the others.
+        if is_listed or not suite.arms:
+            raise
+        return _Choice(newest, staleness="the prompt changed")
+    fingerprint = today.fingerprint
+    for answer in reversed(stamped):
+        if answer[3]["request"] == fingerprint or not (is_listed or _changes(answer[3], today.parts, is_listed)):
+            return _Choice(answer, fresh=True)
+    if stamped[-1] is not newest:
+        return _Choice(newest)
+    return _Choice(newest, staleness=f"the {' and '.join(_changes(row, today.parts, is_listed)) or 'request'} changed")
+
+
+def _changes(row: Row, today: dict[str, str], is_listed: bool) -> list[str]:
+    """Of an arm that grade.toml does not list, only the prompt is known."""
+    then = row.get("request_parts")
+    if type(then) is not dict:
+        return ["request"]
+    return [part for part in ({**today, **then} if is_listed else today) if then.get(part) != today.get(part)]
+
+
+def _is_left_over(suite: LoadedSuite, key: Key, choices: dict[Key, _Choice]) -> bool:
+    """Whether it is a repeat that no run would renew, of a case that has been answered anew."""
+    id, arm, repeat = key
+    return repeat >= suite.requests.repeats(arm) and (id, arm, 0) in choices and choices[id, arm, 0].fresh
+
+
+def _missing_repeats(suite: LoadedSuite, history: dict[Key, list[Answer]]) -> Iterator[Gap]:
+    for id, arm in dict.fromkeys(key[:2] for key in history if key[1] in suite.arms):
+        if (repeats := suite.requests.repeats(arm)) > 1:
+            yield from (Gap(id, arm, repeat) for repeat in range(repeats))
 
 
 def _vetted(batch: Batch, path: str, remarks: Remarks) -> Batch:

@@ -6,9 +6,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+HTTP_PROVIDERS = ("openai", "anthropic", "gemini")
+MOST_JOBS = 1024
+MOST_REPEATS = 10_000
+
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Price(Section):
@@ -16,6 +20,8 @@ class Price(Section):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0, description="For input read from the provider's cache.")
+    cache_write: float | None = Field(default=None, ge=0, description="For input written to the provider's cache.")
 
 
 class Budget(Section):
@@ -28,14 +34,42 @@ class Arm(Section):
     provider: Literal["openai", "anthropic", "gemini", "command", "python", "mock"] | None = None
     model: str | None = None
     base_url: str | None = None
-    api_key_env: str | None = None
+    api_key_env: str | None = Field(default=None, description="The name of the variable that holds the key.")
+    command: list[str] | str | None = Field(default=None, description="A program and its arguments. No shell runs.")
+    function: str | None = Field(default=None, description='A Python function, as "module:function".')
+
     prompt: str | None = Field(default=None, description="This arm's own prompt file.")
+    system: str | None = Field(default=None, description="The system prompt's text.")
+    system_file: str | None = Field(default=None, description="A file that holds the system prompt.")
+    tools: list[dict[str, Any]] | str | None = Field(default=None, description="Tools, or a JSON file of them.")
+    response_schema: dict[str, Any] | str | None = Field(default=None, description="A JSON Schema, or its file.")
     max_tokens: int | None = Field(default=None, gt=0)
     max_completion_tokens: int | None = Field(default=None, gt=0)
-    parameters: dict[str, Any] = {}
-    depends_on: list[str] = Field(default=[], description="Files whose change makes this arm's answers stale.")
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, ge=0, le=1)
+    seed: int | None = Field(default=None, description="The first repeat's seed; each later repeat adds one.")
+    stop: list[str] | str | None = None
+    parameters: dict[str, Any] = Field(default={}, description="Further fields for the request's body.")
+    depends_on: list[str] | str = Field(
+        default=[], description="Files, folders or patterns whose change makes this arm's answers stale."
+    )
+
     price: Price | None = None
+    timeout: float | None = Field(default=None, gt=0, le=86_400, description="Seconds for one call.")
+    retries: int | None = Field(default=None, ge=0, le=100, description="Further tries after a call fails.")
+    repeats: int | None = Field(default=None, gt=0, le=MOST_REPEATS, description="Answers for each case.")
+    jobs: int | None = Field(default=None, gt=0, le=MOST_JOBS, description="The most calls at once to this arm.")
     gate: bool = Field(default=True, description="Whether this arm's verdict sets the exit code.")
+    strongest: bool = Field(default=False, description="A pilot warns when this arm loses.")
+
+    @property
+    def token_limit(self) -> int | None:
+        return self.max_tokens or self.max_completion_tokens
+
+    def settings(self) -> dict[str, Any]:
+        """The named sampling parameters that the user set."""
+        names = ("max_tokens", "max_completion_tokens", "temperature", "top_p", "seed", "stop")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
 class Config(Section):
@@ -47,5 +81,7 @@ class Config(Section):
     functions: dict[str, str] = Field(
         default={}, description='Python functions for checks, as name = "module:function".'
     )
-    budget: Budget = Budget()
+    repeats: int = Field(default=1, gt=0, le=MOST_REPEATS, description="Answers for each case and arm.")
+    jobs: int | None = Field(default=None, gt=0, le=MOST_JOBS, description="The most calls at once.")
+    budget: Budget = Field(default_factory=Budget)
     arms: dict[str, Arm] = {}

@@ -2,25 +2,74 @@
 
 from __future__ import annotations
 
+import math
 import re
 import tomllib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, did_you_mean
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, did_you_mean, fault
 from markscheme.files.text import read_text
-from markscheme.suite.config import Config
+from markscheme.suite.config import Arm, Budget, Config, Price, Section
+from markscheme.suite.config_rules import Problem, arm_problems
+
+_KEY_HINT = 'keys never go in a file; name the variable that holds it: api_key_env = "MY_KEY"'
+_OTHER_NAMES = {
+    **dict.fromkeys(("params", "extra", "extra_body", "extra_params", "options"), "parameters"),
+    **dict.fromkeys(("concurrency", "workers", "parallel"), "jobs"),
+    **dict.fromkeys(("schema", "json_schema", "response_format"), "response_schema"),
+    **dict.fromkeys(("url", "endpoint", "api_base"), "base_url"),
+    "system_prompt": "system",
+    "system_prompt_file": "system_file",
+    "max_output_tokens": "max_tokens",
+    "max_retries": "retries",
+}
+_KINDS = {
+    "string_type": "text in quotes",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+    "list_type": "a list",
+    "dict_type": "a table",
+    "model_type": "a table",
+}
+_MAY_HOLD_A_KEY = re.compile(r"(?i)key|secret|password|authorization|token\b|://\S*@")
 
 
 def load_config(path: str) -> Config:
     source = Source(path, read_text(path))
     try:
-        return Config.model_validate(tomllib.loads(source.text))
+        data = tomllib.loads(source.text)
+        problems = list(_odd_values(data, ()))
     except tomllib.TOMLDecodeError as error:
-        raise MarkschemeError(_syntax_fault(source, str(error))) from None
-    except ValidationError as error:
-        raise MarkschemeError(*(_value_fault(source, problem) for problem in error.errors())) from None
+        raise MarkschemeError(_discreet(_syntax_fault(source, str(error)))) from None
+    except (RecursionError, ValueError):
+        raise fault("a value here is nested too deeply, or too long", "simplify it", path) from None
+    if not problems:
+        try:
+            config = Config.model_validate(data)
+        except ValidationError as error:
+            problems = _invalid_values(data, error)
+        else:
+            problems = [problem for name, arm in config.arms.items() for problem in arm_problems(name, arm)]
+    if problems:
+        raise MarkschemeError(*(_placed(source, problem) for problem in problems))
+    return config
+
+
+def config_fault(path: str, problem: Problem) -> Diagnostic:
+    """A fault that shows only later, placed at its key in the file."""
+    return _placed(Source(path, read_text(path)), problem)
+
+
+def _placed(source: Source, problem: Problem) -> Diagnostic:
+    return _discreet(Diagnostic.at(_span_of(source, problem.keys), problem.message, problem.hint))
+
+
+def _discreet(diagnostic: Diagnostic) -> Diagnostic:
+    return diagnostic._replace(excerpt="") if _MAY_HOLD_A_KEY.search(diagnostic.excerpt) else diagnostic
 
 
 def _syntax_fault(source: Source, problem: str) -> Diagnostic:
@@ -31,28 +80,77 @@ def _syntax_fault(source: Source, problem: str) -> Diagnostic:
     return Diagnostic(message, 'write key = "value", with straight quotes', source.path, line, column, lines[line - 1])
 
 
-def _value_fault(source: Source, problem: Any) -> Diagnostic:
-    keys = [key for key in problem["loc"] if isinstance(key, str)]
-    if problem["type"] == "extra_forbidden":
-        known = _keys_beside(keys)
-        message, hint = f"unknown key `{'.'.join(keys)}`", did_you_mean(keys[-1], known, f"known: {', '.join(known)}")
-    else:
-        message, hint = f"`{'.'.join(keys)}`: {problem['msg']}", "`grade schema config` lists what each key takes"
-    return Diagnostic.at(_span_of(source, keys), message, hint)
+def _odd_values(value: Any, keys: tuple[str, ...]) -> Iterator[Problem]:
+    """What TOML can say, and JSON or a path cannot."""
+    if type(value) is dict:
+        for key, item in value.items():
+            yield from _odd_values(item, (*keys, key))
+    elif type(value) is list:
+        for item in value:
+            yield from _odd_values(item, keys)
+    elif type(value) is float and not math.isfinite(value):
+        yield Problem(keys, f"`{'.'.join(keys)}` is {value}", "give a finite number")
+    elif type(value) is str and "\0" in value:
+        yield Problem(keys, f"`{'.'.join(keys)}` holds a NUL character", "remove it")
+    elif not isinstance(value, str | int | float):
+        yield Problem(keys, f"`{'.'.join(keys)}` is a TOML date or time", f'put it in quotes: "{value}"')
 
 
-def _keys_beside(keys: list[str]) -> list[str]:
-    root = schema = Config.model_json_schema()
-    for key in keys[:-1]:
-        schema = schema.get("properties", {}).get(key) or schema.get("additionalProperties") or {}
-        reference = next((option["$ref"] for option in (schema, *schema.get("anyOf", ())) if "$ref" in option), None)
-        schema = root["$defs"][reference.rsplit("/", 1)[1]] if reference else schema
-    return list(schema.get("properties", ()))
+def _invalid_values(data: dict[str, Any], error: ValidationError) -> list[Problem]:
+    # A key that takes two kinds of value fails once for each.
+    by_key: dict[tuple[str, ...], list[Any]] = {}
+    for detail in error.errors():
+        keys = tuple(map(str, detail["loc"])) if detail["type"] == "missing" else _keys_in(data, detail["loc"])
+        by_key.setdefault(keys, []).append(detail)
+    return [_invalid_value(keys, details) for keys, details in by_key.items()]
 
 
-def _span_of(source: Source, keys: list[str]) -> Span:
+def _keys_in(data: Any, location: Sequence[str | int]) -> tuple[str, ...]:
+    if location and type(data) is dict and location[0] in data:
+        return (str(location[0]), *_keys_in(data[location[0]], location[1:]))
+    return ()
+
+
+def _invalid_value(keys: tuple[str, ...], details: list[Any]) -> Problem:
+    name, first = ".".join(keys), details[0]
+    hint = "`grade schema config` lists what each key takes"
+    if first["type"] == "extra_forbidden":
+        return Problem(keys, f"unknown key `{name}`", _hint_for_unknown(keys))
+    if first["type"] == "missing":
+        return Problem(keys, f"`{name}` is missing", hint)
+    if first["type"] == "literal_error":
+        choices = re.findall(r"'(\w+)'", first["ctx"]["expected"])
+        otherwise = 'for Ollama, vLLM, llama.cpp or OpenRouter, use "openai" with a `base_url`'
+        hint = did_you_mean(str(first["input"]), choices, otherwise)
+        return Problem(keys, f"`{name}` must be one of {', '.join(choices)}", hint)
+    if item := next((d for d in details if d["type"] in _KINDS and type(d["loc"][-1]) is int), None):
+        return Problem(keys, f"each item of `{name}` must be {_KINDS[item['type']]}", hint)
+    wanted = (_KINDS.get(d["type"]) or d["msg"].removeprefix("Input should be ") for d in details)
+    return Problem(keys, f"`{name}` must be {' or '.join(dict.fromkeys(wanted))}", hint)
+
+
+def _hint_for_unknown(keys: tuple[str, ...]) -> str:
+    sections: dict[int, type[Section]] = {1: Config, 2: Budget, 3: Arm}
+    section = sections.get(len(keys), Price)
+    key, known = keys[-1], list(section.model_fields)
+    if key.lower() in ("api_key", "apikey", "key", "token"):
+        return _KEY_HINT
+    if _OTHER_NAMES.get(key) in known:
+        return f"did you mean `{_OTHER_NAMES[key]}`?"
+    for home, place in ((Budget, "under [budget]"), (Arm, "under [arms.NAME]"), (Config, "above the first [table]")):
+        if key in home.model_fields:
+            return f"`{key}` belongs {place}"
+    extra = f"to send it to the provider, write parameters = {{ {key} = … }}"
+    return did_you_mean(key, known, extra if section is Arm else f"known: {', '.join(known)}")
+
+
+def _span_of(source: Source, keys: Sequence[str]) -> Span:
     start = end = 0
     for key in keys:
-        if found := re.compile(rf"(?m)^[^#\n]*?(?<![\w-])({re.escape(key)})[\"']?\s*[=.\]]").search(source.text, start):
+        if found := re.compile(rf"(?m)(?<![\w-])({re.escape(key)})[\"']?\s*[=.\]]").search(_code_of(source), end):
             start, end = found.span(1)
     return Span(source, start, end)
+
+
+def _code_of(source: Source) -> str:
+    return re.sub(r"(?m)^\s*#.*", lambda comment: " " * len(comment[0]), source.text)

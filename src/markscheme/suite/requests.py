@@ -2,67 +2,201 @@
 
 from __future__ import annotations
 
+import codecs
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, fault
-from markscheme.files.text import read_bytes, read_text
+from markscheme.files.documents import read_json
+from markscheme.files.text import decode, read_bytes, read_text
+from markscheme.reading.strict import dumps
 from markscheme.suite.digests import digest
+from markscheme.suite.layout import CONFIG
+from markscheme.suite.prompts import Prompt
 
 if TYPE_CHECKING:
+    from markscheme.suite.config import Arm
     from markscheme.suite.loaded import LoadedSuite
+
+_INCLUDABLE = (".md", ".txt", ".j2", ".jinja", ".jinja2")
 
 
 class Request(NamedTuple):
     prompt: str | None
+    """None when the suite has no prompt file."""
     parts: dict[str, str]
     """A hash of each thing that shapes the answer, so that a report can say which one changed."""
+    system: str | None = None
+    tools: list[dict[str, Any]] | None = None
+    schema: dict[str, Any] | None = None
 
     @property
     def fingerprint(self) -> str:
         return digest(self.parts)
 
+    def stamp(self) -> dict[str, Any]:
+        """The fields that tie a stored answer to this request."""
+        return {"request": self.fingerprint, "request_parts": self.parts}
+
+
+class _Setup(NamedTuple):
+    """What is the same in all of an arm's requests."""
+
+    prompt: Prompt | None
+    system: Prompt | None
+    fixed: Request
+    reads_input: bool = False
+
 
 class Requests:
+    """Each file is read once, so an edit shows only in a suite that is loaded anew."""
+
     def __init__(self, suite: LoadedSuite) -> None:
         self.suite = suite
-        self._arm_parts = cache(self._parts_of)
+        self._setup = cache(self._setup_of)
+        self._prompt = cache(self._prompt_at)
 
     def request(self, arm: str, given: Any) -> Request:
         """The request for a case whose input is `given`."""
-        path = self.suite.prompt_file(arm)
-        prompt = _render(read_text(path), given, path) if path else None
-        return Request(prompt, {"prompt": digest(given if prompt is None else prompt), **self._arm_parts(arm)})
+        setup = self._setup(arm)
+        prompt = setup.prompt.render(given) if setup.prompt else None
+        system = setup.system.render(given) if setup.system else None
+        parts = {"prompt": _digest(given if prompt is None else prompt), **setup.fixed.parts}
+        if system is not None:
+            parts["system prompt"] = _digest(system)
+        if setup.reads_input and prompt is not None:
+            parts["input"] = _digest(given)
+        return setup.fixed._replace(prompt=prompt, system=system, parts=parts)
 
-    def _parts_of(self, name: str) -> dict[str, str]:
-        arm = self.suite.arms.get(name)
+    def repeats(self, arm: str) -> int:
+        """How many answers each case is to have."""
+        listed = self.suite.arms.get(arm)
+        if listed is None:
+            return 1
+        return listed.repeats or (self.suite.config.repeats if self.suite.config and listed.provider else 1)
+
+    def files(self) -> list[str]:
+        """Every file or folder that the config and the prompts name, also if it is not there."""
+        suite, config = self.suite, self.suite.config
+        named = [config.cases, config.answers, config.ledger, *(config.checks or ())] if config else []
+        prompts = [suite.prompt_file(arm) for arm in (None, *suite.arms)]
+        found: list[str] = []
+        for arm in suite.arms.values():
+            prompts.append(arm.system_file and suite.resolve(arm.system_file))
+            named += (value for value in (arm.tools, arm.response_schema) if isinstance(value, str))
+            named += _listed(arm.depends_on)
+            found += (path for pattern in _listed(arm.depends_on) for path in self._matches(pattern))
+            found += self._inline_system(arm.system).included() if arm.system else ()
+        for path in dict.fromkeys(filter(None, prompts)):
+            found.append(path)
+            with suppress(MarkschemeError):
+                found += self._prompt(path).included()
+        return list(dict.fromkeys([*found, *(suite.resolve(path) for path in named if path)]))
+
+    def _setup_of(self, name: str) -> _Setup:
+        path, arm = self.suite.prompt_file(name), self.suite.arms.get(name)
+        prompt = self._prompt(path) if path else None
         if arm is None:
-            return {}
-        files = [read_bytes(self.suite.resolve(path)).replace(b"\r\n", b"\n") for path in arm.depends_on]
+            return _Setup(prompt, None, Request(None, {}))
+        system = self._inline_system(arm.system) if arm.system else None
+        system = self._prompt(self.suite.resolve(arm.system_file)) if arm.system_file else system
+        tools, schema = self._tools(arm), self._schema(arm)
+        model = {key: value for key in ("provider", "model", "command", "function") if (value := getattr(arm, key))}
         parts = {
-            "model": arm.model_dump(include={"provider", "model"}, exclude_defaults=True),
-            "parameters": arm.model_dump(
-                include={"max_tokens", "max_completion_tokens", "parameters"}, exclude_defaults=True
-            ),
-            "files": [sha256(content).hexdigest() for content in files],
+            "model": model,
+            "parameters": {**arm.parameters, **arm.settings()},
+            # The order of a schema's fields is the order in which a model writes them.
+            "tools": tools and dumps(tools),
+            "response schema": schema and dumps(schema),
+            "files": [_content_hash(path) for path in self._dependencies(name, arm)],
         }
-        return {part: digest(value) for part, value in parts.items() if value}
+        fixed = Request(None, {part: digest(value) for part, value in parts.items() if value}, None, tools, schema)
+        return _Setup(prompt, system, fixed, reads_input=arm.provider == "python")
+
+    @property
+    def _config_file(self) -> str:
+        assert self.suite.layout
+        return self.suite.layout.path(CONFIG)
+
+    def _inline_system(self, text: str) -> Prompt:
+        return Prompt(text, self._config_file, self._included)
+
+    def _prompt_at(self, path: str) -> Prompt:
+        return Prompt(self._text_without_key(path), path, self._included)
+
+    def _included(self, path: str) -> str:
+        if not (self.suite.references.admits(path) and os.path.realpath(path).lower().endswith(_INCLUDABLE)):
+            hint = f"a prompt includes only {', '.join(_INCLUDABLE)} files inside the repository"
+            raise fault("a prompt cannot include this file", hint, path)
+        return self._text_without_key(path)
+
+    def _text_without_key(self, path: str) -> str:
+        cases = self.suite.cases_file
+        if cases and os.path.realpath(path) == os.path.realpath(cases):
+            raise fault("the cases file cannot be part of a prompt", "it holds the answer key", path)
+        return read_text(path)
+
+    def _tools(self, arm: Arm) -> list[dict[str, Any]] | None:
+        if not isinstance(arm.tools, str):
+            return arm.tools
+        tools = read_json(path := self.suite.resolve(arm.tools))
+        if type(tools) is not list or any(type(tool) is not dict for tool in tools):
+            raise fault("this is not a list of tools", 'write [{"name": …, "description": …, "parameters": …}]', path)
+        return tools
+
+    def _schema(self, arm: Arm) -> dict[str, Any] | None:
+        if not isinstance(arm.response_schema, str):
+            return arm.response_schema
+        schema = read_json(path := self.suite.resolve(arm.response_schema))
+        if type(schema) is not dict:
+            raise fault("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
+        return schema
+
+    def _dependencies(self, name: str, arm: Arm) -> Iterator[str]:
+        for pattern in _listed(arm.depends_on):
+            if not (paths := self._matches(pattern)):
+                message = f"the arm `{name}` depends on {pattern!r}, and there is no such file"
+                raise fault(message, f"paths in `depends_on` are relative to {CONFIG}", self._config_file)
+            yield from paths
+
+    def _matches(self, pattern: str) -> list[str]:
+        path = self.suite.resolve(pattern)
+        if os.path.isfile(path):
+            return [path]
+        from glob import escape, glob
+
+        pattern = os.path.join(escape(pattern), "**") if os.path.isdir(path) else pattern
+        found = {self.suite.resolve(name) for name in glob(pattern, root_dir=self.suite.resolve("."), recursive=True)}
+        # What a run itself writes would make its own answers stale.
+        written = (f"{self.suite.store}{os.sep}", f"{self.suite.ledger}")
+        kept = (path for path in found if os.path.isfile(path) and not path.startswith(written))
+        return sorted((path for path in kept if "__pycache__" not in path), key=lambda path: path.split(os.sep))
 
 
-@cache
-def _template(text: str) -> Any:
-    from jinja2 import StrictUndefined
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-    return ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True).from_string(text)
+def _listed(value: list[str] | str) -> list[str]:
+    return [value] if isinstance(value, str) else value
 
 
-def _render(text: str, given: Any, path: str) -> str:
-    try:
-        return str(_template(text).render({"input": given, **(given if type(given) is dict else {})}))
-    except MarkschemeError:
-        raise
-    except Exception as error:
-        hint = "a prompt reads the fields of the case's input, and nothing else"
-        raise fault(f"cannot fill in the prompt: {error}", hint, path, getattr(error, "lineno", 0)) from None
+def _digest(value: Any) -> str:
+    """A checkout's line endings reach a value through a table's cell, and must not change its hash."""
+    return digest(_with_line_feeds(value))
+
+
+def _with_line_feeds(value: Any) -> Any:
+    if type(value) is str:
+        return value.replace("\r\n", "\n")
+    if type(value) is list:
+        return list(map(_with_line_feeds, value))
+    return {key: _with_line_feeds(item) for key, item in value.items()} if type(value) is dict else value
+
+
+def _content_hash(path: str) -> str:
+    content = read_bytes(path)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        with suppress(MarkschemeError):
+            content = decode(content, path).encode()
+    return sha256(content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")).hexdigest()

@@ -1,0 +1,68 @@
+"""Settings of an arm that are each valid, and wrong together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markscheme.suite.config import HTTP_PROVIDERS, Arm
+
+_NEEDS = {
+    **dict.fromkeys(HTTP_PROVIDERS, ("model", 'model = "NAME"')),
+    "command": ("command", 'command = ["python", "answer.py"]'),
+    "python": ("function", 'function = "module:function"'),
+}
+_ONLY_FOR = {"command": "command", "function": "python"}
+# The budget and the reading of replies rest on these, so `parameters` may not change them.
+_NOT_PARAMETERS = {
+    **dict.fromkeys(("model", "max_tokens", "max_completion_tokens"), "set it on the arm itself"),
+    **dict.fromkeys(("maxOutputTokens", "max_output_tokens", "n_predict"), "set `max_tokens` on the arm itself"),
+    **dict.fromkeys(("messages", "contents"), "the prompt file gives the message"),
+    **dict.fromkeys(("n", "candidateCount", "candidate_count", "best_of"), "for several answers, set `repeats`"),
+    "stream": "answers are fetched whole",
+}
+
+
+class Problem(NamedTuple):
+    keys: tuple[str, ...]
+    message: str
+    hint: str
+
+
+def arm_problems(name: str, arm: Arm) -> Iterator[Problem]:
+    if not name.strip() or not name.isprintable() or name[0] in "./\\" or ".." in name:
+        yield Problem(("arms", name), f"{name!r} cannot name an arm", "use letters, digits and dashes")
+    for key, message, hint in (*_provider_problems(arm), *_request_problems(arm)):
+        yield Problem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
+
+
+def _provider_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
+    needed, example = _NEEDS.get(arm.provider or "", ("", ""))
+    if needed and not getattr(arm, needed):
+        yield "", f"has no `{needed}`", f"add {example}"
+    for key, provider in _ONLY_FOR.items():
+        if getattr(arm, key) is not None and arm.provider not in (provider, "mock"):
+            yield key, f"would not use its `{key}`", f'set provider = "{provider}"'
+    if arm.api_key_env is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", arm.api_key_env):
+        yield "api_key_env", "has an `api_key_env` that is no variable's name", "give the name, never the key itself"
+    if arm.base_url is not None and not re.fullmatch(r"https?://[^\s/@?#]+([/?]\S*)?", arm.base_url):
+        hint = 'write it as "http://127.0.0.1:8080/v1"; a key goes in the variable that `api_key_env` names'
+        yield "base_url", "has a `base_url` that cannot be used", hint
+    if arm.provider == "anthropic" and arm.seed is not None:
+        yield "seed", "has a `seed`, which Anthropic does not take", "remove it"
+
+
+def _request_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
+    for one, other in (("system", "system_file"), ("max_tokens", "max_completion_tokens")):
+        if getattr(arm, one) is not None and getattr(arm, other) is not None:
+            yield other, f"has both `{one}` and `{other}`", "keep one"
+    if arm.system and re.fullmatch(r"\S+\.(md|txt|j2|jinja2?)", arm.system):
+        yield "system", "has a file's name as its system prompt", f'write system_file = "{arm.system}"'
+    nested = (table for key in ("generationConfig", "generation_config") if (table := arm.parameters.get(key)))
+    for table in (arm.parameters, *nested) if arm.provider in HTTP_PROVIDERS else ():
+        for key in table if type(table) is dict else ():
+            if key in _NOT_PARAMETERS:
+                yield f"parameters {key}", f"cannot have `{key}` among its parameters", _NOT_PARAMETERS[key]
+    for key in arm.settings().keys() & arm.parameters.keys() - _NOT_PARAMETERS.keys():
+        yield f"parameters {key}", f"sets `{key}` twice", "keep one"
