@@ -9,15 +9,17 @@ if TYPE_CHECKING:
     from markscheme.api import Result, Suite, load
     from markscheme.diagnostics import MarkschemeError
     from markscheme.engine.findings import Finding
+    from markscheme.loop import Loop
     from markscheme.reading.answer import read
     from markscheme.reading.result import Reading
     from markscheme.replay.report import Report
 
-__all__ = ["Finding", "MarkschemeError", "Reading", "Report", "Result", "Suite", "__version__", "load", "read"]
+__all__ = ["Finding", "Loop", "MarkschemeError", "Reading", "Report", "Result", "Suite", "__version__", "load", "read"]
 
 # Imported on first use, so that the command and the pytest plug-in start quickly.
 _HOMES = {
     "Finding": "engine.findings",
+    "Loop": "loop",
     "MarkschemeError": "diagnostics",
     "Reading": "reading.result",
     "Report": "replay.report",

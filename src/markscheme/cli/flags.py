@@ -45,6 +45,9 @@ def add_columns(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--map", action="append", type=_column, metavar="FIELD=COLUMN", help="read a field from a column; repeatable"
     )
+    parser.add_argument(
+        "--sheet", action="append", metavar="NAME", help="the sheet to read from a workbook; repeatable"
+    )
     parser.add_argument("--encoding", metavar="NAME", help="the encoding of text files that are not UTF-8 or UTF-16")
 
 
@@ -58,6 +61,11 @@ def add_only(parser: ArgumentParser) -> None:
 
 def add_reveal(parser: ArgumentParser) -> None:
     parser.add_argument("--reveal", action="store_true", help="show the content of held-out cases")
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    parser.add_argument("--workers", type=positive, metavar="N", help="processes to use (default: as many as pay)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="grade --answers on this Dask cluster; they may be URLs")
 
 
 def add_report(parser: ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -26,12 +27,14 @@ exit codes: 0 ship, 1 do not ship, 2 error, 3 incomplete
 `grade COMMAND --help` says more, and `grade --version` gives the version."""
 
 _ERROR, _INTERRUPTED = 2, 130
+_YOUNG_OBJECTS = 50_000  # parsed JSON holds no cycles, so frequent collections find nothing
 
 
 def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
+    gc.set_threshold(_YOUNG_OBJECTS)
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except MarkschemeError as error:

@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{display_path(self.file)}:{self.line}" if self.file else ""
+        return _place(self)
 
     def __str__(self) -> str:
         heading = " · ".join(filter(None, (self.grade.upper(), self.check, self.place)))
@@ -51,10 +51,14 @@ class SuiteError(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{display_path(self.file)}:{self.line}" if self.file else ""
+        return _place(self)
 
     def __str__(self) -> str:
         return printable(" · ".join(filter(None, ("ERROR", self.check, self.place)))) + f"\n  {printable(self.message)}"
+
+
+def _place(item: Finding | SuiteError) -> str:
+    return f"{display_path(item.file)}:{item.line}" if item.file else ""
 
 
 class Judgement(NamedTuple):

@@ -19,7 +19,8 @@ from markscheme.suite.loaded import LoadedSuite
 
 
 class Marker:
-    def __init__(self, suite: LoadedSuite, options: Options) -> None:
+    def __init__(self, suite: LoadedSuite, options: Options, sampling: bool = True) -> None:
+        self.sampling = sampling
         self.program = suite.program
         self.options = options
         self.has_cases = suite.cases is not None
@@ -28,7 +29,7 @@ class Marker:
     def mark(self, answers: Iterable[Answer], small_integers: bool = False) -> None:
         run, tally, has_cases, keep_answers = self.program.run, self.tally, self.has_cases, self.options.keep_answers
         applied = tally.applied
-        if len(tally.sample) < SAMPLE_SIZE:
+        if self.sampling and len(tally.sample) < SAMPLE_SIZE:
             answers = list(answers)
             tally.sample += answers[: SAMPLE_SIZE - len(tally.sample)]
         parse = orjson.loads if small_integers else loads

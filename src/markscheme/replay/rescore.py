@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 
-from markscheme.diagnostics import MarkschemeError
+from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.records.answers import Answer, Joiner, Remarks
 from markscheme.records.sources import Source, batches_of, sources_at
 from markscheme.records.store import chosen_answers, store_files
+from markscheme.replay import shards
+from markscheme.replay.crews import Crew, tallies
 from markscheme.replay.marking import Marker
 from markscheme.replay.options import Options, Progress
 from markscheme.replay.report import Report
+from markscheme.replay.shards import Shard
 from markscheme.replay.verdict import conclude
 from markscheme.suite.loaded import LoadedSuite, Recipe
 
@@ -21,18 +25,11 @@ def rescore(suite: LoadedSuite, options: Options = Options(), progress: Progress
     marker = Marker(suite, options)
     remarks = marker.tally.remarks
     marker.mark(chosen_answers(suite, stored, options.selection, remarks))
-    done, size = 0, sum(map(_size_of, sources))
-    for source in sources:
-        joiner = Joiner(suite, options.selection, remarks, source.path)
-        try:
-            for batch in batches_of(source, suite):
-                marker.mark(joiner.answers(batch), batch.small_integers)
-                done += batch.size
-                if progress:
-                    progress(done, size)
-        except MarkschemeError as error:
-            for diagnostic in error.diagnostics:
-                remarks.fault(diagnostic)
+    if sources:
+        crew, planned = _share_out(suite, options, sources)
+        with closing(crew):
+            for tally in tallies(crew, planned, progress):
+                marker.tally.merge(tally)
     return conclude(suite, options, marker.tally, from_store=not sources)
 
 
@@ -65,5 +62,27 @@ def find_answers(suite: LoadedSuite, options: Options) -> tuple[list[str], list[
     return [own[path] for path in named if path in own], [source for path, source in named.items() if path not in own]
 
 
-def _size_of(source: Source) -> int:
-    return sum(os.path.getsize(path) for path in source.raw_files or (source.path,) if os.path.isfile(path))
+def _share_out(suite: LoadedSuite, options: Options, sources: list[Source]) -> tuple[Crew, list[Shard]]:
+    if options.cluster and options.keep_answers:
+        raise fault("this format shows every answer, so it cannot come from a cluster", "use --format text or json")
+    if options.cluster:
+        from markscheme.replay.cluster import Cluster, cluster_shards
+
+        planned = list(dict.fromkeys(shard for source in sources for shard in cluster_shards(source, suite)))
+        return Cluster(suite, options), planned
+    if remote := [source.path for source in sources if "://" in source.path]:
+        raise fault(f"{remote[0]} is not a local file", "download it, or read it on a Dask cluster with --cluster")
+    planned = [shard for source in sources for shard in shards.split(source, shards.size_of(source), suite)]
+    worthwhile = min(len(planned), sum(shard.size for shard in planned) // shards.SHARD_BYTES)
+    count = min(worthwhile, options.workers or _processors())
+    files = [suite.cases_file, *(source.path for source in sources if not source.raw_files)]
+    # A pipe can be read only once, and by this process.
+    if count < 2 or options.keep_answers or not all(map(os.path.isfile, filter(None, files))):
+        return Crew(suite, options), planned
+    from markscheme.replay.workers import Workers
+
+    return Workers(suite, options, count), planned
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,7 +1,7 @@
 """Values from Python programs as the plain JSON data that checks work on."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from markscheme.diagnostics import fault
@@ -25,6 +25,8 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         raise fault(f"{value} is not a JSON number", "pass null or a finite number")
+    if isinstance(value, Iterator):
+        raise fault(f"a {kind.__name__} is a stream, not JSON data", "collect it into a string or a list first")
     from pydantic_core import PydanticSerializationError, to_json
 
     from markscheme.reading.strict import loads

@@ -101,7 +101,7 @@ class Schema:
                 root, validate_formats=strict, retriever=self._references.load, base_uri=_FOLDER, **options
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
-            raise self._references.fault or _broken(error) from None
+            raise self._references.fault or _broken(root, error) from None
 
 
 class _References:
@@ -172,10 +172,15 @@ def _newest_formats() -> dict[str, Any]:
     return {name: jsonschema_rs.validator_for({"format": name}, validate_formats=True).is_valid for name in names}
 
 
-def _broken(error: Exception) -> GraderFault:
-    path = tuple(getattr(error, "instance_path", ()))
+def _broken(root: Any, error: Exception) -> GraderFault:
+    from jsonschema import Draft202012Validator, exceptions, validators
+
+    # jsonschema says which part of a failed choice was meant; the faults that no meta-schema sees are the compiler's.
+    draft = validators.validator_for(root, default=Draft202012Validator)
+    misfit = exceptions.best_match(draft(draft.META_SCHEMA).iter_errors(root))
+    path = tuple(misfit.absolute_path if misfit else getattr(error, "instance_path", ()))
     place = f" at {spell_path(path, 'schema')}" if path else ""
-    reason = str(getattr(error, "message", error)).replace(_FOLDER, "").partition("\n")[0]
+    reason = str(getattr(misfit or error, "message", error)).replace(_FOLDER, "").partition("\n")[0]
     reason = reason.rpartition("ValidationError: ")[2]  # as raised through a keyword of ours
     return GraderFault(f"the schema is broken{place}: {_restored(reason)[:_MESSAGE_CHARS]}")
 

@@ -1,0 +1,78 @@
+"""Shards on several processes of this machine."""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from typing import Any
+
+from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.replay.crews import Crew
+from markscheme.replay.options import Options
+from markscheme.replay.shards import Position, Shard, mark_shard, measure_shard
+from markscheme.replay.tally import Tally
+from markscheme.suite.loaded import LoadedSuite, Recipe
+
+_job: tuple[LoadedSuite | Recipe, str, Options]
+
+
+class Workers(Crew):
+    def __init__(self, suite: LoadedSuite, options: Options, count: int) -> None:
+        super().__init__(suite, options)
+        # A fork inherits the loaded suite for nothing, but is safe only on Linux and with one thread.
+        forks = sys.platform == "linux" and threading.active_count() == 1
+        context = multiprocessing.get_context("fork" if forks else "spawn")
+        self._pool = ProcessPoolExecutor(
+            count, context, _start, (suite if forks else suite.recipe, suite.grader, options)
+        )
+
+    def mark(self, shard: Shard) -> Callable[[], Tally | None]:
+        return self._submit(_mark, shard)
+
+    def measure(self, shard: Shard) -> Callable[[], Position]:
+        return self._submit(measure_shard, shard)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def _submit(self, work: Callable[[Shard], Any], shard: Shard) -> Callable[[], Any]:
+        try:
+            future = self._pool.submit(work, shard)
+        except BrokenExecutor:
+            raise _died(shard) from None
+
+        def result() -> Any:
+            try:
+                return future.result()
+            except BrokenExecutor:
+                raise _died(shard) from None
+
+        return result
+
+
+def _died(shard: Shard) -> MarkschemeError:
+    hint = "it may have run out of memory; try again, or with --workers 1"
+    return fault("a worker died, so not every answer was graded", hint, shard.source.path)
+
+
+def _start(suite: LoadedSuite | Recipe, grader: str, options: Options) -> None:
+    global _job
+    _job = suite, grader, options
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    gc.freeze()  # or else each collection walks, and so copies, the inherited cases
+
+
+def _mark(shard: Shard) -> Tally | None:
+    global _job
+    suite, grader, options = _job
+    if isinstance(suite, Recipe):
+        suite = LoadedSuite(suite)
+        if suite.grader != grader:
+            raise fault("the checks or cases changed while they were in use", "grade again", suite.label)
+        _job = suite, grader, options
+    return mark_shard(suite, options, shard)
