@@ -24,9 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_arm(parser)
     flags.add_only(parser)
     flags.add_report(parser)
-    parser.add_argument(
-        "--workers", type=flags.positive, metavar="N", help="processes to use (default: as many as pay)"
-    )
+    flags.add_workers(parser)
 
 
 def run(arguments: Namespace) -> int:

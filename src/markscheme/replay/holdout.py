@@ -1,9 +1,38 @@
 """Held-out cases count in the verdict, and show nothing of their content."""
 
+from collections.abc import Sequence
+
+from markscheme.diagnostics import Diagnostic
 from markscheme.files.documents import Row
+from markscheme.records.answers import Gap
 from markscheme.replay.tally import Graded
+from markscheme.suite.cases import is_marked, name_of
+from markscheme.suite.loaded import LoadedSuite
 
 HIDDEN = "held out; --reveal shows it"
+
+
+def is_held_out(suite: LoadedSuite, row: Row | None, case: Row) -> bool:
+    """Also for an example that brings its own input, and names a held-out case."""
+    id = name_of(row.get("id")) if row is case else None
+    return is_marked(case, "holdout") or bool(id and is_marked((suite.cases or {}).get(id, {}), "holdout"))
+
+
+def concealed_gaps(suite: LoadedSuite, gaps: Sequence[Gap]) -> list[Gap]:
+    """A provider's error can quote the request."""
+    cases = suite.cases or {}
+    return [
+        gap._replace(reason=HIDDEN) if gap.reason and is_marked(cases.get(gap.id, {}), "holdout") else gap
+        for gap in gaps
+    ]
+
+
+def concealed_faults(suite: LoadedSuite, faults: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """A broken line cannot say whose answer it is, so none is quoted where it might be a held-out one."""
+    if not any(fault.excerpt for fault in faults):
+        return list(faults)
+    any_held_out = any(is_marked(case, "holdout") for case in (suite.cases or {}).values())
+    return [fault._replace(excerpt="") if any_held_out or "holdout" in fault.excerpt else fault for fault in faults]
 
 
 def concealed(graded: Graded) -> Graded:

@@ -9,6 +9,8 @@ from markscheme.engine.criteria import RANK
 from markscheme.engine.findings import Finding, SuiteError
 from markscheme.engine.showing import source
 from markscheme.records.answers import Gap
+from markscheme.replay.absent import absent_paths
+from markscheme.replay.holdout import concealed_faults, concealed_gaps
 from markscheme.replay.options import Options
 from markscheme.replay.report import ArmResult, Report, Score, gravest
 from markscheme.replay.tally import COUNTED, Tally
@@ -21,6 +23,8 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
     names = _arm_names(suite, options, tally, from_store)
     unanswered = _unanswered(suite, options, tally, names)
     faults = list(remarks.faults)
+    if not options.reveal:
+        unanswered, faults = concealed_gaps(suite, unanswered), concealed_faults(suite, faults)
     if more := remarks.fault_count - len(faults):
         faults.append(Diagnostic(f"{plural(more, 'more row')} could not be graded"))
     open_arms = {gap.arm for gap in (*unanswered, *remarks.stale)}
@@ -48,6 +52,7 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
             *suite.references.notices,
             *remarks.warnings,
             *(_idle_checks(suite, tally) if total.answers and not options.selection.ids else ()),
+            *(absent_paths(suite, tally.sample, options.reveal) if _saw_all(options, tally, total) else ()),
         ],
         unanswered=unanswered,
         stale=remarks.stale,
@@ -58,6 +63,10 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
         from_store=from_store,
         graded=tally.graded,
     )
+
+
+def _saw_all(options: Options, tally: Tally, total: Score) -> bool:
+    return 0 < total.answers == len(tally.sample) and not (options.selection.ids or tally.remarks.other_arms)
 
 
 def _arm_names(suite: LoadedSuite, options: Options, tally: Tally, from_store: bool) -> list[str]:

@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, display_path, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
 from markscheme.engine.criteria import Criteria
+from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.program import Program
 from markscheme.files.documents import Row
 from markscheme.files.references import References, boundary_of
-from markscheme.suite.cases import load_cases
+from markscheme.suite.cases import load_cases, name_of
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites
 from markscheme.suite.loading import Loader, is_date
@@ -21,7 +22,10 @@ from markscheme.syntax.nodes import Use
 
 if TYPE_CHECKING:
     from markscheme.suite.config import Arm, Config
+    from markscheme.suite.lock import Lock
     from markscheme.suite.requests import Requests
+
+LOCK = "grade.lock"
 
 
 class Recipe(NamedTuple):
@@ -33,6 +37,7 @@ class Recipe(NamedTuple):
     as_of: str | None = None
     columns: Mapping[str, str] = {}
     encoding: str | None = None
+    sheets: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -51,24 +56,38 @@ def recipes_for(places: Sequence[str], base: Recipe = Recipe()) -> list[Recipe]:
 
 
 class LoadedSuite:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, *, heed_lock: bool = True, code_of: LoadedSuite | None = None) -> None:
+        """With `code_of`, that suite's Python functions stand in for this one's, which are then never imported."""
         self.recipe = recipe
         self.layout = recipe.layout
         self.label = recipe.label
         if recipe.as_of is not None and not is_date(recipe.as_of):
             raise fault(f"{recipe.as_of!r} is not a date", "write it as YYYY-MM-DD")
-        self.config = self._load_config()
-        self.arms: Mapping[str, Arm] = self.config.arms if self.config else {}
-        self.check_files = self._check_files()
         folders = {self.layout.folder} if self.layout else set()
         folders |= {
             path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, recipe.checks)
         }
         self.references = References([boundary_of(folder) for folder in folders], recipe.encoding)
+        self.config = self._load_config()
+        self.arms: Mapping[str, Arm] = self.config.arms if self.config else {}
+        self.check_files = self._check_files()
         loader = Loader(self.references)
         loader.load(self.check_files, recipe.as_of)
         self.files = loader.files
-        self.program = self._compile(loader)
+        hints = self.references.hints
+        hints.columns, hints.sheets = recipe.columns, recipe.sheets
+        hints.check_texts = [file.tree.source.text for file in self.files if not file.in_pack]
+        hints.prompt_files = lambda: map(self.prompt_file, (None, *self.arms))
+        self.lock = self._read_lock() if heed_lock else None
+        if self.lock and not loader.faults:
+            self.lock.insist_on_files(self.files, whole=not (recipe.as_of or recipe.checks), chosen=bool(recipe.checks))
+        self.code: dict[str, str] = {}
+        """The hash of each Python file behind the functions, by its path."""
+        self.program: Program = self._compile(loader, code_of.program.functions if code_of else self._functions())
+        self.data = dict(self.references.data)
+        """The tables and schemas that the checks name, by kind and path."""
+        if self.lock:
+            self.lock.insist_on_data(self)
 
     def resolve(self, relative: str) -> str:
         """A path from `grade.toml`."""
@@ -78,7 +97,15 @@ class LoadedSuite:
     def prompt_file(self, arm: str | None = None) -> str | None:
         own = self.arms[arm].prompt if arm in self.arms and arm is not None else None
         named = own or (self.config.prompt if self.config else None)
-        return self.resolve(named) if named else self.layout.prompt_file() if self.layout else None
+        return self._confined(self.resolve(named) if named else self.layout.prompt_file() if self.layout else None)
+
+    def case_for(self, example: Row) -> Row:
+        """An example is its own case, unless it has no input and names one of the suite's by its id."""
+        id = None if "input" in example else name_of(example.get("id"))
+        case = self.cases.get(id) if id and self.cases else None
+        if case is None:
+            return example
+        return {**case, "expected": example["expected"]} if "expected" in example else case
 
     @cached_property
     def store(self) -> str | None:
@@ -93,16 +120,29 @@ class LoadedSuite:
     def cases_file(self) -> str | None:
         if self.recipe.cases or not self.layout:
             return self.recipe.cases
-        return self.resolve(self.config.cases) if self.config and self.config.cases else self.layout.cases_file()
+        named = self.config.cases if self.config else None
+        return self._confined(self.resolve(named) if named else self.layout.cases_file())
 
     @cached_property
     def cases(self) -> dict[str, Row] | None:
         """By id, in the file's order. None when each answer is its own case."""
-        return (
-            load_cases(self.cases_file, self.recipe.columns, self.recipe.encoding, self.references.notices)
-            if self.cases_file
-            else None
-        )
+        return self._load_cases(None)
+
+    def tolerate_duplicate_cases(self) -> list[Diagnostic]:
+        """Load the cases, keeping the first of each id, and give a diagnostic for each of the others."""
+        duplicates: list[Diagnostic] = []
+        self.cases = self._load_cases(duplicates)
+        return duplicates
+
+    @property
+    def has_own_key(self) -> bool:
+        """Whether the cases are the suite's own, and not some that a flag names in their place."""
+        if not (self.recipe.cases and self.layout):
+            return True
+        named = self.config.cases if self.config else None
+        own = self.resolve(named) if named else self.layout.path(os.path.basename(self.recipe.cases))
+        is_cases_file = bool(named) or os.path.basename(own).startswith(os.path.basename(self.layout.path("cases.")))
+        return is_cases_file and os.path.realpath(own) == os.path.realpath(self.recipe.cases)
 
     @cached_property
     def requests(self) -> Requests:
@@ -112,20 +152,57 @@ class LoadedSuite:
 
     @cached_property
     def grader(self) -> str:
-        """The fingerprint of the criteria, the files that they read, and the answer key."""
+        """The fingerprint of the criteria, the files and functions that they use, and the answer key."""
         criteria = [canonical(file.tree) for file in self.files]
-        return digest([criteria, self._reference_data, self.cases])
+        code = [self.config.functions, list(self.code.values())] if self.config and self.config.functions else []
+        return digest([criteria, list(self.data.values()), self.cases, *code])
+
+    def _load_cases(self, duplicates: list[Diagnostic] | None) -> dict[str, Row] | None:
+        path, hints = self.cases_file, self.references.hints
+        try:
+            cases = load_cases(path, self.recipe.columns, hints, duplicates) if path else None
+        except MarkschemeError as error:
+            # A line that does not parse cannot say for sure that it is held out.
+            faults = (d._replace(excerpt="") if "holdout" in d.excerpt else d for d in error.diagnostics)
+            raise MarkschemeError(*faults) from None
+        if self.lock and self.has_own_key:
+            as_written = load_cases(path, {}, hints, duplicates) if path and self.recipe.columns else cases
+            self.lock.insist_on_key(as_written or {}, path)
+        return cases
+
+    def _confined(self, path: str | None) -> str | None:
+        return path and self.references.confine(path)
+
+    def _read_lock(self) -> Lock | None:
+        if not (self.layout and os.path.lexists(self.layout.path(LOCK))):
+            return None
+        from markscheme.suite.lock import read_lock
+
+        return read_lock(self.references.confine(self.layout.path(LOCK)))
+
+    def _functions(self) -> dict[str, Builtin]:
+        if not (self.layout and self.config and self.config.functions):
+            return {}
+        from markscheme.suite.functions import load_functions
+        from markscheme.suite.user_code import source_digest, source_files
+
+        folder, config = self.layout.folder, self.layout.path(CONFIG)
+        functions = load_functions(self.config.functions, folder, config)
+        for _, reference in sorted(self.config.functions.items()):
+            self.code.update((file, source_digest(file)) for file in source_files(reference, folder, config))
+        self.references.named += filter(self.references.admits, self.code)
+        return functions
 
     def _path(self, key: str, default: str) -> str | None:
         named = getattr(self.config, key, None)
-        return self.resolve(named) if named else self.layout.path(default) if self.layout else None
+        return self._confined(self.resolve(named) if named else self.layout.path(default) if self.layout else None)
 
     def _load_config(self) -> Config | None:
         if not (self.layout and os.path.exists(self.layout.path(CONFIG))):
             return None
         from markscheme.suite.config_file import load_config
 
-        return load_config(self.layout.path(CONFIG))
+        return load_config(self.references.confine(self.layout.path(CONFIG)))
 
     def _check_files(self) -> list[str]:
         named = self.recipe.checks or [self.resolve(path) for path in getattr(self.config, "checks", None) or ()]
@@ -133,9 +210,9 @@ class LoadedSuite:
             return self.layout.check_files()
         return [file for path in map(os.path.abspath, named) for file in _check_files_at(path)]
 
-    def _compile(self, loader: Loader) -> Program:
+    def _compile(self, loader: Loader, functions: Mapping[str, Builtin]) -> Program:
         try:
-            program = Program(Criteria(loader.record), self.references)
+            program = Program(Criteria(loader.record), self.references, functions)
         except MarkschemeError as error:
             # A statement that did not parse defines nothing, so faults about the names it may have held are noise.
             sure = [
@@ -148,7 +225,6 @@ class LoadedSuite:
             when = f" as of {self.recipe.as_of}" if self.recipe.as_of else ""
             hint = 'write one in a dated file, such as: check "has an issue" missed require output.issue is not empty'
             raise fault(f"there are no checks{when}, so nothing can pass", hint, self.label)
-        self._reference_data = list(self.references.data.values())
         return program
 
 

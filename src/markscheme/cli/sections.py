@@ -1,0 +1,11 @@
+"""One suite's part of a command's text."""
+
+from collections.abc import Iterable
+
+from markscheme.report.style import Style
+
+
+def section(label: str, lines: Iterable[str], suites: int, style: Style) -> str:
+    """It has a heading only when there are several suites."""
+    text = "".join(f"{line}\n" for line in lines)
+    return text if suites == 1 else f"{style.paint(f'━━ {label}', 'bold')}\n\n{text}\n"

@@ -1,0 +1,1 @@
+"""The criteria over time: adding to them, locking them, and what changed."""

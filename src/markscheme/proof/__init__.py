@@ -1,0 +1,1 @@
+"""Do the checks do their job? Their examples, their blind spots, and their slips."""

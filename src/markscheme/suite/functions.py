@@ -1,0 +1,78 @@
+"""The Python functions that `grade.toml` names, as functions of the check language."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
+from markscheme.engine.analysis import ROOTS
+from markscheme.engine.functions.registry import Builtin, GraderFault
+from markscheme.engine.values import ANY
+from markscheme.suite.plain import plain
+from markscheme.suite.user_code import describe, import_function, place_of
+
+_NOT_GIVEN = object()
+
+
+def load_functions(named: Mapping[str, str], folder: str, config_path: str) -> dict[str, Builtin]:
+    functions = {}
+    faults: list[Diagnostic] = []
+    for name, reference in named.items():
+        try:
+            if not name.isidentifier() or name in ROOTS:
+                hint = f"use letters, digits and `_`, and none of {', '.join(ROOTS)}"
+                raise fault(f"a check cannot call a function named {name!r}", hint, config_path)
+            functions[name] = _declare(name, import_function(reference, folder, config_path), folder, config_path)
+        except MarkschemeError as error:
+            faults += error.diagnostics
+    if faults:
+        raise MarkschemeError(*dict.fromkeys(faults))
+    return functions
+
+
+def _declare(name: str, function: Callable[..., Any], folder: str, config_path: str) -> Builtin:
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        raise fault(f"the parameters of `{name}` cannot be read", "wrap it in a plain `def`", config_path) from None
+    if inspect.iscoroutinefunction(function):
+        raise fault(f"`{name}` is async", "a check calls a plain `def`", config_path)
+    parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    rest = next((at for at, p in enumerate(parameters) if p.kind is p.VAR_POSITIONAL), None)
+    parameters = parameters if rest is None else parameters[: rest + 1]
+    optional = next((at for at, p in enumerate(parameters) if p.default is not p.empty or at == rest), len(parameters))
+
+    def run(*values: Any) -> Any:
+        positional, keywords = [], {}
+        for at, value in enumerate(values):
+            parameter = parameters[min(at, len(parameters) - 1)]
+            if value is _NOT_GIVEN and parameter.default is parameter.empty:
+                continue
+            argument = parameter.default if value is _NOT_GIVEN else plain(value)
+            if parameter.kind is parameter.KEYWORD_ONLY:
+                keywords[parameter.name] = argument
+            else:
+                positional.append(argument)
+        return _call(name, lambda: function(*positional, **keywords), folder)
+
+    names = tuple(parameter.name for parameter in parameters)
+    defaults = (_NOT_GIVEN,) * (len(parameters) - optional)
+    return Builtin(name, run, names, (ANY,) * len(names), defaults, rest is not None, ANY, None)
+
+
+def _call(name: str, call: Callable[[], Any], folder: str) -> Any:
+    try:
+        result = call()
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        path, line = place_of(error, folder)
+        place = f" at {display_path(path)}:{line}" if path else ""
+        raise GraderFault(f"the Python function `{name}` raised {describe(error)[:300]}{place}") from None
+    try:
+        return plain(result)
+    except MarkschemeError as error:
+        problem = error.diagnostics[0].message
+        raise GraderFault(f"the Python function `{name}` must return JSON data, and {problem}") from None
