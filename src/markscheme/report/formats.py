@@ -20,6 +20,11 @@ class Format(NamedTuple):
 FORMATS = {
     "text": Format("text", keep=3),
     "json": Format("json_report"),
+    "junit": Format("junit", keep_answers=True),
+    "markdown": Format("markdown", keep=5),
+    "github": Format("github", keep=5),
+    "csv": Format("csv_report", keep_answers=True),
+    "html": Format("html_report", keep_answers=True),
 }
 
 

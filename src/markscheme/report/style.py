@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
 from markscheme.diagnostics import printable, width
@@ -17,6 +17,7 @@ _CODES = {
     "block": "1;31",
     "incomplete": "1;33",
     "ship": "1;32",
+    "pass": "32",
     "bold": "1",
     "dim": "2",
 }
@@ -33,6 +34,25 @@ class Style(NamedTuple):
         """`text`, made safe for a terminal, in the colour of a grade or a verdict, or `bold` or `dim`."""
         text = printable(text)
         return f"\x1b[{_CODES[look]}m{text}\x1b[0m" if self.colour and text else text
+
+
+def printable_lines(text: str) -> str:
+    """Like `printable`, but line breaks and tabs stay."""
+    if text.isprintable():
+        return text
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def log_text(lines: Iterable[str]) -> str:
+    """The lines as text that a CI runner cannot take for its own commands, such as `::error` or `##[error]`."""
+    return "".join(
+        (line.replace(":", "\\x3a", 1) if line.lstrip().startswith("::") else line).replace("##[", "##\\x5b") + "\n"
+        for line in lines
+    )
 
 
 def pad(text: str, cells: int) -> str:

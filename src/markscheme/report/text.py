@@ -8,9 +8,9 @@ from itertools import groupby, islice
 from markscheme.diagnostics import plural, printable, width
 from markscheme.engine.events import ERROR
 from markscheme.engine.findings import Finding, SuiteError
-from markscheme.replay.report import Report, Score, gravest
+from markscheme.replay.report import Report, gravest
 from markscheme.report import wording
-from markscheme.report.style import Style, pad, table
+from markscheme.report.style import Style, log_text, pad, table
 from markscheme.syntax.nodes import GRADES
 
 _MOST_ROWS = 40
@@ -20,16 +20,12 @@ _WIDEST_NAME = 28
 
 def render(reports: Sequence[Report], style: Style) -> str:
     if len(reports) == 1:
-        return "\n".join(_report(reports[0], style)) + "\n"
+        return log_text(_report(reports[0], style))
     lines = []
     for report in reports:
         lines += [style.paint(f"━━ {report.suite}", "bold"), "", *_report(report, style), ""]
     verdict = gravest(report.verdict for report in reports)
-    shipping = sum(report.verdict == "ship" for report in reports)
-    lines.append(
-        f"{shipping} of {plural(len(reports), 'suite')} can ship → {style.paint(wording.VERDICTS[verdict], verdict)}"
-    )
-    return "\n".join(lines) + "\n"
+    return log_text([*lines, f"{wording.shipping(reports)} → {style.paint(wording.VERDICTS[verdict], verdict)}"])
 
 
 def _report(report: Report, style: Style) -> Iterator[str]:
@@ -74,7 +70,7 @@ def _check(report: Report, grade: str, items: Sequence[Finding | SuiteError], st
             lines.insert(0, "")
         for at, line in enumerate(lines):
             yield f"    {pad('' if at else name, cells)}  {line}".rstrip()
-    total = sum(count for bucket, count in report.totals.items() if bucket[:2] == (grade, first.check))
+    total = wording.total(report, grade, first.check)
     if total > len(items):
         yield "    " + style.paint(f"… and {total - len(items):,} more; --all shows them", "dim")
 
@@ -90,17 +86,10 @@ def _obstacles(report: Report, style: Style) -> Iterator[str]:
         yield f"{style.paint('ERROR', ERROR)} · {plural(len(report.faults), 'fault')} in the files, on standard error"
 
 
-def _figures(score: Score) -> list[int]:
-    return [score.answers, score.clean, *(score.counts[grade] for grade in GRADES)]
-
-
 def _arms(report: Report) -> list[str]:
     if list(report.arms) == ["default"]:
         return []
-    rows = [
-        [name, *_figures(arm.score), wording.VERDICTS[arm.verdict].split(",")[0] + ("" if arm.gate else " (not gated)")]
-        for name, arm in report.arms.items()
-    ]
+    rows = [[name, *wording.figures(arm.score), wording.arm_verdict(arm)] for name, arm in report.arms.items()]
     return table([["arm", "answers", "clean", *GRADES, "verdict"], *rows])
 
 
@@ -111,7 +100,7 @@ def _groups(report: Report) -> list[str]:
     if hidden:
         scored.sort(key=lambda entry: [-count for count in entry[2].counts.values()])
     several = len(report.arms) > 1
-    rows = [[group or "(none)", *[arm] * several, *_figures(score)] for group, arm, score in scored[:_MOST_ROWS]]
+    rows = [[group or "(none)", *[arm] * several, *wording.figures(score)] for group, arm, score in scored[:_MOST_ROWS]]
     lines = table([["group", *["arm"] * several, "answers", "clean", *GRADES], *rows]) if rows else []
     return lines + [f"… and {hidden:,} more, none worse; --format json has them all"] * bool(hidden)
 

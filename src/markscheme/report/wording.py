@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from markscheme.diagnostics import plural
 from markscheme.engine.findings import Finding, SuiteError
 from markscheme.records.answers import Gap
-from markscheme.replay.report import Report
+from markscheme.replay.report import ArmResult, Report, Score
 from markscheme.syntax.nodes import GRADES
 
 VERDICTS = {
@@ -34,6 +34,36 @@ def answer_name(item: Finding | SuiteError | Gap, with_arm: bool) -> str:
     return item.id + (f" #{item.repeat}" if item.repeat else "") + (f" [{item.arm}]" if with_arm else "")
 
 
+def short_verdict(verdict: str) -> str:
+    return VERDICTS[verdict].split(",")[0]
+
+
+def arm_verdict(arm: ArmResult) -> str:
+    return short_verdict(arm.verdict) + ("" if arm.gate else " (not gated)")
+
+
+def shipping(reports: Sequence[Report]) -> str:
+    return f"{sum(report.verdict == 'ship' for report in reports)} of {plural(len(reports), 'suite')} can ship"
+
+
+def figures(score: Score) -> list[int]:
+    """A row under the headings `answers`, `clean` and the grades."""
+    return [score.answers, score.clean, *(score.counts[grade] for grade in GRADES)]
+
+
+def total(report: Report, grade: str, check: str) -> int:
+    return sum(count for bucket, count in report.totals.items() if bucket[:2] == (grade, check))
+
+
+def grade_of(item: Finding | SuiteError) -> str:
+    return item.grade if isinstance(item, Finding) else "error"
+
+
+def explanation(item: Finding | SuiteError) -> list[str]:
+    """What went wrong and with which values, a line each."""
+    return [item.message, *item.details] if isinstance(item, Finding) else [item.message]
+
+
 def summary(report: Report) -> str:
     parts = [plural(report.answers, "answer"), f"{report.clean:,} clean"]
     extras = {
@@ -55,6 +85,10 @@ def gated_counts(report: Report) -> str:
 
 def gaps(report: Report) -> Iterator[tuple[str, str, str]]:
     """For each arm and cause: `UNANSWERED` or `STALE`, what happened, and what to do."""
+    return (gap[1:] for gap in gaps_by_arm(report))
+
+
+def gaps_by_arm(report: Report) -> Iterator[tuple[str, str, str, str]]:
     for title, items in (("UNANSWERED", report.unanswered), ("STALE", report.stale)):
         grouped: dict[tuple[str, str], list[Gap]] = {}
         for gap in items:
@@ -62,8 +96,12 @@ def gaps(report: Report) -> Iterator[tuple[str, str, str]]:
         for (arm, reason), members in grouped.items():
             noun = "answer" if title == "STALE" else "case"
             what = f"{plural(len(members), noun)} in {arm}{f' ({reason})' if reason else ''}: {_some_ids(members)}"
-            command = shlex.join(["grade", "run", report.suite, "--arm", arm])
-            yield title, what, f"run `{command}`" if report.from_store else "add the missing answers, and grade again"
+            yield arm, title, what, gap_advice(report, arm)
+
+
+def gap_advice(report: Report, arm: str) -> str:
+    command = shlex.join(["grade", "run", report.suite, "--arm", arm])
+    return f"run `{command}`" if report.from_store else "add the missing answers, and grade again"
 
 
 def _some_ids(members: Sequence[Gap]) -> str:

@@ -1,0 +1,57 @@
+"""Set a suite's arms, or files of answers, side by side. They rank by irreversibility, never by a mean.
+
+exit codes: 0 compared, whatever the verdicts; 2 error; 3 some answers are missing or stale
+
+examples:
+  grade compare prompts/triage
+  grade compare prompts/triage --arm small --arm large --format markdown
+  grade compare prompts/triage before.jsonl after.jsonl
+  grade compare --checks my.checks --answers before.jsonl --answers after.jsonl
+"""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from markscheme.cli import flags
+from markscheme.cli.output import print_faults, save, write
+from markscheme.cli.progress import ProgressBar
+from markscheme.comparison.formats import render
+from markscheme.comparison.model import compare
+from markscheme.comparison.sides import sides_of
+from markscheme.report.style import Style
+from markscheme.suite.layout import CHECKS, CONFIG
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("suites", nargs="*", metavar="PATH", help="a suite, and any files of answers")
+    flags.add_criteria(parser)
+    flags.add_sources(parser)
+    flags.add_arm(parser)
+    flags.add_only(parser)
+    parser.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="(default: text)")
+    parser.add_argument("--output", metavar="FILE", help="write the comparison to FILE")
+    parser.add_argument("--all", action="store_true", help="list every case, not the worst 30")
+    flags.add_reveal(parser)
+
+
+def run(arguments: Namespace) -> int:
+    files = [path for path in arguments.suites if _names_answers(path)]
+    arguments.suites = [path for path in arguments.suites if path not in files]
+    arguments.answers = [*files, *(arguments.answers or ())]
+    suite = flags.one_suite(arguments)
+    with ProgressBar() as progress:
+        sides = sides_of(suite, flags.options(arguments), progress)
+    print_faults(list(dict.fromkeys(warning for side in sides for warning in side.report.warnings)), "warning")
+    comparison = compare(sides, suite.cases or ())
+    if arguments.output in (None, "-"):
+        write(render(arguments.format, comparison, Style.of(sys.stdout), arguments.all))
+    else:
+        save(arguments, render(arguments.format, comparison, Style(), arguments.all))
+    return comparison.exit_code
+
+
+def _names_answers(path: str) -> bool:
+    if os.path.isdir(path) or path.endswith((CHECKS, CONFIG, ".md")):
+        return False
+    return os.path.exists(path) or bool(os.path.splitext(path)[1])

@@ -1,0 +1,25 @@
+"""Print the JSON Schema of the JSON report, a stored answer or grade.toml. With no name, all three in one object.
+
+examples:
+  grade schema report
+  grade schema config > grade.schema.json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from markscheme.cli.output import write
+from markscheme.reading.strict import dumps
+
+_NAMES = ("report", "answer", "config")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", choices=_NAMES, help="which schema")
+
+
+def run(arguments: Namespace) -> int:
+    from markscheme.report.schemas import schema_of
+
+    schemas = schema_of(arguments.name) if arguments.name else {name: schema_of(name) for name in _NAMES}
+    write(dumps(schemas, indent=True) + "\n")
+    return 0

@@ -1,0 +1,92 @@
+"""`grade show`: one case in full, with each of its answers and every check's outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from markscheme.diagnostics import printable
+from markscheme.engine.findings import Finding, SuiteError
+from markscheme.records.answers import Gap
+from markscheme.replay.holdout import HIDDEN
+from markscheme.replay.report import Report
+from markscheme.replay.tally import Graded
+from markscheme.report import answer_view, wording
+from markscheme.report.marks import ASIDE, CUT, pieces
+from markscheme.report.style import Style, log_text, pad, printable_lines
+
+_OUTCOMES = {"skipped": "did not apply", "blocked": "could not read what it needed"}
+_MARGIN = "  │ "  # so that an answer's own lines cannot pass for the report's
+
+
+def render(report: Report, answers: Sequence[Graded], style: Style) -> str:
+    stale = {gap[:3]: gap.reason for gap in report.stale}
+    lines: list[str] = []
+    shown: list[str] = []
+    for graded in answers:
+        # Without a cases file, each answer brings its own input and key.
+        if (case := list(_case(graded, style))) != shown:
+            lines += (shown := case)
+        lines += _answer(graded, stale.get(graded[:3]), style)
+    for title, what, advice in wording.gaps(report):
+        lines += [f"{style.paint(title, 'incomplete')} · {printable(what)}", f"  {printable(advice)}", ""]
+    return log_text(lines[:-1])
+
+
+def _case(graded: Graded, style: Style) -> Iterator[str]:
+    yield from _section("input", answer_view.input_text(graded), style)
+    yield from _section("key", answer_view.key_text(graded), style)
+
+
+def _section(title: str, text: str | None, style: Style) -> list[str]:
+    if text is None:
+        return []
+    return [style.paint(title, "bold"), *(_MARGIN + line for line in printable_lines(text).split("\n")), ""]
+
+
+def _answer(graded: Graded, stale: str | None, style: Style) -> Iterator[str]:
+    judgement = graded.judgement
+    outcome = "error" if judgement.errors else judgement.worst
+    heading = [
+        style.paint(f"━━ {wording.answer_name(Gap(*graded[:3]), with_arm=True)}", "bold"),
+        style.paint(outcome.upper(), outcome) if outcome else style.paint("clean", "pass"),
+        *([style.paint(f"STALE: {stale}", "incomplete")] if stale is not None else ()),
+        *(style.paint(fact, "dim") for fact in answer_view.facts(graded)),
+    ]
+    yield from (" · ".join(heading), "")
+    if graded.held_out:
+        yield from (style.paint(HIDDEN, "dim"), "")
+    else:
+        yield style.paint("raw answer", "bold")
+        yield from (_MARGIN + line for line in _marked(graded, style).split("\n"))
+        yield from (f"  {printable(note)}" for note in answer_view.reading_notes(graded))
+        yield ""
+    for title, text in answer_view.extras(graded).items():
+        yield from _section(title, text, style)
+    yield style.paint("checks", "bold")
+    yield from _checks(graded, style)
+    yield ""
+
+
+def _marked(graded: Graded, style: Style) -> str:
+    looks = {CUT: "risky", ASIDE: "dim"}
+    parts = []
+    for text, mark in pieces(graded):
+        lines = printable_lines(text + " ✂ cut here" * (mark == CUT)).replace("\t", "    ").split("\n")
+        parts.append("\n".join(style.paint(line, looks.get(mark, mark)) if mark else line for line in lines))
+    return "".join(parts)
+
+
+def _checks(graded: Graded, style: Style) -> Iterator[str]:
+    items: list[Finding | SuiteError] = [*graded.judgement.errors, *graded.judgement.findings]
+    for item in items:
+        grade = wording.grade_of(item)
+        place = style.paint(f" · {item.place}" if item.place else "", "dim")
+        yield f"  {style.paint(pad(grade.upper(), 8), grade)}  {printable(item.check)}{place}"
+        condition = [item.condition] if isinstance(item, Finding) and item.condition else []
+        yield from (f"{'':14}{printable(line)}" for line in (*condition, *wording.explanation(item)))
+    explained = {item.check for item in items}
+    for check, outcome in graded.judgement.outcomes.items():
+        if check not in explained:
+            remark = style.paint(f" · {_OUTCOMES[outcome]}", "dim") if outcome in _OUTCOMES else ""
+            word = style.paint(pad(outcome, 8), "pass" if outcome == "pass" else "dim")
+            yield f"  {word}  {printable(check)}{remark}"
