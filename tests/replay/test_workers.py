@@ -3,6 +3,8 @@ import os
 import pytest
 from replay.shard_data import SUITE, answers
 
+import markscheme
+from markscheme.records.sources import Source
 from markscheme.replay import shards, workers
 
 FILES = {"plain": answers(600), "no ids": answers(600, ids=False), "damaged": answers(600, damage=True)}
@@ -16,6 +18,7 @@ def test_splitting_never_changes_a_report(grade, write, monkeypatch, name, form)
     whole = grade(*command, cwd=folder)
     assert "640" in whole.out
     monkeypatch.setattr(shards, "SHARD_BYTES", 7001)
+    assert len(shards.split(Source(str(folder / "a.jsonl")), 70_000, markscheme.load(folder)._loaded)) == 10
     assert grade(*command, "--workers", 1, cwd=folder) == whole
     assert grade(*command, "--workers", 2, cwd=folder) == whole
 

@@ -84,6 +84,7 @@ def recipes(arguments: Namespace) -> list[Recipe]:
         as_of=given.get("as_of"),
         columns=dict(given.get("map") or ()),
         encoding=given.get("encoding"),
+        sheets=tuple(given.get("sheet") or ()),
     )
     places = given.get("suites") or []
     if base.checks and not places and (given.get("answers") or "answers" not in given):

@@ -15,7 +15,7 @@ from markscheme.files.documents import Row, nest
 from markscheme.limits import CHECK_SECONDS, MAX_ANSWER_CHARS, MAX_NESTING
 from markscheme.reading.answer import read, visible_text
 from markscheme.reading.result import Path, Reading
-from markscheme.reading.strict import dumps, loads
+from markscheme.reading.strict import dumps, is_deeper, loads
 
 UNSET: Final = object()
 GRACE_SECONDS = 0.1
@@ -91,7 +91,7 @@ class Subject:
         self.value: Any = UNSET
         """`output`, once a check has read it."""
         self.parts: dict[str | int, Any] | None = None
-        """The text, steps and tool calls, once a check has read them."""
+        """The text, input, steps and tool calls, once a check has read them."""
         self.reading: Reading | None = None
         """Set when the answer needed more than a strict parse, or when a check asked how it was read."""
         self.events: list[Any] | None = None
@@ -108,9 +108,12 @@ class Subject:
                 value = self.parse(raw) if short else loads(raw) if len(raw) <= MAX_ANSWER_CHARS else None
             except ValueError:
                 value = None
-            if type(value) is dict:
+            if type(value) is dict or type(value) is list:
                 self.value = value
                 return value
+        elif type(raw) is dict and not is_deeper(raw, MAX_NESTING):
+            self.value = raw
+            return raw
         reading = self.read()
         if not reading.readable:
             raise Unreadable
@@ -131,7 +134,10 @@ class Subject:
         return text
 
     def input(self) -> Any:
-        return input_of(self.case, is_answer=self.case is self.row)
+        parts = self._parts()
+        if "input" not in parts:
+            parts["input"] = input_of(self.case, is_answer=self.case is self.row)
+        return parts["input"]
 
     def expected(self) -> Any:
         return nest(self.case).get("expected", MISSING)

@@ -13,7 +13,9 @@ _QUOTED_KEY = rf"""{_OPEN_KEY}["']"""
 KEY = re.compile(_QUOTED_KEY)
 _NEXT_KEY = rf"""(?:{_QUOTED_KEY}\s*+(?::|\Z)|{_OPEN_KEY}\\?\Z)"""
 _COMMENT = r"(?://|/\*|\#\s)"
-_LAST = rf"\s*+(?:\Z|`{{1,2}}\Z|```|~~~)|\s++{_COMMENT}|/[/*][^\"'\n]*+(?:\n|\Z)"
+# A closing paragraph of plain words. With no quote, colon or bracket in it, it can hold no more of the value.
+SIGN_OFF = r"""[ \t\r]*+\n[ \t\r]*+\n\s*+[^\W\d]++[ '’,.!?][^"{}\[\]:]*+\Z"""
+_LAST = rf"{SIGN_OFF}|\s*+(?:\Z|`{{1,2}}\Z|```|~~~)|\s++{_COMMENT}|/[/*][^\"'\n]*+(?:\n|\Z)"
 _ENDS_MEMBER = re.compile(
     rf"""\s*+,?\s*+(?:(?P<brace>\}})|{_NEXT_KEY})|(?:\s*+,)?(?:{_LAST})|\s*+,\s*+(?P<word>[\w$]++\s*+(?::|\Z)|/\Z)"""
     rf"""|[ \t\r]*+\n\s*+[\w$]++:"""

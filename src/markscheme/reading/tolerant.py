@@ -14,6 +14,7 @@ _SPACE = re.compile(r"[ \t\r\n]*+")
 # A comment stops at a closing think tag, or a draft's comment could hide the answer.
 _COMMENT = re.compile(r"(?://|\#(?=\s))(?:[^\n<]++|<(?!/think>))*+|/\*(?:[^*<]++|\*(?!/)|<(?!/think>))*+(\*/)?")
 _END = re.compile(r"\Z|```|~~~|`{1,2}\Z")
+_SIGN_OFF = re.compile(strings.SIGN_OFF)
 _PLAIN = r'[^"\\\x00-\x1f]{0,64}+'  # a longer string is found faster by `str.find`
 _PLAIN_KEY = re.compile(rf'"({_PLAIN})": ?+')
 _UNQUOTED_KEY = re.compile(r"(?!\d)[\w$]++")
@@ -144,6 +145,8 @@ class Parser:
         if _END.match(text, position):
             raise _Ended(position, self._lost_between_items(comma))
         if container and not comma:
+            if self._finish != "length" and _SIGN_OFF.match(text, after):
+                raise _Ended(after, None)
             self._mend_missing_comma(after, position, is_object)
         if not is_object:
             if plain := _PLAIN_ITEMS.match(text, position):

@@ -71,7 +71,7 @@ def _mark(shard: Shard) -> Tally | None:
     global _job
     suite, grader, options = _job
     if isinstance(suite, Recipe):
-        suite = LoadedSuite(suite)
+        suite = LoadedSuite(suite, heed_lock=False)
         if suite.grader != grader:
             raise fault("the checks or cases changed while they were in use", "grade again", suite.label)
         _job = suite, grader, options

@@ -175,9 +175,10 @@ def _newest_formats() -> dict[str, Any]:
 def _broken(root: Any, error: Exception) -> GraderFault:
     from jsonschema import Draft202012Validator, exceptions, validators
 
-    # jsonschema says which part of a failed choice was meant; the faults that no meta-schema sees are the compiler's.
+    # The meta-schema says what the keyword takes. A fault that it cannot see, such as a lost `$ref`, is in `error`.
     draft = validators.validator_for(root, default=Draft202012Validator)
     misfit = exceptions.best_match(draft(draft.META_SCHEMA).iter_errors(root))
+    misfit = misfit.context[0] if misfit and misfit.context else misfit
     path = tuple(misfit.absolute_path if misfit else getattr(error, "instance_path", ()))
     place = f" at {spell_path(path, 'schema')}" if path else ""
     reason = str(getattr(misfit or error, "message", error)).replace(_FOLDER, "").partition("\n")[0]
