@@ -9,3 +9,6 @@ MAX_EXPRESSION_DEPTH = 60
 MAX_VALUE_SIZE = 32 * 2**20  # characters or items in a value that a check builds
 REGEX_SECONDS = 2.0
 CHECK_SECONDS = 3.0
+MAX_DOCUMENT_BYTES = 2**30  # a file that is read whole, once it is unpacked
+MAX_SHEET_CELLS = 50_000_000  # rows times columns, as a sheet's empty cells take memory too
+MAX_ALIASED_VALUES = 5_000_000  # what a YAML file's aliases may add to it

@@ -1,12 +1,32 @@
-"""Files that are read whole: one JSON value, or a list of rows."""
+"""Files that are read whole as JSON, and what all files of rows share."""
 
+from __future__ import annotations
+
+import re
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError
+from markscheme.files.hints import Hints
 from markscheme.files.text import read_text
+from markscheme.limits import MAX_NESTING
 from markscheme.reading.strict import loads
 
 Row = dict[str, Any]
+
+ROW_NESTING = 4 * MAX_NESTING  # an `output` between the two limits is an unreadable answer, not a broken row
+_MARKER = r"(?m)^(?:[<>|]{7}(?: .*)?|={7})\r?$"
+
+
+def conflict_fault(line: str, path: str, number: int) -> Diagnostic | None:
+    if line[:7] not in ("<<<<<<<", "=======", ">>>>>>>", "|||||||") or not re.match(_MARKER, line):
+        return None
+    hint = "keep the lines of both sides and delete the markers; `merge=union` in .gitattributes does so for you"
+    return Diagnostic("this is a merge-conflict marker", hint, path, number, 1, line.rstrip(), 7)
+
+
+def first_conflict(text: str, path: str) -> Diagnostic | None:
+    found = re.search(_MARKER, text)
+    return conflict_fault(found[0], path, text.count("\n", 0, found.start()) + 1) if found else None
 
 
 def json_fault(error: ValueError, text: str, path: str, first_line: int = 1) -> Diagnostic:
@@ -14,33 +34,40 @@ def json_fault(error: ValueError, text: str, path: str, first_line: int = 1) -> 
     lines = text.split("\n", line)
     excerpt = lines[min(line, len(lines)) - 1].rstrip("\r")
     message = f"this is not valid JSON: {getattr(error, 'msg', error)}"
-    return Diagnostic(message, "mend the line or remove it", path, first_line + line - 1, column, excerpt)
+    return Diagnostic(message, _json_hint(excerpt, column), path, first_line + line - 1, column, excerpt)
 
 
-def read_json(path: str) -> Any:
-    text = read_text(path)
+def _json_hint(line: str, column: int) -> str:
+    before, rest = line[: column - 1], line[column - 1 :]
+    if before.endswith("\r") or rest.startswith("\r"):
+        return "these lines end in a carriage return alone; save the file with line feeds"
+    if rest.startswith(("//", "/*", "#", "```")):
+        return "JSON has no comments or code fences; remove it"
+    if rest.startswith(("'", "\u201c", "\u201d", "True", "False", "None", "NaN")):
+        return 'JSON takes straight "double quotes", true, false and null'
+    if before.rstrip().endswith(",") or rest.strip() == ",":
+        return "look for a comma with nothing after it"
+    return "mend the line or remove it"
+
+
+def read_json(path: str, hints: Hints | None = None) -> Any:
+    text = read_text(path, hints)
     try:
         return loads(text)
     except ValueError as error:
-        raise MarkschemeError(json_fault(error, text, path)) from None
+        raise MarkschemeError(first_conflict(text, path) or json_fault(error, text, path)) from None
 
 
-def read_table(path: str) -> list[Row]:
-    """The rows of a reference file: CSV with a header, a JSON array or JSON lines."""
-    import csv
-    import io
-
-    from markscheme.files.rows import read_rows
-
-    if path.lower().endswith((".json", ".jsonl")):
-        return [row for _, row in read_rows(path)]
-    reader = csv.DictReader(io.StringIO(read_text(path)), restval="")
-    rows = []
-    for row in reader:
-        if None in row:
-            raise fault("this row has more cells than the header", "quote cells with commas", path, reader.line_num)
-        rows.append(row)
-    return rows
+def json_values(text: str, path: str) -> list[Any]:
+    """One value, or several indented ones in a row, as `jq` prints them."""
+    try:
+        return [loads(text, ROW_NESTING)]
+    except ValueError as error:
+        problem = first_conflict(text, path) or json_fault(error, text, path)
+    try:
+        return [loads(part, ROW_NESTING) for part in re.split(r"(?<=\n[}\]])\s*\n(?=[{\[])", text)]
+    except ValueError:
+        raise MarkschemeError(problem) from None
 
 
 def nest(row: Row) -> Row:

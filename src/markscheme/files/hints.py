@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from markscheme.diagnostics import Diagnostic
+from markscheme.diagnostics import Diagnostic, fault
 
 
 class Hints:
     def __init__(self, encoding: str | None = None) -> None:
+        try:
+            "".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            hint = "name one such as cp1252, cp1251, shift_jis, gbk or cp949"
+            raise fault(f"--encoding {encoding} is not a text encoding", hint) from None
         self.encoding = encoding
         self.notices: list[Diagnostic] = []
         self.columns: Mapping[str, str] = {}
@@ -16,6 +21,8 @@ class Hints:
         self.check_texts: Iterable[str] = ()
         """A table's column takes the spelling that the checks and prompts use for it."""
         self.prompt_files: Callable[[], Iterable[str | None]] = tuple
+        self.mapped_in_cases: set[str] = set()
+        """The fields of `columns` that the cases have, and so the answers need not."""
 
     def notice(self, diagnostic: Diagnostic) -> None:
         if diagnostic not in self.notices:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import codecs
+import io
 from collections.abc import Iterator, Sequence
 from typing import IO, NamedTuple
 
 import orjson
 
-from markscheme.diagnostics import Diagnostic
-from markscheme.files.documents import Row, json_fault
-from markscheme.limits import MAX_LINE_BYTES, MAX_NESTING
+from markscheme.diagnostics import Diagnostic, MarkschemeError
+from markscheme.files.documents import ROW_NESTING, Row, conflict_fault, json_fault
+from markscheme.files.hints import Hints
+from markscheme.files.text import decode
+from markscheme.limits import MAX_LINE_BYTES
 from markscheme.reading.strict import has_long_digits, loads
 
 _BATCH_BYTES = 2**16
-_CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
-_ROW_NESTING = 4 * MAX_NESTING  # an `output` between the two limits is an unreadable answer, not a broken line
 
 
 class Batch(NamedTuple):
@@ -28,22 +29,27 @@ class Batch(NamedTuple):
     """No integer in it, even inside a string, is too long for orjson."""
     ends_open: bool = False
     """Its last row ends the file without a line feed."""
+    notices: Sequence[Diagnostic] = ()
+    text_cells: bool = False
+    """Its rows are a table's, where a number or a list is written as text."""
 
 
-def jsonl_batches(file: IO[bytes], path: str, size: int | None = None, first_line: int = 1) -> Iterator[Batch]:
+def jsonl_batches(
+    file: IO[bytes], path: str, size: int | None = None, first_line: int = 1, encoding: str | None = None
+) -> Iterator[Batch]:
     """The rows from the file's position, which starts a line, through the line that holds the last of `size` bytes."""
     line = first_line
     while chunk := file.read(_BATCH_BYTES if size is None else max(0, min(size, _BATCH_BYTES))):
         if not chunk.endswith(b"\n"):
             chunk += file.readline(MAX_LINE_BYTES + 1)
         taken = len(chunk)
-        lines = (chunk.removeprefix(codecs.BOM_UTF8) if line == 1 else chunk).split(b"\n")
-        ends_open = bool(lines[-1].strip())
-        if len(lines[-1]) > MAX_LINE_BYTES:
+        lines = io.BytesIO(chunk.removeprefix(codecs.BOM_UTF8) if line == 1 else chunk).readlines() or [b""]
+        ends_open = not chunk.endswith(b"\n") and bool(lines[-1].strip())
+        if len(lines[-1]) > MAX_LINE_BYTES and not chunk.endswith(b"\n"):
             taken += _skip_line(file)
-        elif not lines[-1]:
-            lines.pop()
-        yield _batch(lines, line, path, not has_long_digits(chunk))._replace(size=taken, ends_open=ends_open)
+            ends_open = False
+        batch = _batch(lines, line, path, not has_long_digits(chunk), encoding)
+        yield batch._replace(size=taken, ends_open=ends_open)
         line += len(lines)
         size = None if size is None else size - taken
 
@@ -57,7 +63,7 @@ def _skip_line(file: IO[bytes]) -> int:
     return skipped
 
 
-def _batch(lines: list[bytes], first: int, path: str, small_integers: bool) -> Batch:
+def _batch(lines: list[bytes], first: int, path: str, small_integers: bool, encoding: str | None) -> Batch:
     if small_integers and lines and len(lines[-1]) <= MAX_LINE_BYTES:
         try:
             rows = list(map(orjson.loads, lines))
@@ -67,23 +73,38 @@ def _batch(lines: list[bytes], first: int, path: str, small_integers: bool) -> B
             if set(map(type, rows)) == {dict}:
                 return Batch(rows, range(first, first + len(rows)), small_integers=True)
     numbered = [(number, line) for number, line in enumerate(lines, first) if line.strip()]
-    return Batch([_row(line, number, path) for number, line in numbered], [number for number, _ in numbered])
+    hints = Hints(encoding)
+    entries = [_row(line, number, path, hints) for number, line in numbered]
+    return Batch(entries, [number for number, _ in numbered], notices=hints.notices)
 
 
-def _row(line: bytes, number: int, path: str) -> Row | Diagnostic:
+def _row(line: bytes, number: int, path: str, hints: Hints) -> Row | Diagnostic:
+    line = line.removesuffix(b"\n")
     if len(line) > MAX_LINE_BYTES:
         return Diagnostic(f"this line is past the limit of {MAX_LINE_BYTES // 2**20} MB", "shorten it", path, number)
-    if line.startswith(_CONFLICT_MARKERS):
-        hint = "keep the lines of both sides and delete the markers; `merge=union` in .gitattributes does so for you"
-        return Diagnostic("this is a merge-conflict marker", hint, path, number, 1, line.decode(errors="replace"), 7)
     try:
-        row = loads(line.removeprefix(codecs.BOM_UTF8), _ROW_NESTING)
+        return as_row(loads(line.removeprefix(codecs.BOM_UTF8), ROW_NESTING), path, number)
+    except ValueError:
+        return _odd_row(line, number, path, hints)
+
+
+def _odd_row(line: bytes, number: int, path: str, hints: Hints) -> Row | Diagnostic:
+    """A line in another encoding, or a broken one. Only a guess that led to a row is noted."""
+    trial = Hints(hints.encoding)
+    try:
+        text = decode(line, path, trial)
+        row = loads(text, ROW_NESTING)
+    except MarkschemeError as error:
+        return error.diagnostics[0]._replace(line=number)
     except ValueError as error:
-        return json_fault(error, line.decode(errors="replace"), path, number)
+        return conflict_fault(text, path, number) or json_fault(error, text, path, number)
+    for notice in trial.notices:
+        hints.notice(notice)
     return as_row(row, path, number)
 
 
-def as_row(value: object, path: str, line: int) -> Row | Diagnostic:
+def as_row(value: object, path: str, line: int, number: int = 0) -> Row | Diagnostic:
     if type(value) is dict:
         return value
-    return Diagnostic("this row is not a JSON object", 'write each row as {"id": …, …}', path, line)
+    which = f"row {number}" if number else "this row"
+    return Diagnostic(f"{which} is not a JSON object", 'write each row as {"id": …, …}', path, line)

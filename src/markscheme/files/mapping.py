@@ -1,17 +1,42 @@
 """`--map FIELD=COLUMN`: other people's names for our fields."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from markscheme.files.documents import Row, nest
 
 _ABSENT = object()
+LIKELY_COLUMNS = {
+    "output": (
+        *("output", "response", "completion", "prediction", "generation", "generated_text", "actual", "reply"),
+        *("answer", "result", "text", "content"),
+    ),
+    "id": ("id", "key", "uid", "uuid", "idx", "index", "name"),
+}
+
+
+def map_hint(field: str, columns: Collection[str]) -> str:
+    """The `--map` that most likely names a field's column."""
+    import shlex
+
+    words = {column: re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()) for column in columns}
+    likely = [column for name in LIKELY_COLUMNS[field] for column in columns if name in (column, *words[column])]
+    likely = [column for column in likely if not {"expected", "gold", "input", "correct"}.intersection(words[column])]
+    return (
+        f"say which one holds the {field}: --map {shlex.quote(f'{field}={likely[0]}' if likely else f'{field}=COLUMN')}"
+    )
 
 
 def map_row(row: Row, columns: Mapping[str, str]) -> Row:
     found = {field: value for field, column in columns.items() if (value := _cell(row, column)) is not _ABSENT}
     moved = {columns[field] for field in found}
     return nest({**{name: value for name, value in row.items() if name not in moved}, **found})
+
+
+def found_fields(rows: Iterable[Row], columns: Mapping[str, str]) -> set[str]:
+    """The fields whose column is in any of the rows."""
+    return {field for row in rows for field, column in columns.items() if _cell(row, column) is not _ABSENT}
 
 
 def _cell(row: Row, column: str) -> Any:

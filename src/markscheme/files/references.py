@@ -6,8 +6,9 @@ from typing import Any
 
 from markscheme.bundle import bundled
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path, fault
-from markscheme.files.documents import Row, read_json, read_table
+from markscheme.files.documents import Row, read_json
 from markscheme.files.hints import Hints
+from markscheme.files.rows import read_rows
 
 
 def repository_of(folder: str) -> str | None:
@@ -75,15 +76,15 @@ class References:
         return path
 
     def table(self, path: str) -> list[Row]:
-        rows: list[Row] = self._once("table", path, read_table)
+        rows: list[Row] = self._once("table", path, lambda: [row for _, row in read_rows(path, self.hints)])
         return rows
 
     def json(self, path: str) -> Any:
-        return self._once("json", path, read_json)
+        return self._once("json", path, lambda: read_json(path, self.hints))
 
-    def _once(self, kind: str, path: str, read: Callable[[str], Any]) -> Any:
+    def _once(self, kind: str, path: str, read: Callable[[], Any]) -> Any:
         if (kind, path) not in self.data:
-            self.data[kind, path] = read(path)
+            self.data[kind, path] = read()
         return self.data[kind, path]
 
 

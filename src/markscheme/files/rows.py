@@ -2,45 +2,102 @@
 
 from __future__ import annotations
 
-import codecs
+import io
 from collections.abc import Iterator
+from typing import IO, Any, Literal
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.files.documents import Row, json_fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.files.documents import Row, json_values
+from markscheme.files.hints import Hints
 from markscheme.files.jsonl import Batch, as_row, jsonl_batches
-from markscheme.files.text import read_text, unreadable
-from markscheme.reading.strict import loads
+from markscheme.files.kinds import START_BYTES, Kind, kind_of
+from markscheme.files.opening import opened, read_whole
+from markscheme.files.text import decode, plain_line_ends, wide_encoding
+
+Purpose = Literal["answers", "cases", "rows"]
+"""`rows` are a reference table's, whose columns mean nothing to us."""
+
+_WRAPPERS = ("cases", "answers", "rows", "data", "items", "records", "tests", "examples", "samples", "results")
+_OWN_FIELDS = frozenset(("id", "input", "expected", "output"))
 
 
-def is_json_lines(start: bytes) -> bool:
-    """Whether a file that starts so can be read line by line."""
-    first = start.removeprefix(codecs.BOM_UTF8).lstrip().split(b"\n", 1)[0].strip()
-    return not first.startswith((b"[", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and first != b"{"
+def read_batches(path: str, hints: Hints | None = None, purpose: Purpose = "answers") -> Iterator[Batch]:
+    with opened(path) as file:
+        yield from batches_in(file, path, hints or Hints(), purpose)
 
 
-def read_batches(path: str) -> Iterator[Batch]:
-    try:
-        with open(path, "rb") as file:
-            if is_json_lines(file.peek(4096)):
-                yield from jsonl_batches(file, path)
-                return
-    except OSError as error:
-        raise unreadable(path, error) from None
-    yield _document(read_text(path), path)
+def batches_in(file: IO[bytes], path: str, hints: Hints, purpose: Purpose) -> Iterator[Batch]:
+    start = file.read(START_BYTES)
+    file.seek(0)
+    kind = kind_of(start, path)
+    if kind != "lines":
+        data = read_whole(file, path)
+        yield _whole(kind, data, path, hints, purpose)._replace(size=len(data))
+    elif wide_encoding(start):
+        text = decode(read_whole(file, path), path, hints)
+        yield from jsonl_batches(io.BytesIO(text.encode()), path)
+    else:
+        yield from jsonl_batches(file, path, encoding=hints.encoding)
 
 
-def read_rows(path: str) -> list[tuple[int, Row]]:
+def read_rows(path: str, hints: Hints | None = None, purpose: Purpose = "rows") -> list[tuple[int, Row]]:
     """Every row with its line, for a file that must be whole to be of any use."""
-    entries = [entry for batch in read_batches(path) for entry in zip(batch.lines, batch.rows, strict=True)]
+    hints = hints or Hints()
+    entries: list[tuple[int, Row | Diagnostic]] = []
+    for batch in read_batches(path, hints, purpose):
+        entries += zip(batch.lines, batch.rows, strict=True)
+        for notice in batch.notices:
+            hints.notice(notice)
     if faults := [row for _, row in entries if isinstance(row, Diagnostic)]:
         raise MarkschemeError(*faults[:20])
-    return [(line, row) for line, row in entries if isinstance(row, dict)]
+    rows = [(line, row) for line, row in entries if isinstance(row, dict)]
+    inner = unwrapped(rows[0][1], by_id=purpose == "cases") if len(rows) == 1 else None
+    return rows if inner is None else [(0, row) for row in inner]
 
 
-def _document(text: str, path: str) -> Batch:
-    try:
-        value = loads(text)
-    except ValueError as error:
-        raise MarkschemeError(json_fault(error, text, path)) from None
-    items = value if type(value) is list else [value]
-    return Batch([as_row(item, path, 0) for item in items], [0] * len(items), len(text))
+def unwrapped(document: Row, by_id: bool = False) -> list[Row] | None:
+    """The rows of `{"cases": […]}`, or with `by_id` of `{"t-1": {…}, "t-2": {…}}`."""
+    if document.keys() & _OWN_FIELDS:
+        return None
+    lists: list[list[Row]] = [document[name] for name in _WRAPPERS if _are_objects(document.get(name))]
+    if len(lists) == 1:
+        return lists[0]
+    values = list(document.values())
+    if by_id and values and _are_objects(values) and all(value.keys() & _OWN_FIELDS for value in values):
+        return [{"id": id, **row} for id, row in document.items()]
+    return None
+
+
+def _are_objects(value: Any) -> bool:
+    return type(value) is list and all(type(item) is dict for item in value)
+
+
+def _whole(kind: Kind, data: bytes, path: str, hints: Hints, purpose: Purpose) -> Batch:
+    if kind == "binary":
+        raise fault("this is not a file of rows", "save it as JSON lines, CSV, xlsx, YAML or Parquet", path)
+    if kind == "json":
+        values = json_values(decode(data, path, hints), path)
+        items = [item for value in values for item in (value if type(value) is list else [value])]
+        return Batch([as_row(item, path, 0, number) for number, item in enumerate(items, 1)], [0] * len(items))
+    if kind == "yaml":
+        from markscheme.files.yaml_rows import read_yaml
+
+        return read_yaml(plain_line_ends(decode(data, path, hints)), path)
+    return _table(kind, data, path, hints, purpose)
+
+
+def _table(kind: Kind, data: bytes, path: str, hints: Hints, purpose: Purpose) -> Batch:
+    from markscheme.files.headers import Names
+
+    names = Names(hints, has_fields=purpose != "rows")
+    if kind == "delimited":
+        from markscheme.files.delimited import read_delimited
+
+        return read_delimited(plain_line_ends(decode(data, path, hints)), path, names, hints)
+    if kind == "parquet":
+        from markscheme.files.parquet import read_parquet
+
+        return read_parquet(data, path, names)
+    from markscheme.files.workbook import read_workbook
+
+    return read_workbook(data, path, names, hints, purpose)

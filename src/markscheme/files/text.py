@@ -1,8 +1,20 @@
 """Bytes on disk to text, with a clear fault when that fails."""
 
+from __future__ import annotations
+
 import codecs
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.files.hints import Hints
+
+FALLBACK = "cp1252"
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, which it starts with
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_NAME_IT = "save the file as UTF-8, or name its encoding, as in --encoding shift_jis"
 
 
 def unreadable(path: str, error: OSError) -> MarkschemeError:
@@ -19,15 +31,60 @@ def read_bytes(path: str) -> bytes:
         raise unreadable(path, error) from None
 
 
-def decode(data: bytes, path: str) -> str:
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+def wide_encoding(start: bytes) -> str | None:
+    """UTF-16 or UTF-32, known by its byte-order mark or by the zero in every other byte."""
+    if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), None):
+        return marked
+    even, odd = start[0:1024:2], start[1:1024:2]
+    for zeros, others, name in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
+        if zeros.count(0) > max(len(zeros) // 4, 8 * others.count(0)):
+            return name
+    return None
+
+
+def guess_notice(path: str) -> Diagnostic:
+    hint = f"if letters look wrong, name its encoding with --encoding; --encoding {FALLBACK} ends this notice"
+    return Diagnostic("this file is not UTF-8, and was read as Windows-1252", hint, path)
+
+
+def decode(data: bytes, path: str, hints: Hints | None = None) -> str:
+    """Without `hints` there is nowhere to note a guess, so none is made."""
+    wide = wide_encoding(data)
     try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise fault(f"byte 0x{data[error.start]:02x} is not UTF-8", "save the file as UTF-8", path, line) from None
+        return _decode_as(wide or "utf-8", data, path)
+    except MarkschemeError:
+        if wide or hints is None or data.startswith(codecs.BOM_UTF8):
+            raise
+        if hints.encoding:
+            return _decode_as(hints.encoding, data, path)
+        if _is_damaged_utf8(data):
+            raise
+    text = _decode_as(FALLBACK, data, path)
+    hints.notice(guess_notice(path))
+    return text
 
 
-def read_text(path: str) -> str:
+def _decode_as(encoding: str, data: bytes, path: str) -> str:
+    try:
+        return data.decode(encoding).lstrip("\ufeff")
+    except UnicodeError as error:
+        at = getattr(error, "start", 0)
+        name = "UTF-8 or Windows-1252" if encoding == FALLBACK else encoding.upper()
+        raise fault(f"byte 0x{data[at]:02x} is not {name}", _NAME_IT, path, data.count(b"\n", 0, at) + 1) from None
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """Whether another encoding would garble more letters than it saves."""
+    text = data.decode(errors="replace")
+    broken = text.count("\ufffd")
+    return len(text) - len(text.encode("ascii", "ignore")) - broken >= broken
+
+
+def plain_line_ends(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def read_text(path: str, hints: Hints | None = None) -> str:
     """A file that people edit. Line endings are made alike, so that a checkout's own never change a result."""
-    return decode(read_bytes(path), path).replace("\r\n", "\n")
+    return plain_line_ends(decode(read_bytes(path), path, hints))

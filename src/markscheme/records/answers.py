@@ -8,8 +8,8 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, did_you_mean, display_path
 from markscheme.files.documents import Row
 from markscheme.files.jsonl import Batch
-from markscheme.files.mapping import map_row
-from markscheme.suite.cases import ID_HINT, name_of
+from markscheme.files.mapping import found_fields, map_hint, map_row
+from markscheme.suite.cases import ID_HINT, is_marked, name_of
 from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_ARM = "default"
@@ -47,6 +47,12 @@ class Remarks:
         """When the oldest stored answer was made, if it says."""
         self.other_arms: set[str] = set()
         """Those that the selection left out."""
+        self.of_whole_files: dict[tuple[str, str], Diagnostic] = {}
+        """Faults that every row of a file has, by its path and the field, so that each is said once."""
+
+    def warn(self, diagnostic: Diagnostic) -> None:
+        if diagnostic not in self.warnings:
+            self.warnings.append(diagnostic)
 
     def fault(self, diagnostic: Diagnostic) -> None:
         self.fault_count += 1
@@ -54,9 +60,12 @@ class Remarks:
             self.faults.append(diagnostic)
 
     def merge(self, later: Remarks) -> None:
-        self.faults = (self.faults + later.faults)[:MOST_FAULTS]
-        self.fault_count += later.fault_count
-        self.warnings += later.warnings
+        said = [fault for key, fault in later.of_whole_files.items() if key in self.of_whole_files]
+        self.faults = (self.faults + [fault for fault in later.faults if fault not in said])[:MOST_FAULTS]
+        self.fault_count += later.fault_count - len(said)
+        self.of_whole_files = later.of_whole_files | self.of_whole_files
+        for warning in later.warnings:
+            self.warn(warning)
         self.unanswered += later.unanswered
         self.stale += later.stale
         self.first_time = min(filter(None, (self.first_time, later.first_time)), default=None)
@@ -74,6 +83,7 @@ class Joiner:
         self.cases = suite.cases
         self.cases_file = suite.cases_file
         self.columns: Mapping[str, str] = suite.recipe.columns
+        self.mapped_in_cases = suite.references.hints.mapped_in_cases
         self.selection = selection
         self.remarks = remarks
         self.path = path
@@ -83,14 +93,16 @@ class Joiner:
         """Whether a row's number or line has found its way into an id or a message."""
 
     def answers(self, batch: Batch) -> Iterator[Answer]:
-        cases, columns, default_arm = self.cases, self.columns, self.default_arm
+        cases, default_arm = self.cases, self.default_arm
+        for notice in batch.notices:
+            self.remarks.warn(notice)
+        if self.columns or batch.text_cells:
+            batch = self._in_our_terms(batch)
         selective = bool(self.selection.arms or self.selection.ids)
         for at, row in enumerate(batch.rows):
             if not isinstance(row, dict):
                 self._fault(row)
                 continue
-            if columns:
-                row = map_row(row, columns)
             id, arm, repeat = row.get("id"), row.get("arm") or row.get("model") or default_arm, row.get("repeat", 0)
             if type(id) is not str or type(arm) is not str or type(repeat) is not int or not id:
                 if not (key := self._key(row, self.rows_before + at + 1, batch.lines[at])):
@@ -100,8 +112,9 @@ class Joiner:
                 continue
             case = row if cases is None else cases.get(id)
             if case is None:
-                self.no_case(id, batch.lines[at])
-            elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch.lines[at]):
+                if not (self._lacks("id", row, batch) or (not row.get("error") and self._lacks("output", row, batch))):
+                    self.no_case(id, batch.lines[at])
+            elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch, at):
                 yield id, arm, repeat, row, case
         self.rows_before += len(batch.rows)
 
@@ -113,6 +126,42 @@ class Joiner:
         self._fault(
             Diagnostic(message, close or "add the case, or name the id column: --map id=COLUMN", self.path, line)
         )
+
+    def _in_our_terms(self, batch: Batch) -> Batch:
+        rows = batch.rows
+        if self.columns:
+            self._check_columns([row for row in rows if isinstance(row, dict)])
+            rows = [map_row(row, self.columns) if isinstance(row, dict) else row for row in rows]
+        if batch.text_cells:
+            from markscheme.records.cells import typed
+
+            placed = zip(rows, batch.lines, strict=True)
+            rows = [typed(row, self.path, line) if isinstance(row, dict) else row for row, line in placed]
+        return batch._replace(rows=rows)
+
+    def _check_columns(self, rows: list[Row]) -> None:
+        """A mistyped `--map` would otherwise leave the field to its default, unseen."""
+        if self.rows_before or not rows or not self.columns.keys() - found_fields(rows[:1], self.columns):
+            return
+        for field in sorted(self.columns.keys() - found_fields(rows, self.columns) - self.mapped_in_cases):
+            message = f"--map {field}={self.columns[field]} names no column of this file"
+            hint = did_you_mean(self.columns[field], rows[0], f"its columns are {_listed(rows[0])}")
+            self.remarks.warn(Diagnostic(message, hint, self.path))
+
+    def _lacks(self, field: str, row: Row, batch: Batch) -> bool:
+        """Whether the file as a whole has no such column, which is one fault and not one for each row."""
+        if field in row or (field == "output" and row.get("tool_calls")):
+            return False
+        if (self.path, field) in self.remarks.of_whole_files:
+            return True
+        if self.rows_before or any(isinstance(other, dict) and field in other for other in batch.rows):
+            return False
+        message = f"there is no `{field}` column; the columns are {_listed(row)}"
+        line = next(line for line, other in zip(batch.lines, batch.rows, strict=True) if other is row)
+        diagnostic = Diagnostic(message, map_hint(field, row), self.path, 0 if batch.text_cells else line)
+        self.remarks.of_whole_files[self.path, field] = diagnostic
+        self._fault(diagnostic)
+        return True
 
     def _fault(self, diagnostic: Diagnostic) -> None:
         self.used_positions = True
@@ -127,6 +176,9 @@ class Joiner:
     def _key(self, row: Row, number: int, line: int) -> tuple[str, str, int] | None:
         given = {name: value for name in ("id", "arm", "model", "repeat") if (value := row.get(name)) not in (None, "")}
         self.used_positions |= "id" not in given
+        if self.cases and row.get("id") == "":
+            self._fault(Diagnostic("this answer's id is empty", "give it its case's id", self.path, line))
+            return None
         id = name_of(given.get("id", number))
         arm = name_of(given.get("arm", given.get("model", self.default_arm)))
         repeat = (name_of(given.get("repeat", 0)) or "").strip()
@@ -142,15 +194,20 @@ class Joiner:
         self._fault(Diagnostic(f"row {number} has a `{field}` that cannot be used", hint, self.path, line))
         return None
 
-    def _has_output(self, row: Row, gap: Gap, line: int) -> bool:
+    def _has_output(self, row: Row, gap: Gap, batch: Batch, at: int) -> bool:
         if row.get("tool_calls"):
             return True
         error = row.get("error")
         if error and row.get("output") in (None, ""):
             reason = error.get("message", error) if type(error) is dict else error
+            reason = "held out" if is_marked(row, "holdout") else reason  # an error can quote the request
             self.remarks.unanswered.append(gap._replace(reason=str(reason)[:300]))
             return False
-        if "output" not in row:
-            message = f"answer {gap.id!r} has no `output`; its fields are {', '.join(list(row)[:20]) or 'none'}"
-            self._fault(Diagnostic(message, "say which one holds the answer: --map output=FIELD", self.path, line))
+        if "output" not in row and not self._lacks("output", row, batch):
+            message = f"answer {gap.id!r} has no `output`; its fields are {_listed(row)}"
+            self._fault(Diagnostic(message, map_hint("output", row), self.path, batch.lines[at]))
         return "output" in row
+
+
+def _listed(columns: Row) -> str:
+    return ", ".join(name[:40] for name in list(columns)[:30]) or "none"

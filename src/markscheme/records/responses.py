@@ -107,7 +107,7 @@ def message_reply(message: Any) -> Reply:
 
 def _tool_call(call: Row) -> Row:
     inner = next(iter(objects([call.get("function"), call.get("custom")])), call)
-    arguments = next((inner[key] for key in ("arguments", "input", "args") if inner.get(key) is not None), {})
+    arguments: Any = next((inner[key] for key in ("arguments", "input", "args") if inner.get(key) is not None), {})
     id = call.get("call_id") or call.get("id")
     name = inner.get("name") or inner.get("function")
     text = arguments if type(arguments) is str else dumps(arguments)

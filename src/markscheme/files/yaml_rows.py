@@ -1,0 +1,127 @@
+"""YAML as JSON data. Only what JSON would call a number, a boolean or null is one, so `no` and `007` stay text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from markscheme import limits
+from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.files.documents import first_conflict
+from markscheme.files.jsonl import Batch, as_row
+from markscheme.reading.strict import loads
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,600})(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
+_QUOTE_IT = 'check the indentation, and put text that holds ": " or " #" in quotes'
+
+
+def read_yaml(text: str, path: str) -> Batch:
+    builder = _Builder(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)), path)
+    try:
+        documents = list(builder.documents())
+    except yaml.YAMLError as error:
+        raise MarkschemeError(first_conflict(text, path) or _syntax_fault(error, text, path)) from None
+    items = [item for value in documents if value is not None for item in (value if type(value) is list else [value])]
+    lines = [builder.lines.get(id(item), 0) for item in items]
+    return Batch([as_row(item, path, line) for item, line in zip(items, lines, strict=True)], lines)
+
+
+def _syntax_fault(error: yaml.YAMLError, text: str, path: str) -> Diagnostic:
+    message = f"this is not valid YAML: {getattr(error, 'problem', None) or str(error).splitlines()[0]}"
+    if mark := getattr(error, "problem_mark", None):
+        excerpt = "".join(text.split("\n")[mark.line : mark.line + 1])
+        return Diagnostic(message, _QUOTE_IT, path, mark.line + 1, mark.column + 1, excerpt)
+    return Diagnostic(message, _QUOTE_IT, path)
+
+
+class _Builder:
+    """Works from the parser's events, so that depth and aliases are counted before they cost anything."""
+
+    def __init__(self, events: Iterator[Any], path: str) -> None:
+        self.events, self.path = events, path
+        self.lines: dict[int, int] = {}
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        """Each with its value, its size and its depth."""
+        self.size = self.aliased = self.deepest = 0
+
+    def documents(self) -> Iterator[Any]:
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                yield self._value(event, 0)
+
+    def _value(self, event: Any, depth: int, is_id: bool = False) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, depth)
+        if event.tag not in (None, "!", *_TAGS):
+            raise self._fault(event, f"the tag {event.tag} is not read", "remove it, or put the value in quotes")
+        size_before, deepest_before, self.deepest = self.size, self.deepest, 0
+        self._reach(event, depth)
+        self.size += 1
+        value: Any
+        if isinstance(event, yaml.ScalarEvent):
+            self.size += len(event.value) // 100
+            value = _scalar(event, is_id)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(item, depth + 1) for item in self._members()]
+        else:
+            value = self._mapping(depth + 1)
+            self.lines[id(value)] = event.start_mark.line + 1
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.size - size_before, self.deepest - depth
+        self.deepest = max(self.deepest, deepest_before)
+        return value
+
+    def _members(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key in self._members():
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self._fault(key, "this key is not plain text", "put text that starts with { or [ in quotes")
+            if key.value in own:
+                raise self._fault(key, f"`{key.value}` is given twice", "start each row with a dash, or remove one")
+            value = self._value(next(self.events), depth, is_id=key.value == "id")
+            sources = value if type(value) is list else [value]
+            if key.value == "<<" and all(type(source) is dict for source in sources):
+                for source in sources:
+                    merged = source | merged
+            else:
+                own[key.value] = value
+        return merged | own
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self.anchors:
+            raise self._fault(event, f"*{event.anchor} names nothing above it", "put text that starts with * in quotes")
+        value, size, own_depth = self.anchors[event.anchor]
+        self._reach(event, depth + own_depth)
+        self.size += size
+        self.aliased += size
+        if self.aliased > limits.MAX_ALIASED_VALUES:
+            message = f"the aliases expand past the limit of {limits.MAX_ALIASED_VALUES:,} values"
+            raise self._fault(event, message, "use fewer aliases inside aliases")
+        return value
+
+    def _reach(self, event: Any, depth: int) -> None:
+        if depth > limits.MAX_NESTING:
+            raise self._fault(event, f"this is nested past the limit of {limits.MAX_NESTING} levels", "flatten it")
+        self.deepest = max(self.deepest, depth)
+
+    def _fault(self, event: Any, message: str, hint: str) -> MarkschemeError:
+        return fault(message, hint, self.path, event.start_mark.line + 1)
+
+
+def _scalar(event: Any, is_id: bool) -> Any:
+    text = event.value
+    if event.style or (event.tag or "").endswith(("str", "!")):
+        return text
+    if _NUMBER.fullmatch(text) and (text.isdecimal() or not is_id):
+        return loads(text)
+    return text if is_id and text else _WORDS.get(text.lower(), text)
