@@ -6,7 +6,7 @@ import codecs
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
@@ -24,26 +24,40 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
-def beside(path: str, ending: str) -> str:
+def _beside(path: str, ending: str) -> str:
     """The name of a hidden file that belongs to `path`."""
     folder, name = os.path.split(path)
     return os.path.join(folder, f".{name}.{ending}")
 
 
 @contextmanager
-def exclusive(path: str) -> Iterator[None]:
+def exclusive(path: str, *, is_folder: bool = False) -> Iterator[None]:
     """Be the only process that writes to `path`. The system frees the lock when the process dies."""
-    from filelock import FileLock, Timeout
+    os.makedirs(path if is_folder else os.path.dirname(path) or ".", exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            if not _lock_in_place(path, is_folder, stack):
+                from filelock import FileLock
 
-    lock = FileLock(beside(os.path.realpath(path), "lock"), blocking=False, thread_local=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise fault("another run is writing to this suite", "let it finish, or stop it, and try again", path) from None
-    try:
+                stack.enter_context(FileLock(_beside(path, "lock"), blocking=False))
+        except (BlockingIOError, TimeoutError):
+            raise fault("another run is writing to this suite", "let it finish, and try again", path) from None
         yield
-    finally:
-        lock.release()
+
+
+def _lock_in_place(path: str, is_folder: bool, stack: ExitStack) -> bool:
+    """Where the system can, no lock file is left for version control to find."""
+    try:
+        import fcntl
+
+        descriptor = os.open(path, os.O_RDONLY) if is_folder else _open_to_append(path)
+        stack.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise
+    except (ImportError, OSError):
+        return False
+    return True
 
 
 class Journal:
@@ -52,7 +66,7 @@ class Journal:
     def __init__(self, path: str) -> None:
         self.path = path
         self._lock = threading.Lock()
-        self._descriptor: int | None = None
+        self._descriptors: list[int] = []
         self._closed = False
 
     def open(self) -> None:
@@ -73,19 +87,26 @@ class Journal:
 
     def close(self) -> None:
         with self._lock:
-            if self._descriptor is not None:
-                os.close(self._descriptor)
-            self._descriptor, self._closed = None, True
+            self._closed = True
+            while self._descriptors:
+                os.close(self._descriptors.pop())
 
     def _opened(self) -> int:
         if self._closed:
             raise OSError("the run has ended")
-        if self._descriptor is None:
+        # An editor or git may put a new file in its place, and lines added to the old one would vanish.
+        if not (self._descriptors and _is_still(self._descriptors[-1], self.path)):
             os.makedirs(os.path.dirname(self.path) or ".", exist_ok=True)
-            self._descriptor = _open_to_append(self.path)
-        # Also after a failed write that could not be undone.
-        _mend(self._descriptor, self.path)
-        return self._descriptor
+            self._descriptors.append(_open_to_append(self.path))
+        _mend(self._descriptors[-1], self.path)
+        return self._descriptors[-1]
+
+
+def _is_still(descriptor: int, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.stat(path))
+    except FileNotFoundError:
+        return False
 
 
 def _open_to_append(path: str) -> int:
@@ -119,7 +140,7 @@ def _mend(descriptor: int, path: str) -> None:
     try:
         loads(tail.removeprefix(codecs.BOM_UTF8))
     except ValueError:
-        aside = _open_to_append(beside(path, "torn"))
+        aside = _open_to_append(_beside(path, "torn"))
         try:
             _write_whole(aside, tail + b"\n")
             os.fsync(aside)

@@ -35,14 +35,15 @@ class _StoreJoiner(Joiner):
 def every_stored_answer(
     suite: LoadedSuite, paths: Sequence[str], selection: Selection, remarks: Remarks
 ) -> Iterator[Answer]:
-    """All the store's answers, old ones too, in the files' order."""
+    """All the store's answers, old ones too, in the files' order. An interim row is a step towards one."""
     for path in paths:
         joiner = _StoreJoiner(suite, selection, remarks, path, os.path.basename(path).removesuffix(".jsonl"))
         joiner.orphans = []
         try:
-            with open(path, "rb") as file:
+            with open(suite.references.confine(path), "rb") as file:
                 for batch in jsonl_batches(file, path):
-                    yield from joiner.answers(_vetted(batch, path, remarks))
+                    answers = joiner.answers(_vetted(batch, path, remarks))
+                    yield from (answer for answer in answers if answer[3].get("interim") is not True)
         except OSError as error:
             raise unreadable(path, error) from None
         if ids := list(dict.fromkeys(joiner.orphans)):
@@ -137,3 +138,10 @@ def _vetted(batch: Batch, path: str, remarks: Remarks) -> Batch:
         if isinstance(row, dict) and type(version := row.get("format")) is int and version > STORE_FORMAT:
             rows[at] = Diagnostic(f"this answer has format {version}", "upgrade markscheme", path, batch.lines[at])
     return batch._replace(rows=rows)
+
+
+def stored_rows(suite: LoadedSuite) -> Iterator[Row]:
+    """Every readable row of the store, whether or not it is an answer to one of today's cases."""
+    for path in store_files(suite.store):
+        with open(suite.references.confine(path), "rb") as file:
+            yield from (row for batch in jsonl_batches(file, path) for row in batch.rows if isinstance(row, dict))

@@ -45,6 +45,7 @@ class StoreWriter:
         if suite.store is None:
             raise fault("these checks belong to no suite, so there is no store", "name the suite's folder")
         self.folder = suite.store
+        self._confine = suite.references.confine
         self._journals: dict[str, Journal] = {}
         self._lock = threading.Lock()
         self._stack = ExitStack()
@@ -53,7 +54,7 @@ class StoreWriter:
         if os.path.isfile(self.folder):
             hint = "make `answers` in grade.toml name a folder, and add this file with `grade import`"
             raise fault("the store must be a folder, and this is a file", hint, self.folder)
-        self._stack.enter_context(exclusive(self.folder))
+        self._stack.enter_context(exclusive(self.folder, is_folder=True))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -74,6 +75,6 @@ class StoreWriter:
     def journal(self, arm: str) -> Journal:
         with self._lock:
             if arm not in self._journals:
-                self._journals[arm] = Journal(os.path.join(self.folder, file_name(arm)))
+                self._journals[arm] = Journal(self._confine(os.path.join(self.folder, file_name(arm))))
                 self._stack.callback(self._journals[arm].close)
             return self._journals[arm]

@@ -1,0 +1,138 @@
+"""Get an answer for everything that has no fresh one, then report as --rescore does.
+
+Each answer is stored as it arrives. After a crash, Ctrl-C or the cap, run it again to go on.
+
+exit codes: 0 ship, 1 do not ship, 2 error, 3 incomplete (also at the cap), 130 interrupted
+
+examples:
+  grade run prompts/triage --mock        rehearse offline, in a scratch store
+  grade run prompts/triage --dry-run     the calls and an estimate
+  grade run prompts/triage --pilot       about 5% of the work, with a projection
+  grade run prompts/triage --arm small --repeats 3 --jobs 16
+"""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from tempfile import TemporaryDirectory
+from time import monotonic
+
+from markscheme.cli import flags
+from markscheme.cli.output import deliver, print_faults, write
+from markscheme.cli.progress import ProgressBar
+from markscheme.diagnostics import fault, plural, printable
+from markscheme.records.ledger import dollars
+from markscheme.runner import estimate, pilot
+from markscheme.runner.plan import Job, Plan, plan_for
+from markscheme.runner.pool import Standing
+from markscheme.runner.rehearsal import rehearsal, with_repeats
+from markscheme.runner.running import Run, reason_of, report_after, run_suite
+from markscheme.suite.config import MOST_JOBS, MOST_REPEATS
+from markscheme.suite.loaded import LoadedSuite
+from markscheme.syntax.nodes import GRADES
+
+_INTERRUPTED = 130
+_MOST_FAILURES = 10
+_LOG_SECONDS = 10.0
+_MOCK_NOTE = "These are mock answers in a scratch store. They say nothing about a model, and nothing was kept."
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_suites(parser)
+    flags.add_arm(parser)
+    flags.add_only(parser)
+    parser.add_argument("--repeats", type=_up_to(MOST_REPEATS), metavar="N", help="answers for each case (default: 1)")
+    parser.add_argument("--jobs", type=_up_to(MOST_JOBS), metavar="N", help="calls at once (default: 4)")
+    parser.add_argument("--mock", action="store_true", help="rehearse with synthetic answers in a scratch store")
+    parser.add_argument("--pilot", action="store_true", help="run about 5%% of the work, and project the rest")
+    parser.add_argument("--dry-run", action="store_true", help="show the calls and an estimate, and call nothing")
+    flags.add_report(parser)
+
+
+def _up_to(most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if flags.positive(text) > most:
+            raise ArgumentTypeError(f"{text} is more than {most:,}")
+        return int(text)
+
+    return number
+
+
+def run(arguments: Namespace) -> int:
+    suite = flags.one_suite(arguments)
+    if not arguments.mock:
+        return _run(with_repeats(suite, arguments.repeats), arguments)
+    with TemporaryDirectory(prefix="markscheme-mock-") as scratch:
+        return _run(with_repeats(rehearsal(suite, scratch), arguments.repeats), arguments)
+
+
+def _run(suite: LoadedSuite, arguments: Namespace) -> int:
+    options = flags.options(arguments)
+    choose: Callable[[Plan], Sequence[Job]] = pilot.pilot_jobs if arguments.pilot else lambda plan: plan.jobs
+    if arguments.dry_run:
+        plan = plan_for(suite, options.selection)
+        return _dry_run(suite, plan, plan.missing(choose(plan)), arguments)
+    with ProgressBar() as bar:
+        done = run_suite(suite, options.selection, arguments.jobs, _watcher(bar), choose)
+    _tell(done, arguments.reveal)
+    if done.stop and done.stop.kind == "interrupted":
+        return _INTERRUPTED
+    if arguments.pilot:
+        text = _joined(pilot.review(suite, plan_for(suite, options.selection), arguments.reveal))
+        (write if arguments.format == "text" else sys.stderr.write)(text)
+    report = report_after(suite, done, options)
+    return deliver([report._replace(notes=[*report.notes, *([_MOCK_NOTE] if arguments.mock else [])])], arguments)
+
+
+def _dry_run(suite: LoadedSuite, plan: Plan, work: Sequence[Job], arguments: Namespace) -> int:
+    if arguments.format != "text" or arguments.output:
+        raise fault("--dry-run grades nothing, so it has no report to format or save", "drop --format and --output")
+    lines, faults = estimate.dry_run(suite, plan, work, arguments.reveal)
+    print_faults(list(estimate.missing_keys(suite, work)), "warning")
+    print_faults(faults)
+    write(_joined(lines))
+    return 2 if faults else 0
+
+
+def _joined(lines: Sequence[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _watcher(bar: ProgressBar) -> Callable[[Standing], None]:
+    """A bar on a terminal, and now and then a line in a log."""
+    next_line = float("inf") if sys.stderr.isatty() else monotonic() + _LOG_SECONDS
+
+    def watch(standing: Standing) -> None:
+        nonlocal next_line
+        bar(standing.answered + len(standing.failures), standing.total, _progress(standing))
+        if monotonic() > next_line:
+            next_line = monotonic() + _LOG_SECONDS
+            print(_progress(standing), file=sys.stderr, flush=True)
+
+    return watch
+
+
+def _progress(standing: Standing) -> str:
+    failed = [f"{len(standing.failures):,} failed"] if standing.failures else []
+    found = [f"{grade.upper()} {count:,}" for grade in ("error", *GRADES) if (count := standing.worst[grade])]
+    return " · ".join(
+        [f"{standing.answered:,} of {standing.total:,} answered", *failed, dollars(standing.spent), *found]
+    )
+
+
+def _tell(done: Run, reveal: bool) -> None:
+    standing, failures = done.standing, sorted(done.standing.failures, key=lambda failure: failure.job.key)
+    reused = f" · {plural(len(done.plan.fresh), 'fresh answer')} reused" if done.plan.fresh else ""
+    lines = [(_progress(standing) if standing.total else "nothing to ask") + reused]
+    if failures:
+        lines.append(f"{plural(len(failures), 'call')} failed, which the next run asks again:")
+    for failure in failures[:_MOST_FAILURES]:
+        id, arm, repeat = failure.job.key
+        lines.append(printable(f"  {id}{f' #{repeat}' if repeat else ''} · {arm} · {reason_of(failure, reveal)}"))
+    if len(failures) > _MOST_FAILURES:
+        lines.append(f"  … and {len(failures) - _MOST_FAILURES:,} more, which `grade ledger` lists")
+    if done.stop and done.stop.kind in ("cap", "interrupted"):
+        lines.append(done.stop.diagnostic.render("warning"))
+    sys.stderr.write(_joined(lines))

@@ -1,0 +1,99 @@
+"""The work of a run: every case, arm and repeat that has no fresh answer."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from markscheme.diagnostics import MarkschemeError, did_you_mean, fault
+from markscheme.engine.subject import input_of
+from markscheme.files.documents import Row
+from markscheme.records.answers import Remarks, Selection
+from markscheme.records.store import Key, every_stored_answer, store_files
+from markscheme.runner.faults import arm_fault
+from markscheme.runner.providers.base import Question
+from markscheme.suite.config import HTTP_PROVIDERS
+from markscheme.suite.layout import CONFIG
+from markscheme.suite.loaded import LoadedSuite
+
+
+class Job(NamedTuple):
+    arm: str
+    case: Row
+    question: Question
+
+    @property
+    def key(self) -> Key:
+        return self.question.id, self.arm, self.question.repeat
+
+
+class Plan(NamedTuple):
+    arms: list[str]
+    jobs: list[Job]
+    """All of the work, done or not. Arms take turns, so a run that stops early has like answers from each."""
+    fresh: dict[Key, Row]
+    stale: set[Key]
+
+    def missing(self, among: Sequence[Job] | None = None) -> list[Job]:
+        return [job for job in (self.jobs if among is None else among) if job.key not in self.fresh]
+
+
+def plan_for(suite: LoadedSuite, selection: Selection) -> Plan:
+    """Raises MarkschemeError for a prompt that cannot be filled in, or a store that cannot be read."""
+    arms, cases = _arms_to_run(suite, selection.arms), _cases_to_run(suite, selection.ids)
+    questions = {(id, arm): _question(suite, arm, id, case) for id, case in cases.items() for arm in arms}
+    repeats = {arm: suite.requests.repeats(arm) for arm in arms}
+    jobs = [
+        Job(arm, cases[id], question._replace(repeat=repeat))
+        for repeat in range(max(repeats.values()))
+        for (id, arm), question in questions.items()
+        if repeat < repeats[arm]
+    ]
+    fingerprints = {key: question.request.fingerprint for key, question in questions.items()}
+    plan, remarks = Plan(arms, jobs, {}, set()), Remarks()
+    for id, arm, repeat, row, _ in every_stored_answer(suite, store_files(suite.store), selection, remarks):
+        if (id, arm) in fingerprints and row.get("request") == fingerprints[id, arm]:
+            plan.fresh[id, arm, repeat] = row
+        else:
+            plan.stale.add((id, arm, repeat))
+    if remarks.faults:
+        # A line that cannot be read may be an answer, which would be paid for twice.
+        raise MarkschemeError(*remarks.faults[:20])
+    return plan
+
+
+def _arms_to_run(suite: LoadedSuite, named: Collection[str]) -> list[str]:
+    for name in named:
+        if suite.arms and name not in suite.arms:
+            hint = did_you_mean(name, suite.arms, f"the arms are: {', '.join(suite.arms)}")
+            raise fault(f"there is no arm {name!r} in {CONFIG}", hint, suite.label)
+    arms = [name for name, arm in suite.arms.items() if arm.provider and (not named or name in named)]
+    if not arms:
+        hint = f'rehearse with `grade run --mock`, or add to {CONFIG}:\n[arms.small]\nprovider = "openai"\nmodel = "…"'
+        which = f"the arm {next(iter(named))!r} has no" if named else "no arm has a"
+        raise fault(f"{which} provider, so there is nothing to call", hint, suite.label)
+    return arms
+
+
+def _cases_to_run(suite: LoadedSuite, ids: Collection[str]) -> dict[str, Row]:
+    if suite.cases is None:
+        hint = 'add cases.jsonl, with lines such as {"id": "t-1", "input": {"ticket": "…"}}'
+        raise fault("there are no cases, so there is nothing to ask", hint, suite.label)
+    for id in ids:
+        if id not in suite.cases:
+            raise fault(f"there is no case {id!r}", did_you_mean(id, suite.cases, "check the id"), suite.label)
+    return {id: case for id, case in suite.cases.items() if not ids or id in ids}
+
+
+def _question(suite: LoadedSuite, arm: str, id: str, case: Row) -> Question:
+    given = input_of(case)
+    try:
+        request = suite.requests.request(arm, given)
+    except MarkschemeError as error:
+        first = error.diagnostics[0]
+        if first.message.startswith("cannot fill in"):
+            raise MarkschemeError(first._replace(message=f"{first.message} (case {id})")) from None
+        raise
+    if request.prompt is None and type(given) is not str and suite.arms[arm].provider in HTTP_PROVIDERS:
+        raise arm_fault(suite, arm, "has no prompt", 'write prompt.md beside the cases, or name one: prompt = "FILE"')
+    return Question(id, 0, given, request)

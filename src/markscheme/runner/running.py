@@ -1,0 +1,93 @@
+"""A whole run: plan, call, and report as a rescore would."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from typing import NamedTuple
+
+from markscheme.diagnostics import Diagnostic
+from markscheme.records.answers import Gap, Selection
+from markscheme.replay.holdout import HIDDEN
+from markscheme.replay.options import Options
+from markscheme.replay.report import Report, gravest
+from markscheme.replay.rescore import rescore
+from markscheme.runner.calling import Opener, Stop, open_caller, open_lines
+from markscheme.runner.plan import Job, Plan, plan_for
+from markscheme.runner.pool import Failure, Pool, Standing, Watch
+from markscheme.runner.providers import open_provider
+from markscheme.runner.rescue import rescue_file
+from markscheme.suite.cases import is_marked
+from markscheme.suite.loaded import LoadedSuite
+
+DEFAULT_JOBS = 4
+
+
+class Run(NamedTuple):
+    plan: Plan
+    """As it stood before the calls."""
+    standing: Standing
+    stop: Stop | None = None
+    warnings: Sequence[Diagnostic] = ()
+
+
+def run_suite(
+    suite: LoadedSuite,
+    selection: Selection = Selection(),  # noqa: B008
+    jobs: int | None = None,
+    watch: Watch | None = None,
+    choose: Callable[[Plan], Sequence[Job]] = lambda plan: plan.jobs,
+    opener: Opener = open_provider,
+) -> Run:
+    """Answer those of the chosen jobs that have no fresh answer. Every fault that can be foreseen comes first."""
+    plan = plan_for(suite, selection)
+    work = plan.missing(choose(plan))
+    warnings: list[Diagnostic] = []
+    # What the user's code prints must not get into a report.
+    with redirect_stdout(sys.stderr):
+        # An arm with nothing to do needs no key.
+        lines = open_lines(suite, dict.fromkeys(job.arm for job in work), opener)
+        if not (work or os.path.isfile(suite.ledger or "") or os.path.isfile(rescue_file(suite))):
+            return Run(plan, Standing(0))
+        with open_caller(suite, lines, warnings) as caller:
+            for arm in lines:
+                caller.store.journal(arm).open()
+            # Another run may have ended between the plan and the lock.
+            plan = plan_for(suite, selection) if work else plan
+            work = plan.missing(work)
+            standing = Pool(caller, work, jobs or _default_jobs(suite, plan), watch).run()
+            return Run(plan, standing, caller.stop, warnings)
+
+
+def _default_jobs(suite: LoadedSuite, plan: Plan) -> int:
+    given = suite.config.jobs if suite.config else None
+    return given or max(suite.arms[arm].jobs or DEFAULT_JOBS for arm in plan.arms)
+
+
+def reason_of(failure: Failure, reveal: bool) -> str:
+    """An error may quote the prompt."""
+    return HIDDEN if is_marked(failure.job.case, "holdout") and not reveal else failure.message
+
+
+def report_after(suite: LoadedSuite, run: Run, options: Options) -> Report:
+    report = rescore(suite, options)
+    reasons = {failure.job.key: reason_of(failure, options.reveal) for failure in run.standing.failures}
+    unanswered = [Gap(*gap[:3], reasons.get(gap[:3], gap.reason)) for gap in report.unanswered]
+    report = report._replace(unanswered=unanswered, warnings=[*run.warnings, *report.warnings])
+    if run.stop is None:
+        return report
+    if run.stop.kind not in ("cap", "interrupted"):
+        return report._replace(verdict="error", faults=[run.stop.diagnostic, *_other_faults(report)])
+    is_error = bool(_other_faults(report) or report.errors)
+    verdicts = [arm.verdict for arm in report.arms.values() if arm.gate]
+    verdict = report.verdict if is_error or not report.faults else gravest(verdicts or ["incomplete"])
+    return report._replace(verdict=gravest([verdict, "incomplete"]), faults=_other_faults(report))
+
+
+def _other_faults(report: Report) -> list[Diagnostic]:
+    """A run that stopped early has already said why it has no answers."""
+    return [
+        fault for fault in report.faults if not fault.message.startswith(("there are no answers", "there is no an"))
+    ]
