@@ -12,7 +12,7 @@ CONFIG = "grade.toml"
 CHECKS = ".checks"
 
 _CASES = tuple(f"cases.{ending}" for ending in ("jsonl", "json", "csv", "tsv", "xlsx", "yaml", "yml", "parquet"))
-_PROMPTS = ("prompt.md", "prompt.txt", "prompt.j2", "prompt.jinja")
+PROMPTS = ("prompt.md", "prompt.txt", "prompt.j2", "prompt.jinja")
 _NEVER_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -33,8 +33,16 @@ class Layout(NamedTuple):
     def check_files(self) -> list[str]:
         files = sorted(os.listdir(self.folder))
         names = _names_in(files)
-        mine = (file for file in files if _is_check_file(file) and _owner(file, names) == self.name)
+        mine = (file for file in files if is_check_file(file) and _owner(file, names) == self.name)
         return [os.path.join(self.folder, file) for file in mine]
+
+    def owns(self, file: str, siblings: Sequence[str]) -> bool:
+        """Whether a file of this name in the suite's folder, present or not, is part of it by its name alone."""
+        if _owner(file, _names_in(siblings)) != self.name:
+            return False
+        own = file.removeprefix(f"{self.name}.") if self.name else file
+        is_prompt = own in PROMPTS or bool(self.name and f"prompt.{own}" in PROMPTS)
+        return is_prompt or is_check_file(file) or is_exam_data(own) or own.endswith((CONFIG, "grade.lock"))
 
     def cases_file(self) -> str | None:
         found = [path for name in _CASES for path in (self.path(name), self.path(name + ".gz")) if os.path.isfile(path)]
@@ -44,8 +52,8 @@ class Layout(NamedTuple):
         return found[0] if found else None
 
     def prompt_file(self) -> str | None:
-        endings = [name.removeprefix("prompt.") for name in _PROMPTS] if self.name else []
-        return next((path for name in (*_PROMPTS, *endings) if os.path.isfile(path := self.path(name))), None)
+        endings = [name.removeprefix("prompt.") for name in PROMPTS] if self.name else []
+        return next((path for name in (*PROMPTS, *endings) if os.path.isfile(path := self.path(name))), None)
 
 
 def find_suites(places: Sequence[str]) -> list[Layout]:
@@ -58,20 +66,37 @@ def find_suites(places: Sequence[str]) -> list[Layout]:
 
 
 def suites_below(top: str) -> Iterator[Layout]:
+    for folder, names in folders_below(top):
+        yield from suites_with_data(folder, names)
+
+
+def folders_below(top: str) -> Iterator[tuple[str, list[str]]]:
+    """Each folder that is worth a search, with the names in it. A subfolder's name ends in a slash."""
     for folder, subfolders, files in os.walk(top):
         if "pyvenv.cfg" in files:
             subfolders.clear()
             continue
-        has_store = "answers" in subfolders
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name not in _NEVER_SEARCHED)
-        # Check files alone are a library for `use`, and no suite.
-        has_data = has_store or any(name.removesuffix(".gz") in (CONFIG, *_CASES, *_PROMPTS) for name in files)
-        yield from (layout for layout in suites_in(folder, files) if layout.name or has_data)
+        subfolders[:] = sorted(filter(is_searched, subfolders))
+        yield folder, sorted(files) + [f"{name}/" for name in subfolders]
+
+
+def is_searched(subfolder: str) -> bool:
+    return not subfolder.startswith(".") and subfolder not in _NEVER_SEARCHED
+
+
+def suites_with_data(folder: str, names: Sequence[str]) -> list[Layout]:
+    """Check files alone are a library for `use`, and no suite."""
+    has_data = any(is_exam_data(name) or name in (CONFIG, *PROMPTS) for name in names)
+    return [layout for layout in suites_in(folder, names) if layout.name or has_data]
+
+
+def is_exam_data(name: str) -> bool:
+    return name.removesuffix(".gz") in ("answers/", *_CASES)
 
 
 def suites_in(folder: str, files: Sequence[str]) -> list[Layout]:
     names = _names_in(files)
-    plain = CONFIG in files or any(_is_check_file(file) and not _owner(file, names) for file in files)
+    plain = CONFIG in files or any(is_check_file(file) and not _owner(file, names) for file in files)
     return [Layout(folder, name) for name in ([""] if plain else []) + names]
 
 
@@ -97,7 +122,7 @@ def _named(place: str) -> list[Layout]:
     return [layout]
 
 
-def _is_check_file(file: str) -> bool:
+def is_check_file(file: str) -> bool:
     return file.lower().endswith(CHECKS) and not file.startswith(".")
 
 

@@ -1,0 +1,61 @@
+"""Check the suites that a change touches, offline, and print only what failed.
+
+With no FILE it judges what is staged. `grade hook install` makes git run it before each commit.
+
+exit codes: 0 fine, 1 a check or an example fails, 2 error, 3 answers are stale or missing
+
+examples:
+  grade hook install
+  grade hook install --run              also refresh stale answers, within the cap
+  grade hook prompts/triage/prompt.md   the suites that this file touches, as they are on disk
+  grade hook --since origin/main        the suites that this branch touches
+"""
+
+import contextlib
+import io
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from markscheme.cli.commands import load_command
+from markscheme.cli.output import write
+from markscheme.diagnostics import did_you_mean, fault, printable
+from markscheme.hook.commit import Change, repository_here
+from markscheme.replay.report import EXIT_CODES, gravest
+from markscheme.report.style import Style
+from markscheme.report.wording import VERDICTS
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="install|FILE", help="`install`, or the files that changed")
+    parser.add_argument("--run", action="store_true", help="get the stale and missing answers, and stage them")
+    parser.add_argument("--since", metavar="REV", help="judge what has changed since the branch left REV")
+
+
+def run(arguments: Namespace) -> int:
+    # Under pre-commit, every word is a file's name.
+    word = arguments.files[0] if len(arguments.files) == 1 and not os.environ.get("PRE_COMMIT") else "."
+    if word == "install":
+        from markscheme.hook.installing import install
+
+        write(printable(install(repository_here(), arguments.run)) + "\n")
+        return 0
+    if word.isalpha() and not os.path.lexists(word):
+        raise fault(f"`{word}` is no file, and no command of the hook", did_you_mean(word, ["install"]))
+    style = Style.of(sys.stdout)
+    change = Change(arguments.files, arguments.since or os.environ.get("PRE_COMMIT_FROM_REF"), style)
+    verdicts = ["ship"]
+    for ruling in change.rulings(_refresh if arguments.run else None):
+        verdicts.append(ruling.verdict)
+        if ruling.lines:
+            verdict = style.paint(VERDICTS[ruling.verdict], ruling.verdict)
+            write("\n".join([f"━━ {style.paint(ruling.label, 'bold')} → {verdict}", *ruling.lines]).rstrip() + "\n")
+    return EXIT_CODES[gravest(verdicts)]
+
+
+def _refresh(suite: str, arms: Sequence[str]) -> None:
+    parser, run_suite = load_command("run")
+    # Its report is dropped, since the hook grades again and shows only what failed.
+    with contextlib.redirect_stdout(io.StringIO()):
+        run_suite(parser.parse_args([*(f"--arm={arm}" for arm in arms), "--", suite]))

@@ -1,0 +1,48 @@
+"""Start a suite beside a prompt: a config, a case and today's check file. Nothing is overwritten.
+
+examples:
+  grade init                                          in this folder, with a prompt to start from
+  grade init prompts/triage/prompt.md
+  grade init prompts/triage/prompt.md --from saved.jsonl   draft checks that hold on real answers
+"""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+
+from markscheme.cli import flags
+from markscheme.cli.output import print_faults, write
+from markscheme.diagnostics import fault, plural, printable
+from markscheme.scaffold.placing import place_for
+from markscheme.scaffold.starting import Start
+from markscheme.suite.loaded import Recipe
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("prompt", nargs="?", default=".", metavar="PROMPT", help="a prompt or its folder (default: .)")
+    parser.add_argument(
+        "--from", action="append", dest="answers", metavar="ANSWERS", help="draft checks from these answers; repeatable"
+    )
+    parser.add_argument("--cases", metavar="PATH", help="the cases that those answers join by id")
+    flags.add_columns(parser)
+
+
+def run(arguments: Namespace) -> int:
+    start = Start(*place_for(arguments.prompt))
+    if arguments.answers:
+        columns, sheets = dict(arguments.map or ()), tuple(arguments.sheet or ())
+        recipe = Recipe(cases=arguments.cases, columns=columns, encoding=arguments.encoding, sheets=sheets)
+        start.from_answers(recipe, arguments.answers)
+    elif arguments.cases or arguments.map:
+        raise fault("--cases and --map say how to read answers", "name the answers with --from")
+    else:
+        start.from_nothing()
+    lines = list(start.write()) or ["the suite is complete, and nothing was changed"]
+    if arguments.answers:
+        lines.append(f"drafted {plural(sum(not draft.misses for draft in start.drafts), 'check')}")
+        lines += [f"left out {draft.name!r}: it fails on {draft.exceptions}" for draft in start.drafts if draft.misses]
+    lines += [f"note: {note}" for note in start.notes]
+    suite = [] if start.layout.label == "." else [start.layout.label]
+    lines.append(f"next: {shlex.join(['grade', '--rescore' if arguments.answers else 'run', *suite])}")
+    print_faults(start.warnings, "warning")
+    write("".join(f"{printable(line)}\n" for line in lines))
+    return 0

@@ -1,0 +1,49 @@
+"""What an arm was asked before this change. Answers with no fingerprint cannot say."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from markscheme.diagnostics import MarkschemeError
+from markscheme.engine.subject import input_of
+from markscheme.hook.git import Git
+from markscheme.hook.touching import footprint_of
+from markscheme.hook.trees import Index
+from markscheme.records.answers import Remarks, Selection
+from markscheme.replay.options import Options
+from markscheme.replay.rescore import each_answer
+from markscheme.suite.layout import Layout
+from markscheme.suite.loaded import LoadedSuite, Recipe
+
+Parts = dict[str, dict[str, str]]
+"""The parts of each case's request."""
+
+
+def asked_otherwise(git: Git, revision: str, place: Layout, suite: LoadedSuite, arm: str) -> bool:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="markscheme-") as scratch:
+        old = git._replace(index_file=os.path.join(scratch, "index"))
+        old.run("read-tree", revision)
+        footprint = footprint_of(Index(old), place)
+        with footprint.tree.opened(footprint.needed) as root:
+            try:
+                before = LoadedSuite(Recipe(footprint.layout_in(root)))
+                then = _requests(before, arm)
+            except (MarkschemeError, OSError):
+                return False  # there was no working suite to compare with
+    # Writing down a model where none was named is no change of model.
+    was_named = arm in before.arms and before.arms[arm].provider is not None
+    return any(
+        then[id].get(part) != now.get(part)
+        for id, now in _requests(suite, arm).items()
+        if id in then
+        for part in ({*then[id], *now} if was_named else then[id])
+    )
+
+
+def _requests(suite: LoadedSuite, arm: str) -> Parts:
+    answers = each_answer(suite, Options(selection=Selection((arm,))), Remarks())
+    inputs: dict[str, Any] = {id: input_of(case, is_answer=case is row) for id, _, _, row, case in answers}
+    return {id: suite.requests.request(arm, given).parts for id, given in inputs.items()}

@@ -1,0 +1,1 @@
+"""`grade init`: the first files of a suite."""
