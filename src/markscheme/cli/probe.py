@@ -1,0 +1,46 @@
+"""Test the checks by damaging clean answers and `allows` examples, as models do.
+
+Damage that gets no finding is a blind spot, and comes with a check to paste.
+A check whose verdict changes when the same JSON is written another way is brittle.
+No model is called and no file is changed.
+
+exit codes: 0 the checks hold, 1 a blind spot or a brittle check, 2 error
+
+examples:
+  grade probe prompts/triage
+  grade probe prompts/triage --as-of 2026-03-01
+  grade probe --checks my.checks --answers saved.jsonl --seed 7 --format json
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from markscheme.cli import flags
+from markscheme.cli.output import print_faults, write
+from markscheme.proof.probe import json_report, text_report
+from markscheme.proof.probe.probing import probe
+from markscheme.proof.probe.results import EXIT_CODES
+from markscheme.report.style import Style
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_suites(parser)
+    flags.add_criteria(parser)
+    flags.add_sources(parser)
+    flags.add_arm(parser)
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="choose other damage (default: 0)")
+    parser.add_argument(
+        "--format", choices=("text", "json"), default="text", help="the report's format (default: text)"
+    )
+    flags.add_reveal(parser)
+
+
+def run(arguments: Namespace) -> int:
+    options = flags.options(arguments)
+    probes = [probe(recipe, options, arguments.seed) for recipe in flags.recipes(arguments)]
+    for result in probes:
+        print_faults(result.faults)
+    write(
+        json_report.render(probes) if arguments.format == "json" else text_report.render(probes, Style.of(sys.stdout))
+    )
+    return max(EXIT_CODES[result.verdict] for result in probes)

@@ -1,0 +1,214 @@
+"""Turn guesses into a check to paste, by compiling them beside the suite and running them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from markscheme.diagnostics import MarkschemeError, Source
+from markscheme.engine.criteria import Criteria, Placed
+from markscheme.engine.program import Program
+from markscheme.proof.probe.candidates import FROM_INPUT, FROM_KEY, Candidate, Proposer
+from markscheme.proof.probe.fields import AMOUNT, ID, Field
+from markscheme.proof.probe.gathering import Material
+from markscheme.proof.probe.places import CALLS, EACH, OUTPUT, TEXT, last_name, spell
+from markscheme.proof.probe.results import Suggestion, Suspicion
+from markscheme.proof.probe.specimens import Specimen, outcome_of, write_json
+from markscheme.proof.probe.trials import Miss
+from markscheme.reading.result import Path
+from markscheme.suite.loaded import LoadedSuite
+from markscheme.syntax import nodes as n
+from markscheme.syntax.parser import parse
+
+_LONGEST_LINE, _LONGEST_EXAMPLE = 100, 320
+_MOST_SUSPECTS = 5
+_SUSPECTS_SHARE = 0.2
+
+
+class Remedy(NamedTuple):
+    suggestion: Suggestion | None
+    suspicion: Suspicion | None
+    left: list[Miss]
+
+
+class _Vetting(NamedTuple):
+    passes: int
+    rejected: list[Specimen]
+    """Clean answers that it fails. It stops counting when they are too many to be the answers' fault."""
+    flagged: list[Specimen]
+    """Answers that it fails, and today's criteria do too."""
+
+
+class Adviser:
+    def __init__(self, suite: LoadedSuite, material: Material, fields: Mapping[Path, Field], reveal: bool) -> None:
+        self.suite = suite
+        self.material = material
+        self.reveal = reveal
+        own = [file for file in suite.files if not (file.in_pack or file.used)] or suite.files
+        self.folder = os.path.dirname(own[-1].tree.source.path)
+        self.proposer = Proposer(fields, dict(self._tables()))
+        self.some_are_prose = any(OUTPUT not in place.specimen.parts for f in fields.values() for place in f.places)
+        self.names = {placed.node.name for placed in self._record if isinstance(placed.node, n.Check | n.Rule)}
+
+    def remedy(self, field: Field, misses: list[Miss]) -> Remedy:
+        chosen, suspicion = self._choose(field, misses)
+        checks = [self._check_text(field, group) for group in _by_heads(chosen)]
+        program = self._compile("\n\n".join(checks)) if checks else None
+        # What is offered is the text as it will be pasted, so that is what gets the last word.
+        if program is None or (vetting := self._vet(program, field.pattern)).rejected:
+            return Remedy(None, suspicion, misses)
+        left = [miss for miss in misses if not _catches(program, miss)]
+        text = "\n\n".join(self._with_example(check, misses) for check in checks)
+        flags = tuple(dict.fromkeys(specimen.id for specimen in vetting.flagged))
+        return Remedy(Suggestion(text, len(misses) - len(left), vetting.passes, flags), suspicion, left)
+
+    def _choose(self, field: Field, misses: list[Miss]) -> tuple[list[Candidate], Suspicion | None]:
+        """In order of strength, each candidate that holds and catches something that those before it do not."""
+        chosen: list[Candidate] = []
+        suspicion, left = None, misses
+        for candidate, program in self._programs(field.pattern):
+            caught = [_catches(program, miss) for miss in left]
+            if not any(caught):
+                continue
+            vetting = self._vet(program, field.pattern)
+            if not vetting.rejected:
+                chosen.append(candidate)
+                if not (left := [miss for miss, is_caught in zip(left, caught, strict=True) if not is_caught]):
+                    return chosen, suspicion
+            elif not suspicion and candidate.claim in (FROM_INPUT, FROM_KEY) and not chosen:
+                suspicion = _suspicion(field, candidate, vetting)
+        return chosen, suspicion
+
+    def _programs(self, pattern: Path) -> Iterator[tuple[Candidate, Program]]:
+        candidates = self.proposer.candidates(pattern)
+        if pattern[0] == OUTPUT and self.some_are_prose:
+            candidates = [c._replace(heads=("when answer.readable", *c.heads)) for c in candidates]
+        texts = [_check_text(f"candidate {at} of the probe", "missed", [c]) for at, c in enumerate(candidates)]
+        together = self._compile("\n".join(texts)) if texts else None
+        for at, (candidate, text) in enumerate(zip(candidates, texts, strict=True)):
+            # One may not load, as when a `let` of the suite hides a function that it calls.
+            if program := together.only([together.checks[at]]) if together else self._compile(text):
+                yield candidate, program
+
+    def _vet(self, program: Program, pattern: Path) -> _Vetting:
+        passes, rejected, flagged = 0, [], []
+        for specimen in self.material.clean:
+            outcome = specimen.graded(program)
+            if outcome.clean:
+                passes += 1
+            elif not outcome.erred and specimen.known_wrong:
+                flagged.append(specimen)
+            else:
+                rejected.append(specimen)
+                if outcome.erred or len(rejected) > _MOST_SUSPECTS:
+                    return _Vetting(0, rejected, flagged)
+        # An example may lack the field, or the part of the case that the check needs.
+        examples = [(e, e.graded(program)) for e in self.material.examples if pattern in e.patterns]
+        rejected += [example for example, outcome in examples if outcome.findings and not outcome.erred]
+        return _Vetting(passes or sum(outcome.clean for _, outcome in examples), rejected, flagged)
+
+    @property
+    def _record(self) -> list[Placed]:
+        return self.suite.program.criteria.record
+
+    def _compile(self, text: str) -> Program | None:
+        """Just the checks of `text`, loaded as if it were the suite's newest file."""
+        program = self.suite.program
+        try:
+            statements = parse(Source(os.path.join(self.folder, "suggested.checks"), text)).statements
+            added = [Placed(node, None, False, len(self._record) + at) for at, node in enumerate(statements)]
+            lets = [placed for placed in self._record if isinstance(placed.node, n.Let)]
+            return Program(Criteria(lets + added), program.references, program.functions)
+        except MarkschemeError:
+            return None
+
+    def _check_text(self, field: Field, group: list[Candidate]) -> str:
+        subject = {CALLS: "what is called", TEXT: "the text"}.get(spell(field.pattern), last_name(field.pattern))
+        base = f"{'each of ' * (field.pattern[-1] == EACH)}{subject} {group[0].claim}"
+        name = next(name for at in count(1) if (name := base if at == 1 else f"{base} ({at})") not in self.names)
+        self.names.add(name)
+        return _check_text(name, "fatal" if field.role in (ID, AMOUNT) else "missed", group)
+
+    def _with_example(self, check: str, misses: Sequence[Miss]) -> str:
+        """The check with a `catches` line, so that it arrives proven, if some damage is short enough to write out."""
+        program = self._compile(check)
+        shown = [miss for miss in misses if self.reveal or not miss.place.specimen.held_out]
+        shown.sort(key=lambda miss: miss.place.specimen.known_wrong)
+        caught = [miss for miss in shown if program and _catches(program, miss)]
+        clearest = [miss for miss in caught if miss.damage.kind == caught[0].damage.kind]
+        literal = min((_laid_out(_example(miss, check)) for miss in clearest), key=len, default="")
+        text = f"{check}\n  catches {literal}"
+        if literal and len(literal) <= _LONGEST_EXAMPLE and (proven := self._compile(text)):
+            trace = next(proven.examples())
+            outcome = outcome_of(proven, trace.row, trace.row)
+            if {name for _, name in outcome.findings} == {trace.check} and not outcome.erred:
+                return text
+        return check
+
+    def _tables(self) -> Iterator[tuple[str, Any]]:
+        for (kind, path), rows in list(self.suite.references.data.items()):
+            if kind == "table":
+                yield f"table({write_json(os.path.relpath(path, self.folder).replace(os.sep, '/'))})", rows
+
+
+def _suspicion(field: Field, candidate: Candidate, vetting: _Vetting) -> Suspicion | None:
+    rejected = vetting.rejected
+    few = len(rejected) <= _SUSPECTS_SHARE * min(vetting.passes + len(rejected), len(field.places))
+    if not few or any(specimen.is_example for specimen in rejected):
+        return None
+    return Suspicion(candidate.condition, vetting.passes, tuple(dict.fromkeys(specimen.id for specimen in rejected)))
+
+
+def _catches(program: Program, miss: Miss) -> bool:
+    specimen = miss.place.specimen
+    return bool(specimen.graded(program, miss.row).findings) and not specimen.graded(program).erred
+
+
+def _by_heads(chosen: list[Candidate]) -> list[list[Candidate]]:
+    groups: dict[tuple[str, ...], list[Candidate]] = {}
+    for candidate in chosen:
+        groups.setdefault(candidate.heads, []).append(candidate)
+    return list(groups.values())
+
+
+def _check_text(name: str, grade: str, group: list[Candidate]) -> str:
+    lines = [*group[0].heads, *(f"require {candidate.condition}" for candidate in group)]
+    return "\n  ".join([f"check {write_json(name)} {grade}", *lines])
+
+
+def _example(miss: Miss, check: str) -> dict[str, Any]:
+    """The damaged answer and its case, cut down to what the check names."""
+    original, root = miss.place.specimen, str(miss.place.path[0])
+    damaged = Specimen("", "", miss.row, miss.row, original.wants_json).parts.get(root, "")
+    given = {name: value for name, value in original.given.items() if name in check}
+    example = {name: _named_in(check, value) for name, value in given.items()}
+    example |= example.pop("case", {})
+    if root == CALLS:
+        return example | {"tool_calls": [{key: call.get(key) for key in ("name", "arguments")} for call in damaged]}
+    if root == OUTPUT and type(damaged) is str:
+        return example | {OUTPUT: write_json(damaged)}
+    return example | {OUTPUT: _named_in(check, damaged)}
+
+
+def _named_in(check: str, value: Any) -> Any:
+    if type(value) is list:
+        return [_named_in(check, item) for item in value]
+    if type(value) is not dict:
+        return value
+    named = {key: part for key, part in value.items() if spell(("", key)) in check}
+    return {key: _named_in(check, part) for key, part in named.items()} if named else value
+
+
+def _laid_out(example: dict[str, Any]) -> str:
+    if len(line := _literal(example)) <= _LONGEST_LINE:
+        return line
+    return "{\n" + ",\n".join(f"    {_literal({key: part})[1:-1]}" for key, part in example.items()) + "\n  }"
+
+
+def _literal(value: Any) -> str:
+    if type(value) is dict:
+        keys = [key if key.isidentifier() and key.isascii() else write_json(key) for key in value]
+        return "{" + ", ".join(f"{key}: {_literal(part)}" for key, part in zip(keys, value.values(), strict=True)) + "}"
+    return "[" + ", ".join(map(_literal, value)) + "]" if type(value) is list else write_json(value)
