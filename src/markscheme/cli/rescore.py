@@ -6,6 +6,7 @@ examples:
   grade --rescore prompts/triage
   grade --rescore prompts/triage --arm small --only t-17
   grade --rescore prompts/triage --as-of 2026-03-01
+  grade --rescore prompts/triage --since main
   grade --rescore --checks my.checks --answers saved.jsonl --map output=response
 """
 
@@ -20,6 +21,7 @@ from markscheme.replay.rescore import report_on
 def configure(parser: ArgumentParser) -> None:
     flags.add_suites(parser)
     flags.add_criteria(parser)
+    parser.add_argument("--since", metavar="DATE|REV", help="list only the verdicts that flipped since then, and why")
     flags.add_sources(parser)
     flags.add_arm(parser)
     flags.add_only(parser)
@@ -28,6 +30,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.since is not None:
+        from markscheme.cli.since import run_since
+
+        return run_since(arguments)
     options = flags.options(arguments)
     with ProgressBar() as progress:
         reports = [report_on(recipe, options, progress) for recipe in flags.recipes(arguments)]

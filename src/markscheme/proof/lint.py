@@ -12,8 +12,10 @@ from markscheme.engine.criteria import Criterion
 from markscheme.proof.formats import unasserted_formats
 from markscheme.records.answers import Answer, Remarks
 from markscheme.replay.absent import absent_paths
+from markscheme.replay.holdout import concealed_faults
 from markscheme.replay.options import Options
 from markscheme.replay.rescore import each_answer
+from markscheme.replay.unfinished import unfinished_checks
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax import nodes as n
 from markscheme.syntax.canonical import canonical
@@ -50,6 +52,7 @@ def lint(suite: LoadedSuite, options: Options = Options()) -> Lint:  # noqa: B00
     found = {
         "undated-file": _undated_files(suite),
         "no-because": _unexplained_fatals(suite),
+        "unfinished": unfinished_checks(suite.program),
         "unused-let": _unused_lets(suite),
         "unreached-arm": _unreached_arms(suite, answers()),
         "duplicate-id": duplicates,
@@ -58,7 +61,8 @@ def lint(suite: LoadedSuite, options: Options = Options()) -> Lint:  # noqa: B00
     }
     slips = [Slip(kind, diagnostic) for kind, diagnostics in found.items() for diagnostic in diagnostics]
     slips.sort(key=lambda slip: (slip.diagnostic.path, slip.diagnostic.line, slip.diagnostic.column))
-    return Lint(suite.label, slips, has_answers, list(dict.fromkeys(remarks.faults)))
+    faults = list(dict.fromkeys(remarks.faults))
+    return Lint(suite.label, slips, has_answers, faults if options.reveal else concealed_faults(suite, faults))
 
 
 def _own_checks(suite: LoadedSuite) -> list[Criterion]:

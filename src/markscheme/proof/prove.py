@@ -11,7 +11,7 @@ from markscheme.engine.findings import Judgement
 from markscheme.engine.program import Program
 from markscheme.engine.showing import source
 from markscheme.files.documents import Row
-from markscheme.replay.holdout import HIDDEN, is_held_out
+from markscheme.replay.holdout import HIDDEN, concealed_faults, is_held_out
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax import nodes as n
 
@@ -67,6 +67,8 @@ _FOUND = ("finds fault with this trace", "loosen the check, or mend the example"
 
 
 def prove(suite: LoadedSuite, reveal: bool = False) -> Proof:
+    if suite.lock:
+        suite.cases  # noqa: B018 (loading them verifies the key)
     trials = []
     faults: list[Diagnostic] = []
     for program, check in _programs(suite):
@@ -74,13 +76,13 @@ def prove(suite: LoadedSuite, reveal: bool = False) -> Proof:
             try:
                 row = program.example_row(example)
             except MarkschemeError as error:
-                faults += error.diagnostics
+                faults += (fault for fault in error.diagnostics if fault not in faults)
                 continue
             case = row if check.placed.in_pack else suite.case_for(row)
             trial = _try(program, check, example, row, case)
             hidden = trial.details and not reveal and is_held_out(suite, row, case)
             trials.append(trial._replace(details=(HIDDEN,)) if hidden else trial)
-    return Proof(suite.label, suite.program.checks, trials, list(dict.fromkeys(faults)))
+    return Proof(suite.label, suite.program.checks, trials, faults if reveal else concealed_faults(suite, faults))
 
 
 def _programs(suite: LoadedSuite) -> Iterator[tuple[Program, Criterion]]:
@@ -109,4 +111,6 @@ def _details(check: Criterion, judgement: Judgement, outcome: str) -> tuple[str,
         return tuple(f"holds: {source(require.condition)}" for require in check.node.requires)
     names = (CUT_OFF, UNREADABLE) if outcome == "blocked" else (check.name,)
     findings = [finding for finding in judgement.findings if finding.check in names]
-    return tuple(line for finding in findings[:3] for line in (finding.condition, finding.message) if line)
+    return tuple(
+        line for finding in findings[:3] for line in (finding.condition, finding.message, *finding.details) if line
+    )

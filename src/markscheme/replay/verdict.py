@@ -14,6 +14,7 @@ from markscheme.replay.holdout import concealed_faults, concealed_gaps
 from markscheme.replay.options import Options
 from markscheme.replay.report import ArmResult, Report, Score, gravest
 from markscheme.replay.tally import COUNTED, Tally
+from markscheme.replay.unfinished import unfinished_checks
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax.nodes import GRADES
 
@@ -51,6 +52,7 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
         warnings=[
             *suite.references.notices,
             *remarks.warnings,
+            *unfinished_checks(suite.program),
             *(_idle_checks(suite, tally) if total.answers and not options.selection.ids else ()),
             *(absent_paths(suite, tally.sample, options.reveal) if _saw_all(options, tally, total) else ()),
         ],
@@ -59,10 +61,19 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
         arms=arms,
         totals={bucket: tally.totals[bucket] for bucket in buckets},
         meanings=criteria.meanings,
+        notes=_notes(suite, remarks.first_time),
         as_of=suite.recipe.as_of,
         from_store=from_store,
         graded=tally.graded,
     )
+
+
+def _notes(suite: LoadedSuite, first_time: str | None) -> list[str]:
+    if not (suite.lock or first_time):
+        return []
+    from markscheme.replay.precedence import precedence_notes
+
+    return list(precedence_notes(suite, first_time))
 
 
 def _saw_all(options: Options, tally: Tally, total: Score) -> bool:

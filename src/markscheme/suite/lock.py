@@ -44,18 +44,24 @@ class Lock:
     def __init__(self, path: str, entries: Sequence[Entry] = ()) -> None:
         self.path = path
         self.folder = os.path.dirname(path)
-        self.entries = entries
-        self.through = max((entry.through for entry in entries), default="")
+        self.entries: list[Entry] = []
+        self.through = ""
         self.files: dict[str, Entry] = {}
         """The entry that first held each check file."""
         self.data: dict[str, str] = {}
         self.cases: dict[str, str] = {}
         for entry in entries:
-            self.files = dict.fromkeys(entry.files, entry) | self.files
-            self.data.update(entry.data)
-            self.cases.update(entry.cases)
-            for id in entry.removed:
-                self.cases.pop(id, None)
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.through = max(self.through, entry.through)
+        for name in entry.files:
+            self.files.setdefault(name, entry)
+        self.data.update(entry.data)
+        self.cases.update(entry.cases)
+        for id in entry.removed:
+            self.cases.pop(id, None)
 
     def name_of(self, file: CheckFile) -> str:
         return relative_name(file.tree.source.path, self.folder)

@@ -1,0 +1,51 @@
+"""Print the dated history of the criteria: what was added, replaced, retired, locked and amended, and why.
+
+examples:
+  grade log prompts/triage
+  grade log --format json
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from itertools import groupby
+
+from markscheme.cli import flags
+from markscheme.cli.output import print_faults, write
+from markscheme.cli.sections import section
+from markscheme.diagnostics import printable
+from markscheme.history.locking import breaches, lock_of
+from markscheme.history.log import Event, history
+from markscheme.report.json_report import json_line
+from markscheme.report.style import Style
+from markscheme.suite.loaded import LoadedSuite
+
+_FORMAT = 1
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_suites(parser)
+    flags.add_criteria(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
+
+
+def run(arguments: Namespace) -> int:
+    recipes, style = flags.recipes(arguments), Style.of(sys.stdout)
+    for recipe in recipes:
+        suite = LoadedSuite(recipe, heed_lock=False)
+        lock = lock_of(suite) if suite.layout else None
+        events = history(suite, lock)
+        print_faults(breaches(suite, lock) if lock else (), "warning")
+        if arguments.format == "json":
+            write(json_line({"format": _FORMAT, "suite": suite.label, "events": [e._asdict() for e in events]}))
+        else:
+            write(section(suite.label, _lines(events, style), len(recipes), style))
+    return 0
+
+
+def _lines(events: list[Event], style: Style) -> Iterator[str]:
+    for (date, file), together in groupby(events, lambda event: (event.date, event.file)):
+        yield style.paint(date or "undated", "bold") + style.paint(f" · {file}", "dim")
+        for event in together:
+            yield f"  {event.action:<9}{printable(event.what)}"
+            yield from [f"  {'':<9}{style.paint(f'because {event.why}', 'dim')}"] if event.why else ()
