@@ -10,6 +10,7 @@ from markscheme.files.documents import Row
 from markscheme.files.headers import Names
 from markscheme.files.hints import Hints
 from markscheme.files.jsonl import Batch
+from markscheme.files.oddities import oddities
 
 HEADER_WITHIN = 30
 _NEEDED = ("id", "input", "expected", "output")
@@ -56,7 +57,10 @@ def rows_of(entries: Sequence[Record | Diagnostic], path: str, names: Names, hin
         for entry in entries
         if isinstance(entry, Diagnostic) or (entry.line > header.line and not _repeats(entry, header))
     ]
-    table = _Table(header, [entry for entry in body if isinstance(entry, Record)], path, names, hints)
+    records = [entry for entry in body if isinstance(entry, Record)]
+    for oddity in oddities(records, path):
+        hints.notice(oddity)
+    table = _Table(header, records, path, names, hints)
     rows = [table.row(entry) if isinstance(entry, Record) else entry for entry in body]
     return Batch(rows, [entry.line for entry in body], text_cells=True)
 

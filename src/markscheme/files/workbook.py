@@ -3,60 +3,48 @@
 from __future__ import annotations
 
 import io
-import re
 from datetime import date, datetime, time
 from typing import Any
 
-from markscheme import limits
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, fault
 from markscheme.files.archive import Archive
 from markscheme.files.grid import Record, header_of, known_names, rows_of
 from markscheme.files.headers import Names, folded
 from markscheme.files.hints import Hints
 from markscheme.files.jsonl import Batch
+from markscheme.files.xlsx_cells import Shown, shown_cells
 
-_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,3})(\d{1,9})["']([^<>]*)>""")
 _SAVE_AGAIN = "save it again as .xlsx or CSV, with no password"
 
 Sheets = dict[str, list[Record]]
 
 
 def read_workbook(data: bytes, path: str, names: Names, hints: Hints, purpose: str) -> Batch:
-    if data.startswith(b"PK"):
-        _refuse_vast_sheets(Archive(data, path))
     sheets = _sheets(data, path)
     if not sheets:
         return Batch([], [])
     return rows_of(sheets[_choose(sheets, path, names, hints, purpose)], path, names, hints)
 
 
-def _refuse_vast_sheets(archive: Archive) -> None:
-    """The reader sets memory aside for every cell up to the last, and cannot fail softly."""
-    for name in archive.names:
-        cells = [found for found in _CELL.findall(archive.read(name)) if not found[2].endswith(b"/")]
-        letters = max((column.upper() for column, *_ in cells), key=lambda column: (len(column), column), default=b"")
-        columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-        rows = max((int(row) for _, row, *_ in cells), default=0)
-        if rows * columns > limits.MAX_SHEET_CELLS:
-            message = f"a sheet reaches {letters.decode()}{rows}, past the limit of {limits.MAX_SHEET_CELLS:,} cells"
-            raise fault(message, "delete the stray cells far from the table, or save it as CSV", archive.path)
-
-
 def _sheets(data: bytes, path: str) -> Sheets:
     from python_calamine import CalamineWorkbook
 
+    shown = shown_cells(Archive(data, path)) if data.startswith(b"PK") else {}
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    except (KeyboardInterrupt, MarkschemeError):
+    except KeyboardInterrupt:
         raise
     except BaseException as error:  # a panic in the reader is no Exception
         raise fault(f"cannot read this file as a workbook: {error}", _SAVE_AGAIN, path) from None
-    return {name: records for name, grid in grids.items() if (records := _records(grid))}
+    return {name: records for name, grid in grids.items() if (records := _records(grid, shown.get(name, {})))}
 
 
-def _records(grid: list[list[Any]]) -> list[Record]:
-    records = (Record(line, [_text(cell) for cell in cells]) for line, cells in enumerate(grid, 1))
+def _records(grid: list[list[Any]], shown: Shown) -> list[Record]:
+    records = (
+        Record(row + 1, [shown.get((row, column)) or _text(cell) for column, cell in enumerate(cells)])
+        for row, cells in enumerate(grid)
+    )
     return [record for record in records if record.filled]
 
 

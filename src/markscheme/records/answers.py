@@ -127,6 +127,14 @@ class Joiner:
             Diagnostic(message, close or "add the case, or name the id column: --map id=COLUMN", self.path, line)
         )
 
+    def failed(self, row: Row, gap: Gap) -> None:
+        """Note a row that holds an error in place of an answer."""
+        error = row["error"]
+        reason = error.get("message", error) if type(error) is dict else error
+        # An error can quote the request.
+        is_held_out = is_marked(row if self.cases is None else self.cases.get(gap.id, row), "holdout")
+        self.remarks.unanswered.append(gap._replace(reason="held out" if is_held_out else str(reason)[:300]))
+
     def _in_our_terms(self, batch: Batch) -> Batch:
         rows = batch.rows
         if self.columns:
@@ -199,9 +207,7 @@ class Joiner:
             return True
         error = row.get("error")
         if error and row.get("output") in (None, ""):
-            reason = error.get("message", error) if type(error) is dict else error
-            reason = "held out" if is_marked(row, "holdout") else reason  # an error can quote the request
-            self.remarks.unanswered.append(gap._replace(reason=str(reason)[:300]))
+            self.failed(row, gap)
             return False
         if "output" not in row and not self._lacks("output", row, batch):
             message = f"answer {gap.id!r} has no `output`; its fields are {_listed(row)}"

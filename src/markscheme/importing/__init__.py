@@ -1,0 +1,1 @@
+"""`grade import`: answers from elsewhere, added to a suite's store."""

@@ -1,0 +1,70 @@
+"""Carry out an import: the cases first, then the answers, then the arm in grade.toml."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from typing import NamedTuple
+
+from markscheme.diagnostics import fault
+from markscheme.files.kinds import START_BYTES, kind_of
+from markscheme.files.text import read_bytes, wide_encoding
+from markscheme.importing.plan import Plan, Wishes
+from markscheme.reading.strict import dumps
+from markscheme.records.writer import StoreWriter
+from markscheme.suite.layout import CONFIG
+from markscheme.suite.loaded import LoadedSuite
+
+
+class Imported(NamedTuple):
+    plan: Plan
+    cases_file: str
+    config_file: str
+    listed: list[str]
+    """The arms that were added to grade.toml, without which they would not count."""
+    unlisted: list[str]
+    """Those that could not be added."""
+
+
+def import_answers(suite: LoadedSuite, path: str, wishes: Wishes) -> Imported:
+    with StoreWriter(suite) as store:
+        assert suite.layout
+        cases_file = suite.cases_file or suite.references.confine(suite.layout.path("cases.jsonl"))
+        plan = Plan(suite, path, wishes)
+        if plan.new_cases:
+            _insist_on_json_lines(cases_file)
+            _append(cases_file, "".join(dumps(case) + "\n" for case in plan.new_cases.values()))
+        store.extend(plan.rows)
+    config = suite.layout.path(CONFIG)
+    added = {row["arm"] for row in plan.rows}
+    absent = [arm for arm in plan.arms if suite.arms and arm not in suite.arms]
+    listed = [arm for arm in absent if arm in added and _list_arm(config, arm)]
+    return Imported(plan, cases_file, config, listed, [arm for arm in absent if arm not in listed])
+
+
+def arm_heading(arm: str) -> str:
+    return f"[arms.{arm if re.fullmatch(r'[A-Za-z0-9_-]+', arm) else dumps(arm)}]"
+
+
+def _list_arm(config: str, arm: str) -> bool:
+    addition = f"\n{arm_heading(arm)}  # its answers come from `grade import`\n"
+    try:
+        tomllib.loads(f"{read_bytes(config).decode('utf-8-sig')}\n{addition}")
+        _append(config, addition)
+    except (ValueError, OSError):
+        return False
+    return True
+
+
+def _insist_on_json_lines(path: str) -> None:
+    start = read_bytes(path)[:START_BYTES] if os.path.exists(path) else b""
+    if wide_encoding(start) or kind_of(start, path) != "lines":
+        raise fault("cases can be added only to a file of UTF-8 JSON lines", "add them to it yourself", path)
+
+
+def _append(path: str, text: str) -> None:
+    before = read_bytes(path) if os.path.exists(path) else b""
+    text = "\n" + text if before and not before.endswith(b"\n") else text
+    with open(path, "ab") as file:
+        file.write((text.replace("\n", "\r\n") if b"\r\n" in before else text).encode())
