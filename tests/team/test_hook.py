@@ -11,6 +11,11 @@ from markscheme.hook.trees import Index
 
 NEW_PROMPT = "Please find the order in {{ ticket }}\n"
 RULES = "a/2026-02-01-more.checks"
+IMPORTED = {
+    "prompt.md": NEW_PROMPT,
+    "x.checks": 'check "some" missed require text is not empty',
+    "answers/saved.jsonl": [{"input": {"ticket": "x"}, "output": "y"}],
+}
 WIDE = {
     "a/grade.toml": """\
 checks = [".", "../rules"]
@@ -26,7 +31,7 @@ depends_on = ["../src/**/*.sql", "../corpus"]
     "rules/y.checks": "let rows = table('../shared/items.csv')",
     "shared/base.checks": 'check "s" fatal require output conforms to "schemas/order.json"',
     "shared/schemas/order.json": {"$ref": "line.json#/$defs/line"},
-    "shared/cases.jsonl": "",
+    "shared/exam.jsonl": "",
     **dict.fromkeys(("a/parts/money.py", "a/traces/t.json", "a/answers/small.jsonl", "a/grade.lock"), ""),
     **dict.fromkeys(("shared/tools.json", "shared/tone.md", "shared/items.csv", "shared/schemas/line.json"), ""),
     **dict.fromkeys(("src/q.sql", "src/deep/q.sql", "corpus/doc.txt"), ""),
@@ -40,7 +45,7 @@ def touched(repo, path):
 def test_every_file_that_a_suite_rests_on_touches_it_also_when_deleted(repo):
     others = ["README.md", "src/app.py", "shared/other.csv", "b/README.md", "b/tool.py"]
     repo.stage(WIDE | dict.fromkeys([*others, "b/grade.toml", "b/one.grade.toml", "b/one.md"], ""))
-    (repo.folder / "a/cases.jsonl").symlink_to("../shared/cases.jsonl")
+    (repo.folder / "a/cases.jsonl").symlink_to("../shared/exam.jsonl")
     repo.git("add", "a")
     for path in WIDE:
         assert touched(repo, path) == ["a/"], path
@@ -123,10 +128,9 @@ def test_unverified_answers_never_vouch_for_a_new_request(graded, change, code):
     assert (result.code, "UNVERIFIED" in result.out) == (code, bool(code)), result.out
 
 
-def test_a_new_suite_may_bring_unverified_answers(repo, example):
-    example("triage").rename(repo.folder / "triage")
-    repo.git("add", "triage")
-    assert repo.grade("hook") == (0, "", "")
+def test_a_new_suite_may_bring_unverified_answers(graded):
+    graded.stage({f"b/{name}": content for name, content in IMPORTED.items()})
+    assert graded.grade("hook") == (0, "", "")
 
 
 def test_named_files_and_a_branch_are_judged_on_disk(graded):
@@ -137,9 +141,9 @@ def test_named_files_and_a_branch_are_judged_on_disk(graded):
     assert [graded.grade("hook", "--since", name).code for name in ("edit", "main", "absent")] == [0, 3, 2]
 
 
-def test_outside_git(grade, example):
-    folder = example("orders").parent
-    assert "UNVERIFIED" in grade("hook", "orders/prompt.md", cwd=folder).out
+def test_outside_git(grade, write):
+    folder = write(IMPORTED)
+    assert "UNVERIFIED" in grade("hook", "prompt.md", cwd=folder).out
     assert "no git repository" in grade("hook", "install", cwd=folder).err
     assert "did you mean `install`" in grade("hook", "instal", cwd=folder).err
 

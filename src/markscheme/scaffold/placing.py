@@ -25,7 +25,7 @@ def place_for(argument: str) -> tuple[Layout, str]:
         return own, path
     stem, ending = os.path.splitext(file)
     others = [name for name in siblings if name != file and _may_be_a_prompt(name, ending)]
-    is_free = not _prompt_of(Layout(folder))
+    is_free = _prompt_of(Layout(folder)) in (None, path)
     if is_free and (file in PROMPTS or not (others or suites)):
         return Layout(folder), path
     names = (stem.lstrip(".").removesuffix(".prompt"), file.replace(".", "-"))
