@@ -48,6 +48,12 @@ def test_from_a_stored_answer(suite, grade):
     assert len(cases(suite)) == 2
 
 
+def test_a_flat_case_keeps_fields_that_are_named_like_an_answers(suite, grade):
+    write_files(suite, {"cases.jsonl": [{"id": id, "time": id, "cost": 5} for id in "ab"]})
+    assert "already" in grade("add", "a", suite, "--name", "ten-times").out
+    assert trace(suite)["input"] == {"time": "a", "cost": 5}
+
+
 def test_from_a_loops_trace_in_a_file(suite, grade):
     steps = [{"name": "work", "input": "x", "output": "y"}]
     write_files(suite, {"t.json": {"format": 1, "input": "c", "output": "y", "steps": steps, "loop": {"outcome": "x"}}})
@@ -92,8 +98,8 @@ def test_a_bad_or_taken_name_changes_nothing(suite, add, name):
     assert done.code == 2 and "hint:" in done.err and contents(suite.parent) == before
 
 
-@pytest.mark.parametrize("text", ["", '{"output": 1}\n{"output": 2}\n'])
-def test_none_or_many_failures_are_refused(add, text):
+@pytest.mark.parametrize("text", ["", '{"output": 1}\n{"output": 2}\n', '{"input": 1, "output": 2,}'])
+def test_none_many_or_damaged_failures_are_refused(add, text):
     assert add(text).code == 2
 
 

@@ -51,6 +51,14 @@ def test_nothing_shows_without_reveal(folder, grade, command):
     assert SECRET in revealed.out and revealed.code == done.code
 
 
+@pytest.mark.parametrize("command", [["show", "h1"], ["show", "h3"], ["compare"], ["probe"], ["log"], ["lock"]])
+def test_nor_in_the_other_commands(folder, grade, write, command):
+    clean = {"id": "h1", "output": {"city": SECRET, "zone": SECRET, SECRET: 1}}
+    write({"answers/n.jsonl": [ANSWERS[0], clean]})
+    done = grade(*command, cwd=folder)
+    assert done.out and SECRET not in (done.out + done.err).lower()
+
+
 def test_they_count_in_the_verdict(folder, grade):
     report = grade("--rescore", "--only", "h1", "--format", "json", cwd=folder).report
     assert (report["verdict"], report["counts"]["fatal"]) == ("block", 1)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import Any
 
-from markscheme.diagnostics import did_you_mean, fault
-from markscheme.engine.subject import case_of
-from markscheme.files.documents import Row
+from markscheme.diagnostics import MarkschemeError, did_you_mean, fault
+from markscheme.engine.subject import case_of, input_of
+from markscheme.files.documents import Row, json_fault
 from markscheme.files.text import decode, read_bytes
 from markscheme.reading.strict import loads
 from markscheme.records.answers import Remarks, Selection
@@ -18,7 +19,7 @@ from markscheme.replay.rescore import each_answer
 from markscheme.suite.loaded import LoadedSuite
 
 _OF_THE_ANSWER = ("output", "finish", "tool_calls", "steps", "usage", "cost", "seconds")
-_BOOKKEEPING = ("format", "arm", "model", "repeat", "time", "loop", "call", "imported", "attempt", "attempt_cost")
+_BOOKKEEPING = "format arm model repeat time loop call imported attempt attempt_cost worst grader".split()  # noqa: SIM905
 
 
 def case_in(trace: Row) -> Row:
@@ -26,7 +27,9 @@ def case_in(trace: Row) -> Row:
 
 
 def trace_of(row: Row, case: Row) -> Row:
-    return {**case_in(case), **{name: row[name] for name in _OF_THE_ANSWER if name in row}}
+    # A flat case's own `time` or `cost` would be taken for the answer's, so its input is spelled out.
+    input = {"input": input_of(case)} if case and case is not row else {}
+    return {**case_in(case), **input, **{name: row[name] for name in _OF_THE_ANSWER if name in row}}
 
 
 def read_failure(suite: LoadedSuite, given: str, arms: tuple[str, ...], repeat: int | None) -> Row:
@@ -59,8 +62,19 @@ def _parsed(text: str, path: str) -> Row:
             hint = f"add one at a time, such as: tail -n 1 {path} | grade add - --name NAME"
             raise fault(f"there are {len(rows):,} answers here", hint, path)
         return trace_of(rows[0], rows[0])
+    _refuse_damaged_trace(text, path)
     reply = reply_of(value)
     return trace_of(reply.row(), {}) if reply and not reply.error else {"output": text}
+
+
+def _refuse_damaged_trace(text: str, path: str) -> None:
+    """One with a stray comma would otherwise pass for raw text."""
+    if all(re.search(rf'"{field}"\s*:', text) for field in ("input", "output")):
+        try:
+            loads(text)
+        except ValueError as error:
+            hint = 'mend it; or if this is the raw answer, give it as the string in {"input": …, "output": …}'
+            raise MarkschemeError(json_fault(error, text, path)._replace(excerpt="", hint=hint)) from None
 
 
 def _stored_answer(text: str) -> Row | None:

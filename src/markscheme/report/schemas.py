@@ -88,6 +88,24 @@ class ArmResult(Score):
     groups: dict[str, Score]
 
 
+class Since(Open):
+    given: str
+    then: str
+    """What was graded as "then"."""
+    compared: NonNegativeInt
+    new: NonNegativeInt
+    gone: NonNegativeInt
+
+
+class Flip(About):
+    then: str
+    """The worst grade, `clean` or `error`."""
+    now: str
+    causes: list[Literal["rules", "key", "answer"]]
+    check: str
+    message: str
+
+
 class Report(Totals):
     """One line of `--format json`. Later releases may add fields."""
 
@@ -105,6 +123,9 @@ class Report(Totals):
     unanswered: list[Gap]
     stale: list[Gap]
     arms: dict[str, ArmResult]
+    since: Since | None = None
+    """Only with `--since`, as is `flips`."""
+    flips: list[Flip] = []
 
 
 class ToolCall(Open):
@@ -155,6 +176,36 @@ class Answer(Open):
     """The fingerprint of the request that it answered. Without one, the answer is unverified."""
     request_parts: dict[str, str] | None = None
     """A fingerprint for each part of the request, to say what changed."""
+    refusal: str | None = None
+    """The provider's words, when the model declined."""
+    call: str | None = None
+    """The id of its lines in the ledger."""
+    worst: str | None = None
+    """Its worst grade when it was stored. A rescore never reads this."""
+    grader: str | None = None
+    """The fingerprint of the criteria that gave `worst`."""
+    call: str | None = None
+    """Its call in the ledger."""
+    worst: str | None = None
+    """Its worst grade when it was stored. Rescoring never reads this."""
+    grader: str | None = None
+    """The grader that gave `worst`."""
+    refusal: str | None = None
+    """The model's words, if it refused."""
+    imported: dict[str, Any] | None = None
+    """Where `grade import` found it."""
+    attempt: int | None = None
+    """Which attempt of a looping arm it is, from 1."""
+    attempt_cost: float | None = None
+    """Dollars, for this attempt alone."""
+    via: str | None = None
+    """The arm whose model made this attempt."""
+    feedback: str | None = None
+    """What the model was told of the attempt before."""
+    interim: bool | None = None
+    """True for an attempt that is not the answer."""
+    loop: dict[str, Any] | None = None
+    """How the loop ended."""
 
 
 def schema_of(name: str) -> dict[str, Any]:
