@@ -118,10 +118,7 @@ class LoadedSuite:
 
     @cached_property
     def cases_file(self) -> str | None:
-        if self.recipe.cases or not self.layout:
-            return self.recipe.cases
-        named = self.config.cases if self.config else None
-        return self._confined(self.resolve(named) if named else self.layout.cases_file())
+        return self.recipe.cases or self._confined(self._own_cases_file())
 
     @cached_property
     def cases(self) -> dict[str, Row] | None:
@@ -137,12 +134,8 @@ class LoadedSuite:
     @property
     def has_own_key(self) -> bool:
         """Whether the cases are the suite's own, and not some that a flag names in their place."""
-        if not (self.recipe.cases and self.layout):
-            return True
-        named = self.config.cases if self.config else None
-        own = self.resolve(named) if named else self.layout.path(os.path.basename(self.recipe.cases))
-        is_cases_file = bool(named) or os.path.basename(own).startswith(os.path.basename(self.layout.path("cases.")))
-        return is_cases_file and os.path.realpath(own) == os.path.realpath(self.recipe.cases)
+        given = self.recipe.cases
+        return not given or os.path.realpath(given) == os.path.realpath(self._own_cases_file() or "")
 
     @cached_property
     def requests(self) -> Requests:
@@ -156,6 +149,10 @@ class LoadedSuite:
         criteria = [canonical(file.tree) for file in self.files]
         code = [self.config.functions, list(self.code.values())] if self.config and self.config.functions else []
         return digest([criteria, list(self.data.values()), self.cases, *code])
+
+    def _own_cases_file(self) -> str | None:
+        named = self.config.cases if self.config else None
+        return self.resolve(named) if named else self.layout.cases_file() if self.layout else None
 
     def _load_cases(self, duplicates: list[Diagnostic] | None) -> dict[str, Row] | None:
         path, hints = self.cases_file, self.references.hints
