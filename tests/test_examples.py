@@ -22,15 +22,38 @@ def rescore(grade):
 
 
 def test_triage_blocks_the_swapped_digits(rescore):
-    result = rescore("triage")
+    result = rescore("triage", "--arm", "small")
     assert (result.code, findings(result)) == (1, [("fatal", "t-01", "order id comes from the ticket")])
 
 
 @pytest.mark.parametrize("day", ["2026-02-02", "2026-03-09"])
 def test_triage_was_green_until_the_check_was_replaced(rescore, day):
-    result = rescore("triage", "--as-of", day)
+    result = rescore("triage", "--arm", "small", "--as-of", day)
     assert (result.code, result.report["clean"]) == (0, 6)
     assert result.report["grader"] != rescore("triage").report["grader"]
+
+
+@pytest.mark.parametrize("name", ["orders", "triage"])
+@pytest.mark.parametrize("command", ["prove --strict", "lint --strict"])
+def test_the_checks_are_proven_and_tidy(grade, name, command):
+    result = grade(*command.split(), EXAMPLES / name)
+    assert result.code == 0, result.out + result.err
+
+
+@pytest.mark.parametrize("name", ["orders", "triage"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_checks_have_no_blind_spot(grade, name, seed):
+    result = grade("probe", EXAMPLES / name, "--seed", seed, "--format", "json")
+    assert (result.code, result.report["blind_spots"], result.report["warnings"]) == (0, [], [])
+    assert len(result.report["exempt"]) == 1
+
+
+def test_probing_the_first_triage_check_finds_the_check_that_replaced_it(grade):
+    result = grade("probe", EXAMPLES / "triage", "--as-of", "2026-02-02", "--format", "json")
+    spot = result.report["blind_spots"][0]
+    assert (result.code, spot["path"], spot["uncaught"]) == (1, "output.order_id", [])
+    assert "require output.order_id appears in input.ticket" in spot["suggestion"]["text"]
+    assert "t-01" in spot["suggestion"]["flags"]
 
 
 def test_the_orders_arms_are_equally_clean_and_only_one_ships(rescore):

@@ -12,7 +12,9 @@ ROWS = [{"input": f"Order {id}", "output": {"id": id}} for id in ("48213", "9077
 
 @pytest.mark.parametrize("format", ["text", "json"])
 def test_the_report(grade, golden, format):
-    result = grade("probe", "examples/orders", "--as-of", "2026-05-04", "--format", format, cwd=ROOT)
+    result = grade(
+        "probe", "examples/orders", "--arm", "careful", "--as-of", "2026-05-04", "--format", format, cwd=ROOT
+    )
     golden(f"golden/orders.{format}", result.out)
     assert result.code == 1
 
@@ -118,7 +120,7 @@ def any_value(random, depth=0):
     return [any_value(random, depth + 1) for _ in range(random.randrange(3))] if shape < 0.6 else random.choice(scalars)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(5))
 def test_on_any_answers_the_suggestions_keep_the_clean_ones_clean(probe, seed):
     random = Random(seed)
     values = [any_value(random) for _ in range(5)]

@@ -67,7 +67,7 @@ def test_another_answer_that_the_key_accepts_is_not_damage(probe):
 
 
 def test_a_fair_tolerance_is_no_blind_spot(probe):
-    rows = [{"expected": value, "output": {"x": value}} for value in (3.14159, 3.1416, 1000.25, 0.00123)]
+    rows = [{"expected": value, "output": {"x": value}} for value in (3.14159, 3.1416, 1000.25, -0.00123, -0.001231)]
     assert probe('check "near" fatal require near(output.x, expected, rel=0.001)', rows).code == 0
 
 
@@ -128,8 +128,8 @@ def test_an_example_is_damaged_when_there_are_no_answers(probe):
 def test_an_example_that_lacks_what_another_check_needs_proves_nothing_there(probe):
     checks = GROUNDED + ' check "flag" missed require output.ok is boolean allows {output: {id: "48213", ok: true}}'
     result = probe(checks, [])
-    assert (list(result.spots), result.report["undecided"]) == (["output.ok"], 6)
-    assert "damage to output.id could not be judged" in result.report["warnings"][0]["message"]
+    assert (list(result.spots), result.report["undecided"]) == (["output.ok"], 3)
+    assert "some damage to output.id could not be judged" in result.report["warnings"][0]["message"]
 
 
 def test_an_example_with_no_key_does_not_blame_a_check_that_needs_one(probe):
@@ -167,3 +167,8 @@ def test_the_work_is_bounded_and_still_reaches_a_rare_field(probe):
     result = probe(GROUNDED, rows)
     assert (result.report["clean"], result.report["probed"], list(result.spots)) == (2000, 300, ["output.rare"])
     assert result.report["damaged"] < 1500
+
+
+def test_a_key_of_symbols_is_what_matters_in_plain_text(probe):
+    rows = [{"expected": key, "output": f"Step 19 leaves one open. So: {key}"} for key in ("] )", "}")]
+    assert probe('check "closed" missed require trim(after(text, "So:")) == expected', rows).code == 0

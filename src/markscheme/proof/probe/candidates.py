@@ -58,6 +58,9 @@ class Proposer:
         present = f"when ({subject} ?? null) != null" if pattern[0] != TEXT else "when text is not empty"
         lenient = _loops(pattern, lenient=True)[0] + (() if pattern[-1] == EACH else (present,))
         yield from (Candidate(lenient, *claim) for claim in claims)
+        if pattern[0] == OUTPUT and pattern[1:] and len(self.fields[OUTPUT,].types) > 1:
+            shaped = f"when output is {'list' if pattern[1] == EACH else 'object'}"
+            yield from (Candidate((shaped, *lenient), *claim) for claim in claims)
 
     def _narrowed(self, field: Field, loops: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
         """Heads that choose the items that have this field, by a label such as a status or a tool's name."""

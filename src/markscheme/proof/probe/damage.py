@@ -99,7 +99,7 @@ class Vandal:
         yield from self._slips(place, numerals_that_matter(specimen, text))
         words = key_words(specimen, text)
         donors = [donor for donor in self._donors(place, self.field) if not same_question(specimen, donor.specimen)]
-        for path, word in words[:1]:
+        for path, word in self.random.sample(words, min(1, len(words))):
             rivals = [other for donor in donors for at, other in donor.specimen.key if at == path]
             wrong = [other for other in rivals if type(other) is str and self._is_wrong(place, other, word)]
             yield Damage(BORROWED if wrong else MADE_UP, reworded(text, word, wrong[0] if wrong else _MADE_UP))
@@ -131,7 +131,7 @@ class Vandal:
         old = place.value if old is MISSING else old
         if alike(old, new) or key_allows_both(place.specimen, old, new):
             return False
-        if type(old) is float and type(new) in (int, float) and old * (1 - _NEAR) < new < old * (1 + _NEAR):
+        if type(old) is float and type(new) in (int, float) and old - abs(old) * _NEAR < new < old + abs(old) * _NEAR:
             return False
         return not self._may_be_copied(place, old) or not input_allows(place.specimen, old, new)
 

@@ -68,7 +68,7 @@ class _Prober:
             clean=len(self.material.clean),
             probed=len(self.probed),
             examples=len(self.material.examples),
-            undecided=sum(trials.undecided for trials in attempts),
+            undecided=sum(trials.undecided.total() for trials in attempts),
             rewrites=rewrites,
             blind_spots=[self._blind_spot(trials, at < MOST_SEARCHED) for at, trials in enumerate(blind)],
             brittle=list(self._flipped(flips)),
@@ -150,9 +150,9 @@ class _Prober:
 
     def _warnings(self, attempts: list[Trials]) -> Iterator[Diagnostic]:
         yield from self.exemptions.idle(list(map(spell, self.shown_fields)))
-        if unjudged := [self._name(t.field.pattern) for t in attempts if t.undecided and not t.tried]:
-            hint = "only examples have it, and they lack what a check needs; complete one, or store a clean answer"
-            yield Diagnostic(f"damage to {', '.join(unjudged[:5])} could not be judged", hint)
+        if unjudged := [self._name(t.field.pattern) for t in attempts if t.undecided.keys() - t.tried.keys()]:
+            hint = "it was done only to examples that lack what a check needs; complete one, or store a clean answer"
+            yield Diagnostic(f"some damage to {', '.join(unjudged[:5])} could not be judged", hint)
         if not any(trials.tried for trials in attempts):
             yield Diagnostic("nothing was damaged, as all of it is exempt", "exempt only what no check can judge")
         if not self.material.clean:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, Source
@@ -23,6 +23,8 @@ from markscheme.syntax import nodes as n
 from markscheme.syntax.parser import parse
 
 _LONGEST_LINE, _LONGEST_EXAMPLE = 100, 320
+_FEW = 200
+_MOST_EXAMPLES = 20
 _MOST_SUSPECTS = 5
 _SUSPECTS_SHARE = 0.2
 
@@ -53,32 +55,38 @@ class Adviser:
         self.names = {placed.node.name for placed in self._record if isinstance(placed.node, n.Check | n.Rule)}
 
     def remedy(self, field: Field, misses: list[Miss]) -> Remedy:
-        chosen, suspicion = self._choose(field, misses)
-        checks = [self._check_text(field, group) for group in _by_heads(chosen)]
-        program = self._compile("\n\n".join(checks)) if checks else None
-        # What is offered is the text as it will be pasted, so that is what gets the last word.
-        if program is None or (vetting := self._vet(program, field.pattern)).rejected:
-            return Remedy(None, suspicion, misses)
-        left = [miss for miss in misses if not _catches(program, miss)]
-        text = "\n\n".join(self._with_example(check, misses) for check in checks)
-        flags = tuple(dict.fromkeys(specimen.id for specimen in vetting.flagged))
-        return Remedy(Suggestion(text, len(misses) - len(left), vetting.passes, flags), suspicion, left)
+        """Choose on a few answers, which is quick, and again on all of them if that choice does not hold."""
+        clean = self.material.clean
+        few = clean[:: len(clean) // _FEW + 1]
+        for pool in [few, clean] if len(few) < len(clean) else [clean]:
+            chosen, suspicion = self._choose(field, misses, pool)
+            checks = [self._check_text(field, group) for group in _by_heads(chosen)]
+            if not (program := self._compile("\n\n".join(checks)) if checks else None):
+                break
+            # What is offered is the text as it will be pasted, so that is what gets the last word.
+            if (vetting := self._vet(program, field.pattern, clean)).rejected:
+                self.names -= {check.name for check in program.checks}
+                continue
+            left = [miss for miss in misses if not _catches(program, miss)]
+            text = "\n\n".join(self._with_example(check, misses) for check in checks)
+            flags = tuple(dict.fromkeys(specimen.id for specimen in vetting.flagged))
+            suggestion = Suggestion(text, len(misses) - len(left), vetting.passes, flags)
+            return Remedy(suggestion, suspicion if left else None, left)
+        return Remedy(None, suspicion, misses)
 
-    def _choose(self, field: Field, misses: list[Miss]) -> tuple[list[Candidate], Suspicion | None]:
+    def _choose(self, field: Field, left: list[Miss], pool: list[Specimen]) -> tuple[list[Candidate], Suspicion | None]:
         """In order of strength, each candidate that holds and catches something that those before it do not."""
         chosen: list[Candidate] = []
-        suspicion, left = None, misses
+        suspicion = None
         for candidate, program in self._programs(field.pattern):
-            caught = [_catches(program, miss) for miss in left]
-            if not any(caught):
+            if not any(_catches(program, miss) for miss in left):
                 continue
-            vetting = self._vet(program, field.pattern)
-            if not vetting.rejected:
+            if not self._vet(program, field.pattern, pool).rejected:
                 chosen.append(candidate)
-                if not (left := [miss for miss, is_caught in zip(left, caught, strict=True) if not is_caught]):
-                    return chosen, suspicion
-            elif not suspicion and candidate.claim in (FROM_INPUT, FROM_KEY) and not chosen:
-                suspicion = _suspicion(field, candidate, vetting)
+                if not (left := [miss for miss in left if not _catches(program, miss)]):
+                    break
+            elif not (suspicion or chosen) and candidate.claim in (FROM_INPUT, FROM_KEY):
+                suspicion = _suspicion(field, candidate, self._vet(program, field.pattern, self.material.clean))
         return chosen, suspicion
 
     def _programs(self, pattern: Path) -> Iterator[tuple[Candidate, Program]]:
@@ -92,9 +100,9 @@ class Adviser:
             if program := together.only([together.checks[at]]) if together else self._compile(text):
                 yield candidate, program
 
-    def _vet(self, program: Program, pattern: Path) -> _Vetting:
+    def _vet(self, program: Program, pattern: Path, pool: list[Specimen]) -> _Vetting:
         passes, rejected, flagged = 0, [], []
-        for specimen in self.material.clean:
+        for specimen in pool:
             outcome = specimen.graded(program)
             if outcome.clean:
                 passes += 1
@@ -135,9 +143,8 @@ class Adviser:
         """The check with a `catches` line, so that it arrives proven, if some damage is short enough to write out."""
         program = self._compile(check)
         shown = [miss for miss in misses if self.reveal or not miss.place.specimen.held_out]
-        shown.sort(key=lambda miss: miss.place.specimen.known_wrong)
-        caught = [miss for miss in shown if program and _catches(program, miss)]
-        clearest = [miss for miss in caught if miss.damage.kind == caught[0].damage.kind]
+        caught = list(islice((miss for miss in shown if program and _catches(program, miss)), _MOST_EXAMPLES))
+        clearest = [m for m in caught if m.damage.kind == caught[0].damage.kind and not m.place.specimen.known_wrong]
         literal = min((_laid_out(_example(miss, check)) for miss in clearest), key=len, default="")
         text = f"{check}\n  catches {literal}"
         if literal and len(literal) <= _LONGEST_EXAMPLE and (proven := self._compile(text)):
@@ -163,7 +170,9 @@ def _suspicion(field: Field, candidate: Candidate, vetting: _Vetting) -> Suspici
 
 def _catches(program: Program, miss: Miss) -> bool:
     specimen = miss.place.specimen
-    return bool(specimen.graded(program, miss.row).findings) and not specimen.graded(program).erred
+    return bool(specimen.graded(program, miss.row).findings) and not (
+        specimen.is_example and specimen.graded(program).erred
+    )
 
 
 def _by_heads(chosen: list[Candidate]) -> list[list[Candidate]]:

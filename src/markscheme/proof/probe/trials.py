@@ -35,7 +35,7 @@ class Trials:
         """By kind of damage, without the undecided."""
         self.noticed_by: Counter[str] = Counter()
         self.misses: list[Miss] = []
-        self.undecided = 0
+        self.undecided: Counter[str] = Counter()
 
 
 class Bench:
@@ -63,7 +63,7 @@ class Bench:
         before, after = self._baseline(place), place.specimen.graded(self.program, row)
         noticed = dict.fromkeys(check for _, check in after.findings - before.findings)
         if not noticed and self._may_have_noticed(place, before):
-            trials.undecided += 1
+            trials.undecided[damage.kind] += 1
             return
         trials.tried[damage.kind] += 1
         trials.noticed_by.update(list(noticed))
