@@ -18,6 +18,8 @@ from markscheme.diagnostics import fault
 from markscheme.replay.report import EXIT_CODES
 from markscheme.report.show import render
 from markscheme.report.style import Style
+from markscheme.suite.cases import is_marked
+from markscheme.suite.loaded import LoadedSuite
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,15 +34,28 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     arguments.only = [arguments.id]
-    report = grade_every_arm(flags.one_suite(arguments), flags.options(arguments))
-    # That the id has no answer is a fault to `--rescore`. Here the gap itself is shown, with what to do.
-    faults = [f for f in report.faults if not (report.unanswered and f.message.startswith("there is no answer with"))]
+    suite = _suite_of(arguments)
+    report = grade_every_arm(suite, flags.options(arguments))
+    case = (suite.cases or {}).get(arguments.id)
     answers = [graded for graded in report.graded if arguments.repeat in (None, graded.repeat)]
     if report.graded and not answers:
         repeats = ", ".join(map(str, sorted({graded.repeat for graded in report.graded})))
         raise fault(f"{arguments.id!r} has no repeat {arguments.repeat}", f"it has: {repeats}")
+    # That the id has no answer is a fault to `--rescore`. Here the gap itself is shown, with what to do.
+    is_known = bool(case or report.unanswered)
+    faults = [f for f in report.faults if not (is_known and f.message.startswith("there is no answer with"))]
     print_faults(faults)
-    write(render(report, answers, Style.of(sys.stdout)))
+    hidden = case and is_marked(case, "holdout") and not arguments.reveal
+    write(render(report, answers, {} if hidden else case, Style.of(sys.stdout)))
     if faults or report.errors:
         return EXIT_CODES["error"]
-    return EXIT_CODES["incomplete"] if report.unanswered or report.stale else 0
+    return EXIT_CODES["incomplete"] if report.unanswered or report.stale or not answers else 0
+
+
+def _suite_of(arguments: Namespace) -> LoadedSuite:
+    """Of several suites, the one that has this case."""
+    recipes = flags.recipes(arguments)
+    holders = [
+        suite for suite in map(LoadedSuite, recipes if recipes[1:] else ()) if arguments.id in (suite.cases or ())
+    ]
+    return holders[0] if len(holders) == 1 else flags.one_suite(arguments)

@@ -13,7 +13,7 @@ from markscheme.engine.subject import read_output
 from markscheme.reading.answer import visible_text
 from markscheme.reading.strict import dumps
 from markscheme.replay.tally import Graded
-from markscheme.report.answer_view import input_text, key_text, spelled
+from markscheme.report.answer_view import input_and_key, spelled
 from markscheme.suite.cases import is_marked
 from markscheme.syntax.nodes import GRADES
 
@@ -75,8 +75,8 @@ class Case(NamedTuple):
     @property
     def is_mispaired(self) -> bool:
         """Whether the sides' rows carry different inputs or keys under this id."""
-        own = [graded for graded in self.answers if graded.case is graded.row]
-        return any(len({text(graded) for graded in own} - {None}) > 1 for text in (input_text, key_text))
+        own = [input_and_key(graded.case, graded.row) for graded in self.answers if graded.case is graded.row]
+        return any(len(set(texts) - {None}) > 1 for texts in zip(*own, strict=True))
 
     @property
     def key_is_suspect(self) -> bool:

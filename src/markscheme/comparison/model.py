@@ -43,7 +43,7 @@ class PairedTest(NamedTuple):
     losses: int
     ties: int
     left_out: int
-    """Cases that are open in `other` alone."""
+    """Cases that are open on either side."""
     p: float
 
 
@@ -114,14 +114,14 @@ def _standing(side: Side, rank: int, cells: Sequence[Cell]) -> Standing:
 
 
 def _paired_test(leader: str, other: str, cases: Sequence[Case]) -> PairedTest:
-    """A gap never adds to the lead: the leader's is a loss, and the other's is not a win."""
     pairs = [(case.cells[leader], case.cells[other]) for case in cases]
     settled = [(ours.harm, theirs.harm) for ours, theirs in pairs if not (ours.is_open or theirs.is_open)]
-    wins = sum(ours < theirs for ours, theirs in settled)
-    ties = sum(ours == theirs for ours, theirs in settled)
-    left_out = sum(theirs.is_open and not ours.is_open for ours, theirs in pairs)
-    losses = len(pairs) - wins - ties - left_out
-    return PairedTest(leader, other, wins, losses, ties, left_out, sign_test(wins, losses))
+    wins, losses = sum(ours < theirs for ours, theirs in settled), sum(ours > theirs for ours, theirs in settled)
+    # The side that is ahead must not gain by its own gaps, so `p` takes each of them as lost.
+    dodged = sum(a.is_open and not b.is_open for a, b in (pair if wins >= losses else pair[::-1] for pair in pairs))
+    behind, ahead = sorted((wins, losses))
+    p = sign_test(ahead, min(ahead, behind + dodged))
+    return PairedTest(leader, other, wins, losses, len(settled) - wins - losses, len(pairs) - len(settled), p)
 
 
 def _notes(sides: Sequence[Side], cases: Sequence[Case]) -> Iterator[str]:
@@ -134,5 +134,5 @@ def _notes(sides: Sequence[Side], cases: Sequence[Case]) -> Iterator[str]:
             f"the inputs or keys differ in {plural(len(mispaired), 'case')}, such as {mispaired[0]}; "
             "give each row an `id` that names the same question on every side"
         )
-    if uneven := sum(len({len(cell.answers) for cell in case.cells.values()} - {0}) > 1 for case in cases):
+    if uneven := sum(len({len(cell.outcomes) for cell in case.cells.values() if cell.answers}) > 1 for case in cases):
         yield f"the arms have unequal repeats in {plural(uneven, 'case')}; more repeats are more chances to fail"

@@ -9,7 +9,7 @@ from markscheme.comparison.cases import Case, Cell
 from markscheme.comparison.model import Comparison, PairedTest, Standing
 from markscheme.comparison.statistics import CONFIDENCE, SIGNIFICANT
 from markscheme.diagnostics import plural
-from markscheme.report.answer_view import dollars
+from markscheme.records.ledger import dollars
 from markscheme.report.wording import short_verdict
 from markscheme.syntax.nodes import GRADES
 
@@ -41,7 +41,9 @@ def case_tables(comparison: Comparison, quote: Quote) -> Iterator[tuple[str, Row
     repeated = any(cell.outcomes[1:] for case in comparison.cases for cell in case.cells.values())
     tables = {"Where they differ, worst first": [case for case in comparison.cases if case.differs]}
     if repeated:
-        tables["Where they do the same"] = [case for case in comparison.cases if not case.differs]
+        tables["Where they do the same" if names[1:] else "Each case"] = [
+            case for case in comparison.cases if not case.differs
+        ]
     for title, cases in tables.items():
         rows: Rows = [
             [quote(case.id), *(_cell(case.cells[name], repeated) for name in names), quote(_worst_check(case))]
@@ -101,10 +103,9 @@ def conclusion(comparison: Comparison, quote: Quote) -> str:
     names = some([standing.name for standing in first], quote, 5)
     ranking = f"{names} tie for first" if first[1:] else f"{names} ranks first" if comparison.tests else names
     ships = all(standing.verdict == "ship" for standing in first)
-    outcome = f"{ranking} → {short_verdict(first[0].verdict) if ships or not first[1:] else 'do not ship'}"
     return {
-        "complete": outcome,
-        "incomplete": f"incomplete, with unanswered and stale answers ranked as fatal: {outcome}",
+        "complete": f"{ranking} → {'ship' if ships else 'do not ship'}",
+        "incomplete": f"{ranking}, with what is unanswered or stale ranked as fatal → incomplete",
         "error": "error, this comparison cannot be trusted: `grade --rescore` shows the suite's errors",
     }[comparison.status]
 

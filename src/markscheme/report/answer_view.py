@@ -5,24 +5,20 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from markscheme.diagnostics import plural
 from markscheme.engine.subject import finish_of, input_of
 from markscheme.files.documents import Row, nest
 from markscheme.reading.repairs import CUT
 from markscheme.reading.strict import dumps
+from markscheme.records.ledger import dollars
 from markscheme.replay.tally import Graded
 
 _EXTRAS = {"tool_calls": "tool calls", "steps": "steps"}
 
 
-def input_text(graded: Graded) -> str | None:
-    value = None if graded.held_out else input_of(graded.case, is_answer=graded.case is graded.row)
-    return None if value in (None, {}) else spelled(value)
-
-
-def key_text(graded: Graded) -> str | None:
-    case = nest(graded.case)
-    return spelled(case["expected"]) if "expected" in case else None
+def input_and_key(case: Row, row: Row) -> tuple[str | None, str | None]:
+    """As text; None for what the case does not have."""
+    given, whole = input_of(case, is_answer=case is row), nest(case)
+    return None if given in (None, {}) else spelled(given), spelled(whole["expected"]) if "expected" in whole else None
 
 
 def extras(graded: Graded) -> dict[str, str]:
@@ -47,25 +43,20 @@ def reading_notes(graded: Graded) -> list[str]:
 def facts(graded: Graded) -> list[str]:
     """How the call went, as far as the row says."""
     finish, cost, seconds = finish_of(graded.row), amount(graded.row, "cost"), amount(graded.row, "seconds")
-    attempts = graded.row.get("attempts")
+    attempt = amount(graded.row, "attempt")
     return [
         *([f"finish {finish}"] if finish else ()),
-        *([plural(len(attempts), "attempt")] if type(attempts) is list else ()),
+        *([f"attempt {attempt:g}"] if attempt else ()),
         *([dollars(cost)] if cost is not None else ()),
         *([f"{seconds:.2f} s"] if seconds is not None else ()),
     ]
 
 
 def amount(row: Row, name: str) -> float | None:
-    """A cost or a duration, which a table's cell holds as text. None when it is unknown."""
+    """A figure such as the cost, which a table's cell holds as text. None when it is unknown."""
     value = row.get(name)
     try:
         number = float(value) if isinstance(value, str | int | float) and type(value) is not bool else math.nan
     except (ValueError, OverflowError):
         return None
     return number if 0 <= number < 1e100 else None
-
-
-def dollars(cost: float) -> str:
-    """With enough digits that a small cost never shows as nothing."""
-    return f"${cost:,.{max(2, 1 - math.floor(math.log10(cost))) if cost else 2}f}"

@@ -42,6 +42,10 @@ def _lines(report: Report) -> Iterator[Line]:
         gated = is_gated(report, obstacle.arm)
         about = {"outcome": obstacle.kind, "blocks": gated, "details": obstacle.advice, "line": obstacle.line or ""}
         yield {**obstacle._asdict(), **about}
+    for warning in report.warnings:
+        place: Line = {"file": display_path(warning.path), "line": warning.line or ""}
+        yield {"outcome": "warning", "blocks": False, "message": warning.message, "details": warning.hint, **place}
+    yield from ({"outcome": "note", "blocks": False, "message": note} for note in report.notes)
     stale = {gap[:3] for gap in report.stale}
     for graded in report.graded:
         items: list[Finding | SuiteError] = [*graded.judgement.errors, *graded.judgement.findings]

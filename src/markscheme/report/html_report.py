@@ -103,13 +103,14 @@ def _answer(graded: Graded, stale: str | None, texts: _Texts) -> dict[str, Any]:
     judgement = graded.judgement
     items: list[Finding | SuiteError] = [*judgement.errors, *judgement.findings]
     explained = {item.check for item in items}
+    given, key = (None, None) if graded.held_out else answer_view.input_and_key(graded.case, graded.row)
     fields = {
         "id": texts(graded.id),
         "arm": texts(graded.arm),
         "repeat": graded.repeat,
         "stale": texts(stale),
-        "input": texts(answer_view.input_text(graded)),
-        "key": texts(answer_view.key_text(graded)),
+        "input": texts(given),
+        "key": texts(key),
         "raw": None if graded.held_out else [[texts(text), mark] for text, mark in pieces(graded)],
         "extras": [[title, texts(text)] for title, text in answer_view.extras(graded).items()],
         "facts": [texts(fact) for fact in (*answer_view.reading_notes(graded), *answer_view.facts(graded))],

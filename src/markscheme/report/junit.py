@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from markscheme.diagnostics import printable
@@ -27,7 +27,7 @@ def render(reports: Sequence[Report], style: Style) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _test_suites(report: Report) -> Iterator[Element]:
+def _test_suites(report: Report) -> list[Element]:
     suites = {arm: _TestSuite(report, arm) for arm in ("", *report.arms)}
     found = obstacles(report, each_gap=True)
     stale = {(o.id, o.arm, o.repeat): o for o in found if o.kind == "stale"}
@@ -37,7 +37,11 @@ def _test_suites(report: Report) -> Iterator[Element]:
         suites[graded.arm].add_answer(name, items, stale.pop(graded[:3], None))
     for obstacle in (*(o for o in found if o.kind != "stale"), *stale.values()):
         suites.get(obstacle.arm, suites[""]).add_obstacle(obstacle)
-    return (suite.element for suite in suites.values() if suite.names)
+    elements = [suite.element for suite in suites.values() if suite.names]
+    remarks = [*(warning._replace(excerpt="").render("warning") for warning in report.warnings), *report.notes]
+    if remarks and elements:
+        SubElement(elements[0], "system-out").text = printable_lines("\n".join(remarks))
+    return elements
 
 
 class _TestSuite:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -62,9 +63,14 @@ def _obstacles(report: Report) -> Iterator[str]:
     for obstacle in found[:_MOST_ROWS]:
         title = f"- **{obstacle.kind.upper()}**" + ("" if is_gated(report, obstacle.arm) else " (not gated)")
         yield _joined(title, code(obstacle.message), code(obstacle.place))
-        yield from [f"  - {code(obstacle.advice)}"] if obstacle.advice else ()
+        yield from [f"  - {_advice(obstacle.advice)}"] if obstacle.advice else ()
     yield from _more(len(found) - _MOST_ROWS)
     yield from [""] if found else ()
+
+
+def _advice(text: str) -> str:
+    command = re.fullmatch("run `(.*)`", text)
+    return f"run {code(command[1])}" if command else code(text)
 
 
 def _arms(report: Report) -> Iterator[str]:

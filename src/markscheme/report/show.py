@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import printable
 from markscheme.engine.findings import Finding, SuiteError
+from markscheme.files.documents import Row
 from markscheme.records.answers import Gap
 from markscheme.replay.holdout import HIDDEN
 from markscheme.replay.report import Report
@@ -18,23 +19,26 @@ _OUTCOMES = {"skipped": "did not apply", "blocked": "could not read what it need
 _MARGIN = "  │ "  # so that an answer's own lines cannot pass for the report's
 
 
-def render(report: Report, answers: Sequence[Graded], style: Style) -> str:
+def render(report: Report, answers: Sequence[Graded], case: Row | None, style: Style) -> str:
+    """`case` is shown when no answer brings one. It is empty when held out, and None when there is no such case."""
     stale = {gap[:3]: gap.reason for gap in report.stale}
-    lines: list[str] = []
+    lines = [] if answers else _case(case or {}, {}, style)
     shown: list[str] = []
     for graded in answers:
         # Without a cases file, each answer brings its own input and key.
-        if (case := list(_case(graded, style))) != shown:
-            lines += (shown := case)
+        if (own := [] if graded.held_out else _case(graded.case, graded.row, style)) != shown:
+            lines += (shown := own)
         lines += _answer(graded, stale.get(graded[:3]), style)
     for title, what, advice in wording.gaps(report):
         lines += [f"{style.paint(title, 'incomplete')} · {printable(what)}", f"  {printable(advice)}", ""]
+    if not (answers or report.unanswered) and case is not None:
+        lines += [f"{style.paint('UNANSWERED', 'incomplete')} · no arm has answered this case", ""]
     return log_text(lines[:-1])
 
 
-def _case(graded: Graded, style: Style) -> Iterator[str]:
-    yield from _section("input", answer_view.input_text(graded), style)
-    yield from _section("key", answer_view.key_text(graded), style)
+def _case(case: Row, row: Row, style: Style) -> list[str]:
+    given, key = answer_view.input_and_key(case, row)
+    return [*_section("input", given, style), *_section("key", key, style)]
 
 
 def _section(title: str, text: str | None, style: Style) -> list[str]:

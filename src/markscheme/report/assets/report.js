@@ -68,7 +68,7 @@ function filters() {
     (!query || inFinding(item) || inAnswer(item.answer));
   const answer = (item) =>
     item.findings.some(finding) || (inArm(item) && !state.grades.size && !check && (!query || inAnswer(item)));
-  return { finding, answer, arms: state.suite.arms.filter(({ name }) => inArm({ arm: name })) };
+  return { finding, answer, inArm, arms: state.suite.arms.filter(({ name }) => inArm({ arm: name })) };
 }
 
 const rawText = (answer) => (answer.raw ?? []).map(([text]) => texts[text]).join("");
@@ -108,7 +108,7 @@ function drawFindings(findings) {
 
 function drawGrid(filter) {
   const cases = new Map();
-  for (const answer of state.suite.all) {
+  for (const answer of state.suite.all.filter(filter.inArm)) {
     if (!cases.has(answer.id)) cases.set(answer.id, []);
     cases.get(answer.id).push(answer);
   }
@@ -192,8 +192,8 @@ function choose(answer, at) {
 function focus(pane, element) {
   pane.querySelector('[tabindex="0"]')?.setAttribute("tabindex", "-1");
   element.tabIndex = 0;
+  $("detail").children[1].scrollIntoView({ block: "nearest" });
   element.focus();
-  $("detail").firstChild.scrollIntoView({ block: "nearest" });
 }
 
 function chooseFinding(at) {
