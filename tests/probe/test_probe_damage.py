@@ -172,3 +172,10 @@ def test_the_work_is_bounded_and_still_reaches_a_rare_field(probe):
 def test_a_key_of_symbols_is_what_matters_in_plain_text(probe):
     rows = [{"expected": key, "output": f"Step 19 leaves one open. So: {key}"} for key in ("] )", "}")]
     assert probe('check "closed" missed require trim(after(text, "So:")) == expected', rows).code == 0
+
+
+def test_another_tool_of_the_key_is_still_damage(probe):
+    calls = [{"name": "lookup", "arguments": "{}"}, {"name": "refund", "arguments": "{}"}]
+    rows = [{"expected": ["lookup", "refund"], "output": "", "tool_calls": calls}] * 2
+    result = probe('check "known" fatal for call in answer.tool_calls require call.name in expected', rows)
+    assert list(result.missed("answer.tool_calls[*].name")) == ["from another answer"]

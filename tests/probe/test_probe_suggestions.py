@@ -17,6 +17,7 @@ def order(*lines):
 
 SUITES = {
     "output.id appears in input.text": [{"input": {"text": f"Order {id}."}, "output": {"id": id}} for id in IDS],
+    "output.ok == true": [{"output": {"ok": True}}] * 3,
     "output.x == expected.x": keyed(3, 12, 40),
     "number(output.x) == number(expected)": [{"expected": f"# {n}", "output": {"x": n}} for n in (3, 12)],
     "fold(output.x) == fold(expected)": [{"expected": w.upper(), "output": {"x": w}} for w in ("red", "blue")],

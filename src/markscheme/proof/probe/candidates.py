@@ -21,6 +21,7 @@ _KINDS = {str: "string", int: "number", float: "number", bool: "boolean", list: 
 _MOST_SOURCES = 3
 _MOST_WITNESSES = 40
 _MOST_CHILDREN = 6
+_FEWEST_AGREEING = 3
 
 Claim = tuple[str, str]
 """What a condition says in words, and the condition."""
@@ -118,6 +119,8 @@ class Proposer:
             for column in rows[0] if rows and values else ():
                 if values <= {identity(row.get(column)) for row in rows}:
                     yield _KNOWN, f"{subject} in [{spell_path((column,), 'row')} for row in {table}]"
+        if field.types == {bool} and len(values) == 1 and len(field.values) >= _FEWEST_AGREEING:
+            yield "never varies", f"{subject} == {write_json(field.values[0])}"
         if field.is_closed and field.role == LABEL:
             yield _KNOWN, f"{subject} in {write_json(sorted(set(field.values)))}"
 

@@ -107,6 +107,8 @@ class Vandal:
             wanted = [value for _, value in specimen.key if stands_in(value, text)]
             others = (donor.value for donor in donors if not any(stands_in(value, donor.value) for value in wanted))
             yield from _first(BORROWED, (other for other in others if self._is_wrong(place, other)))
+            if self.field.role == LABEL:
+                yield Damage(MADE_UP, _MADE_UP)
         yield Damage(BLANKED, "")
 
     def _slips(self, place: Place, numerals: list[str]) -> Iterator[Damage]:
@@ -129,11 +131,15 @@ class Vandal:
 
     def _is_wrong(self, place: Place, new: Any, old: Any = MISSING) -> bool:
         old = place.value if old is MISSING else old
-        if alike(old, new) or key_allows_both(place.specimen, old, new):
+        if alike(old, new) or (key_allows_both(place.specimen, old, new) and not self._has_already(place, new)):
             return False
         if type(old) is float and type(new) in (int, float) and old - abs(old) * _NEAR < new < old + abs(old) * _NEAR:
             return False
         return not self._may_be_copied(place, old) or not input_allows(place.specimen, old, new)
+
+    def _has_already(self, place: Place, value: Any) -> bool:
+        """Turning one item into a copy of another loses it, whatever the key allows."""
+        return any(other.specimen is place.specimen and alike(other.value, value) for other in self.field.places)
 
     def _may_be_copied(self, place: Place, value: Any) -> bool:
         """A label that the input happens to hold was still chosen. An id that it lacks may be the model's own slip."""

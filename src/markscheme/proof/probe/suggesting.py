@@ -17,12 +17,13 @@ from markscheme.proof.probe.places import CALLS, EACH, OUTPUT, TEXT, last_name, 
 from markscheme.proof.probe.results import Suggestion, Suspicion
 from markscheme.proof.probe.specimens import Specimen, outcome_of, write_json
 from markscheme.proof.probe.trials import Miss
+from markscheme.proof.probe.writing import check_text, example_text
 from markscheme.reading.result import Path
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax import nodes as n
 from markscheme.syntax.parser import parse
 
-_LONGEST_LINE, _LONGEST_EXAMPLE = 100, 320
+_LONGEST_EXAMPLE = 400
 _FEW = 200
 _MOST_EXAMPLES = 20
 _MOST_SUSPECTS = 5
@@ -60,7 +61,7 @@ class Adviser:
         few = clean[:: len(clean) // _FEW + 1]
         for pool in [few, clean] if len(few) < len(clean) else [clean]:
             chosen, suspicion = self._choose(field, misses, pool)
-            checks = [self._check_text(field, group) for group in _by_heads(chosen)]
+            checks = [self._named_check(field, group) for group in _by_heads(chosen)]
             if not (program := self._compile("\n\n".join(checks)) if checks else None):
                 break
             # What is offered is the text as it will be pasted, so that is what gets the last word.
@@ -93,7 +94,7 @@ class Adviser:
         candidates = self.proposer.candidates(pattern)
         if pattern[0] == OUTPUT and self.some_are_prose:
             candidates = [c._replace(heads=("when answer.readable", *c.heads)) for c in candidates]
-        texts = [_check_text(f"candidate {at} of the probe", "missed", [c]) for at, c in enumerate(candidates)]
+        texts = [check_text(f"candidate {at} of the probe", "missed", [c]) for at, c in enumerate(candidates)]
         together = self._compile("\n".join(texts)) if texts else None
         for at, (candidate, text) in enumerate(zip(candidates, texts, strict=True)):
             # One may not load, as when a `let` of the suite hides a function that it calls.
@@ -132,12 +133,12 @@ class Adviser:
         except MarkschemeError:
             return None
 
-    def _check_text(self, field: Field, group: list[Candidate]) -> str:
+    def _named_check(self, field: Field, group: list[Candidate]) -> str:
         subject = {CALLS: "what is called", TEXT: "the text"}.get(spell(field.pattern), last_name(field.pattern))
         base = f"{'each of ' * (field.pattern[-1] == EACH)}{subject} {group[0].claim}"
         name = next(name for at in count(1) if (name := base if at == 1 else f"{base} ({at})") not in self.names)
         self.names.add(name)
-        return _check_text(name, "fatal" if field.role in (ID, AMOUNT) else "missed", group)
+        return check_text(name, "fatal" if field.role in (ID, AMOUNT) else "missed", group)
 
     def _with_example(self, check: str, misses: Sequence[Miss]) -> str:
         """The check with a `catches` line, so that it arrives proven, if some damage is short enough to write out."""
@@ -145,7 +146,7 @@ class Adviser:
         shown = [miss for miss in misses if self.reveal or not miss.place.specimen.held_out]
         caught = list(islice((miss for miss in shown if program and _catches(program, miss)), _MOST_EXAMPLES))
         clearest = [m for m in caught if m.damage.kind == caught[0].damage.kind and not m.place.specimen.known_wrong]
-        literal = min((_laid_out(_example(miss, check)) for miss in clearest), key=len, default="")
+        literal = min((example_text(miss, check) for miss in clearest), key=len, default="")
         text = f"{check}\n  catches {literal}"
         if literal and len(literal) <= _LONGEST_EXAMPLE and (proven := self._compile(text)):
             trace = next(proven.examples())
@@ -163,7 +164,7 @@ class Adviser:
 def _suspicion(field: Field, candidate: Candidate, vetting: _Vetting) -> Suspicion | None:
     rejected = vetting.rejected
     few = len(rejected) <= _SUSPECTS_SHARE * min(vetting.passes + len(rejected), len(field.places))
-    if not few or any(specimen.is_example for specimen in rejected):
+    if not few or list in field.types or any(specimen.is_example for specimen in rejected):
         return None
     return Suspicion(candidate.condition, vetting.passes, tuple(dict.fromkeys(specimen.id for specimen in rejected)))
 
@@ -180,44 +181,3 @@ def _by_heads(chosen: list[Candidate]) -> list[list[Candidate]]:
     for candidate in chosen:
         groups.setdefault(candidate.heads, []).append(candidate)
     return list(groups.values())
-
-
-def _check_text(name: str, grade: str, group: list[Candidate]) -> str:
-    lines = [*group[0].heads, *(f"require {candidate.condition}" for candidate in group)]
-    return "\n  ".join([f"check {write_json(name)} {grade}", *lines])
-
-
-def _example(miss: Miss, check: str) -> dict[str, Any]:
-    """The damaged answer and its case, cut down to what the check names."""
-    original, root = miss.place.specimen, str(miss.place.path[0])
-    damaged = Specimen("", "", miss.row, miss.row, original.wants_json).parts.get(root, "")
-    given = {name: value for name, value in original.given.items() if name in check}
-    example = {name: _named_in(check, value) for name, value in given.items()}
-    example |= example.pop("case", {})
-    if root == CALLS:
-        return example | {"tool_calls": [{key: call.get(key) for key in ("name", "arguments")} for call in damaged]}
-    if root == OUTPUT and type(damaged) is str:
-        return example | {OUTPUT: write_json(damaged)}
-    return example | {OUTPUT: _named_in(check, damaged)}
-
-
-def _named_in(check: str, value: Any) -> Any:
-    if type(value) is list:
-        return [_named_in(check, item) for item in value]
-    if type(value) is not dict:
-        return value
-    named = {key: part for key, part in value.items() if spell(("", key)) in check}
-    return {key: _named_in(check, part) for key, part in named.items()} if named else value
-
-
-def _laid_out(example: dict[str, Any]) -> str:
-    if len(line := _literal(example)) <= _LONGEST_LINE:
-        return line
-    return "{\n" + ",\n".join(f"    {_literal({key: part})[1:-1]}" for key, part in example.items()) + "\n  }"
-
-
-def _literal(value: Any) -> str:
-    if type(value) is dict:
-        keys = [key if key.isidentifier() and key.isascii() else write_json(key) for key in value]
-        return "{" + ", ".join(f"{key}: {_literal(part)}" for key, part in zip(keys, value.values(), strict=True)) + "}"
-    return "[" + ", ".join(map(_literal, value)) + "]" if type(value) is list else write_json(value)

@@ -89,13 +89,13 @@ def _suggestion(spot: BlindSpot, suggestion: Suggestion, style: Style) -> Iterat
 
 
 def _way_out(spot: BlindSpot, style: Style) -> Iterator[str]:
+    if not spot.exempt:
+        yield f"  No check is suggested, as the path is {HIDDEN}."
+        return
     rest = f"the rest ({', '.join(spot.uncaught)})" if spot.suggestion else "this"
     yield f"  No check was found for {rest}."
-    if spot.exempt:
-        yield f"  {_WAYS_OUT.get(spot.role, _ADD_TO_THE_KEY)}"
-        yield from ("", f"    {style.paint(spot.exempt, 'ship')}")
-    else:
-        yield f"  The path is {HIDDEN}."
+    yield f"  {_WAYS_OUT.get(spot.role, _ADD_TO_THE_KEY)}"
+    yield from ("", f"    {style.paint(spot.exempt, 'ship')}")
 
 
 def _unsearched(probe: Probe, style: Style) -> Iterator[str]:
