@@ -56,11 +56,14 @@ def test_a_retry_is_told_a_bounded_number_of_findings(write):
         'let a = expected let b(x) = x == a check "k" fatal require b(output.a)',
         'let a = 1 check "k" fatal require output.a == a replace let a = expected',
         'let same(x, y) = x == expected check "k" fatal require without([1], [1], by=same) == []',
+        'check "k" fatal require output.a == table("cases.csv")[0]["expected.a"]',
         'rule "k" let gold = case["expected"] fatal "no" when output.a != gold',
     ],
 )
 def test_a_check_that_reaches_the_key_is_left_out_and_named(write, keyed):
-    folder = write({"a.checks": f'check "plain" fatal require output.a == 1\n{keyed}'})
+    folder = write(
+        {"a.checks": f'check "plain" fatal require output.a == 1\n{keyed}', "cases.csv": "id,expected.a\n1,2\n"}
+    )
     result = Loop(lambda task: {"a": 1}, folder).run({})
     assert (type(result), result.left_out) == (Accepted, ("k",))
     assert "left out, as they need the answer key: k" in str(result.trace)

@@ -69,3 +69,19 @@ def test_the_example_prints_the_three_traces_that_its_readme_shows(tmp_path):
     assert f"```text\n{done.out}```" in (EXAMPLES / "loop/README.md").read_text("utf-8")
     endings = [trace.splitlines()[-1].split(" · ")[0] for trace in done.out.split("\n\n")]
     assert endings == ["accepted on attempt 2", "gave up after 3 attempts", "refund_limit blocked refund"]
+
+
+@pytest.mark.parametrize("name", ["live.json", "live.jsonl"])
+def test_grade_add_turns_a_live_failure_into_a_check(grade, folder, trace, name):
+    trace.save(folder / name, attempt=1)
+    added = grade("add", name, "desk", "--name", "swapped", "--date", "2026-07-01", cwd=folder)
+    assert added.code == 0, added.err
+    [kept] = (folder / "desk/traces").iterdir()
+    assert json.loads(kept.read_text())["steps"] == trace.row(attempt=1)["steps"]
+    assert json.loads((folder / "desk/cases.jsonl").read_text()) == {
+        "id": "swapped",
+        "input": {"ticket": "Order 88213"},
+    }
+    check = f'check "swapped" fatal require output.id in input.ticket catches "traces/{kept.name}"'
+    (folder / "desk/2026-07-01-swapped.checks").write_text(check)
+    assert grade("prove", "desk", cwd=folder).code == 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 from markscheme.api import PathLike, Suite, load
@@ -13,7 +14,8 @@ from markscheme.loop.results import Outcome
 from markscheme.loop.run import Run
 from markscheme.loop.settings import Settings
 from markscheme.loop.stages import Assemble, Decide, Guardrail, Work
-from markscheme.suite.verifier import RETRY_ON, Verifier
+from markscheme.suite.escalation import RETRY_ON
+from markscheme.suite.verifier import Verifier
 
 
 class Loop:
@@ -54,7 +56,7 @@ class Loop:
         ).checked()
         if not isinstance(suite, Suite | str | os.PathLike):
             raise fault(f"`suite` is a {type(suite).__name__}", "pass a suite's path, or markscheme.load(path)")
-        self._verifier = Verifier((suite if isinstance(suite, Suite) else load(suite))._loaded)
+        self._verifier = _verifier_of(suite) if isinstance(suite, Suite) else Verifier(load(suite)._loaded)
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -68,3 +70,9 @@ class Loop:
     async def run_async(self, request: Any) -> Outcome:
         """The same, for an async caller. Sync stages run in threads."""
         return await Run(self._settings, self._verifier, call_async).to_the_end(request)
+
+
+@lru_cache(maxsize=32)
+def _verifier_of(suite: Suite) -> Verifier:
+    """Kept, so that a loop made for each request does not compile the checks each time."""
+    return Verifier(suite._loaded)

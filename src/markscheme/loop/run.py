@@ -16,7 +16,8 @@ from markscheme.loop.calling import Call, Stage
 from markscheme.loop.results import Accepted, Blocked, Failed, GaveUp, Outcome
 from markscheme.loop.settings import Settings
 from markscheme.loop.stages import Task, answer_row, cost_of, decision_row, number_in, permission
-from markscheme.loop.trace import Trace, dollars, total_cost
+from markscheme.loop.trace import Trace, total_cost
+from markscheme.records.ledger import dollars
 from markscheme.suite.plain import plain
 from markscheme.suite.verifier import Verification, Verifier, describe, feedback
 

@@ -10,6 +10,7 @@ from markscheme.diagnostics import fault, plural, printable
 from markscheme.engine.showing import show
 from markscheme.files.documents import Row
 from markscheme.reading.strict import dumps
+from markscheme.records.ledger import dollars
 from markscheme.records.store import STORE_FORMAT
 from markscheme.suite.plain import plain
 
@@ -84,11 +85,6 @@ def total_cost(steps: Sequence[Row]) -> float | None:
     costs = [step["cost"] for step in steps if "cost" in step]
     # Rounded, so that 0.1 and 0.7 reach a cap of 0.8.
     return round(sum(costs), 12) if costs else None
-
-
-def dollars(amount: float) -> str:
-    whole, cents = f"{amount:.6f}".split(".")
-    return f"${whole}.{cents.rstrip('0'):0<2}"
 
 
 def _ends_open(file: Any) -> bool:

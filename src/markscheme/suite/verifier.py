@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
@@ -13,8 +13,10 @@ from markscheme.files.documents import Row
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax import nodes as n
 
-RETRY_ON = ("fatal", "risky", "missed")
-MOST_FINDINGS_TOLD = 20
+MOST_FEEDBACK_BYTES = 8000
+
+_MOST_FINDINGS_TOLD = 20
+_LONGEST_LINE = 1000
 
 # `case` counts, as a key may sit under any of its fields.
 _KEY_ROOTS = ("expected", "case")
@@ -33,8 +35,8 @@ class Verifier:
 
     def __init__(self, suite: LoadedSuite) -> None:
         program = suite.program
-        usable = [check for check in program.checks if not _needs_key(check, program.analysis)]
-        self.left_out = tuple(check.name for check in program.checks if check not in usable)
+        self.left_out = keyed_checks(suite)
+        usable = [check for check in program.checks if check.name not in self.left_out]
         if not usable:
             hint = "add a check that reads only the answer and `input`"
             raise fault("every check reads `expected` or `case`, so a loop can verify nothing", hint, suite.label)
@@ -58,12 +60,21 @@ class Verifier:
         return tuple(judgement.findings)
 
 
+def keyed_checks(suite: LoadedSuite) -> tuple[str, ...]:
+    """The names of the checks that need the answer key."""
+    return tuple(check.name for check in suite.program.checks if _needs_key(check, suite.program.analysis))
+
+
 def feedback(findings: Sequence[Finding]) -> str:
     """What a retry is told. Never a check's `because`, which may quote the right answer to a real case."""
-    lines = [f"- {finding.check}: {describe(finding)}" for finding in findings[:MOST_FINDINGS_TOLD]]
-    if more := len(findings) - len(lines):
-        lines.append(f"- and {more:,} more")
-    return "\n".join(["Your previous answer failed these checks. Answer again in full, and put them right.", *lines])
+    text = "Your previous answer failed these checks. Answer again in full, and put them right."
+    for told, finding in enumerate(findings):
+        line = f"\n- {finding.check}: {describe(finding)}"[:_LONGEST_LINE]
+        rest = f"\n- and {len(findings) - told:,} more"
+        if told == _MOST_FINDINGS_TOLD or len((text + line + rest).encode(errors="replace")) > MOST_FEEDBACK_BYTES:
+            return text + rest
+        text += line
+    return text
 
 
 def describe(finding: Finding) -> str:
@@ -78,14 +89,16 @@ def _needs_key(check: Criterion, analysis: Analysis) -> bool:
     pending = [part for part in check.node.children() if not isinstance(part, n.Example)]
     seen: set[n.Let] = set()
     while pending:
-        for name in _names(pending.pop()):
-            if analysis.root(name) in _KEY_ROOTS:
+        for node in pending.pop().walk():
+            if isinstance(node, n.Expr) and _is_key(node, analysis):
                 return True
-            if isinstance(let := analysis.bindings.get(name), n.Let) and let not in seen:
+            if isinstance(node, n.Name) and isinstance(let := analysis.bindings.get(node), n.Let) and let not in seen:
                 seen.add(let)
                 pending.append(let.value)
     return False
 
 
-def _names(node: n.Node) -> Iterable[n.Name]:
-    return (part for part in node.walk() if isinstance(part, n.Name))
+def _is_key(node: n.Expr, analysis: Analysis) -> bool:
+    if isinstance(node, n.Call) and type(rows := analysis.prepared.get(node)) is list:  # a `table`, perhaps of cases
+        return any(column.partition(".")[0] == "expected" for row in rows if type(row) is dict for column in row)
+    return analysis.root(node) in _KEY_ROOTS
