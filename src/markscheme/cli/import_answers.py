@@ -26,13 +26,15 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_columns(parser)
     parser.add_argument("--add-cases", action="store_true", help="also add the file's cases that the suite lacks")
     parser.add_argument("--again", action="store_true", help="answers that equal stale ones were given anew")
+    parser.add_argument("--ignore-input", action="store_true", help="do not compare the file's inputs with the cases'")
 
 
 def run(arguments: Namespace) -> int:
     if arguments.arm is not None and not arguments.arm.strip():
         raise fault("--arm is empty", "give the arm a name, as in --arm baseline")
     suite = flags.one_suite(arguments)
-    done = import_answers(suite, arguments.file, Wishes(arguments.arm, arguments.add_cases, arguments.again))
+    wishes = Wishes(arguments.arm, arguments.add_cases, arguments.again, arguments.ignore_input)
+    done = import_answers(suite, arguments.file, wishes)
     remarks = done.plan.remarks
     print_faults([*suite.references.notices, *remarks.warnings], "warning")
     print_faults(remarks.faults)

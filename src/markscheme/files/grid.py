@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, plural
 from markscheme.files.documents import Row
-from markscheme.files.headers import Names
+from markscheme.files.headers import ESSENTIAL, Names
 from markscheme.files.hints import Hints
 from markscheme.files.jsonl import Batch
 from markscheme.files.oddities import oddities
 
 HEADER_WITHIN = 30
-_NEEDED = ("id", "input", "expected", "output")
 
 
 class Record(NamedTuple):
@@ -80,7 +79,7 @@ class _Table:
         named = enumerate(names.header(header.cells, path, header.line))
         self.columns = [(at, name) for at, name in named if at not in unused]
         self.verbatim = {name for _, name in self.columns if names.has_fields and names.field_of(name) == "output"}
-        self.needed = {name for _, name in self.columns if names.has_fields and names.field_of(name) in _NEEDED}
+        self.needed = {name for _, name in self.columns if names.has_fields and names.field_of(name) in ESSENTIAL}
 
     def row(self, record: Record) -> Row | Diagnostic:
         cells = record.cells

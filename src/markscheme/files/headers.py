@@ -16,6 +16,7 @@ FIELDS = (
     *("id", "input", "expected", "group", "holdout", "arm", "model", "repeat", "output", "finish"),
     *("tool_calls", "steps", "usage", "cost", "seconds", "error"),
 )
+ESSENTIAL = ("id", "input", "expected", "output")
 _ACCESS = re.compile(r"""(?<!\boutput)(?:\.\s*([^\W\d]\w*)|\[\s*"([^"\n]*)"\s*\]|\[\s*'([^'\n]*)'\s*\])""")
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*")
 _TEMPLATE_CODE = re.compile(r"\{[{%]([^{}]*)\}")
@@ -65,12 +66,15 @@ class Names:
 
     def _name(self, cell: str) -> str:
         key = folded(cell)
-        if cell in self.columns.values():
+        if cell in self.columns.values() or (cell in self.spellings.get(key, ()) and key not in ESSENTIAL):
             return cell
         if known := self.mapped.get(key) or self.fields.get(key) or self._spelling(cell):
             return known
         if not self.has_fields:
             return cell
+        owner, _, member = cell.partition(" ")
+        if owner.lower() in ("input", "expected") and (spelled := self._spelling(member)):
+            return f"{owner.lower()}.{spelled}"
         first, *rest = (part.strip() for part in cell.split("."))
         # After a clean `expected.`, a capital is meant: it may have to equal a key of the output.
         is_meant = first in FIELDS

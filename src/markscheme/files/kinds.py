@@ -12,7 +12,8 @@ from markscheme.reading.strict import loads
 START_BYTES = 2**16
 Kind = Literal["lines", "json", "yaml", "delimited", "zip", "xls", "parquet", "binary"]
 
-_MAGIC: dict[bytes, Kind] = {b"PK\x03\x04": "zip", b"\xd0\xcf\x11\xe0": "xls", b"PAR1\x15": "parquet"}
+ZIP = b"PK\x03\x04"
+_MAGIC: dict[bytes, Kind] = {ZIP: "zip", b"\xd0\xcf\x11\xe0": "xls", b"PAR1\x15": "parquet"}
 _YAML_LIST = r"---|%YAML|-(\s|$)"
 _YAML_KEY = r"""[\w"'-][^,;\t:]*:(\s|$)"""
 _YAML_BLOCK = r"(?m)^\S[^\n]*:[ \t]*\r?\n\s*?(- |  ?[^\n:]+:)"
@@ -32,6 +33,8 @@ def kind_of(start: bytes, path: str = "") -> Kind:
     ending, first = ending_of(path), lines[0].lstrip()
     if _opens_array(first, alone=len(lines) == 1):
         return "yaml" if ending in (".yaml", ".yml") else "json"
+    if re.fullmatch(r'\{\s*"\w+"\s*:\s*\[', first):
+        return "json"
     # The last line of a full sample is cut short, so its start has to do.
     if any(map(_is_object, lines)) or (len(start) >= START_BYTES and re.match(r'\{"\w+":[^\t]*$', lines[-1])):
         return "lines"
@@ -47,7 +50,7 @@ def kind_of(start: bytes, path: str = "") -> Kind:
 
 
 def _is_object(line: str) -> bool:
-    return line.startswith("{") and line.endswith("}") and _is_json(line)
+    return line.startswith("{") and line.endswith("}") and '"' in line and _is_json(line)
 
 
 def _is_json(line: str) -> bool:

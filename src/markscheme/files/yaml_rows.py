@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,600})(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[e
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 _QUOTE_IT = 'check the indentation, and put text that holds ": " or " #" in quotes'
+_CAUSES = {"\t": "indent with spaces, not tabs", "```": "remove the code fence"}
 
 
 def read_yaml(text: str, path: str) -> Batch:
@@ -33,9 +34,13 @@ def read_yaml(text: str, path: str) -> Batch:
 
 def _syntax_fault(error: yaml.YAMLError, text: str, path: str) -> Diagnostic:
     message = f"this is not valid YAML: {getattr(error, 'problem', None) or str(error).splitlines()[0]}"
+    if ":\xa0" in text:
+        line = text.count("\n", 0, text.index(":\xa0")) + 1
+        return Diagnostic(message, "a no-break space follows a colon on this line; type a plain one", path, line)
     if mark := getattr(error, "problem_mark", None):
         excerpt = "".join(text.split("\n")[mark.line : mark.line + 1])
-        return Diagnostic(message, _QUOTE_IT, path, mark.line + 1, mark.column + 1, excerpt)
+        hint = next((hint for cause, hint in _CAUSES.items() if cause in excerpt), _QUOTE_IT)
+        return Diagnostic(message, hint, path, mark.line + 1, mark.column + 1, excerpt)
     return Diagnostic(message, _QUOTE_IT, path)
 
 

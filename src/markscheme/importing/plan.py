@@ -26,6 +26,7 @@ class Wishes(NamedTuple):
     add_cases: bool = False
     again: bool = False
     """An answer that equals a stale one was given anew."""
+    ignore_input: bool = False
 
 
 class Found(NamedTuple):
@@ -55,7 +56,7 @@ class Plan:
         self.rows: list[Row] = []
         self.new_cases: dict[str, Row] = {}
         self.counts: Counter[str] = Counter()
-        """New `answers` and `errors`, those `replacing` stored ones, those `known` already, and of these the `stale`."""
+        """New `answers` and `errors`, those `replacing` others, those `known` already, and of these the `stale`."""
         self.arms_left_out: list[str] = []
         found = _with_own_repeats(self._under_their_arms(self._read()))
         self.arms = list(dict.fromkeys(answer.arm for answer in found))
@@ -100,7 +101,7 @@ class Plan:
         if answer.is_error and (answer[:3] in self._store.keys or answer[:3] in self._store.failed):
             return
         twin_is_stale = None if answer.is_error else self._store.take_twin(answer)
-        if twin_is_stale is not None and not (twin_is_stale and self.wishes.again):
+        if twin_is_stale is not None and not (twin_is_stale and self.wishes.again and not _is_stamped(answer.row)):
             self.counts.update(known=1, stale=twin_is_stale)
             return
         carried = _carried_case(answer)
@@ -141,9 +142,9 @@ class Plan:
                 raise
             hint = "the suite has no cases, so the file must carry what the prompt reads: --map input.NAME=COLUMN"
             raise MarkschemeError(error.diagnostics[0]._replace(hint=hint)) from None
-        if differing := difference(answer.row, case, request.prompt):
+        if not self.wishes.ignore_input and (differing := difference(answer.row, case, request.prompt)):
             message = f"answer {answer.id!r} was given to another `{differing}` than its case has, and was not imported"
-            hint = "check the ids; if the file's input is the same one in other words, set it aside: --map sent=input"
+            hint = "check the ids; if the file's input is the same one in other words, add --ignore-input"
             self.remarks.fault(Diagnostic(message, hint, self.path))
             return None
         return request.stamp()

@@ -12,7 +12,7 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fa
 from markscheme.files.documents import Row
 from markscheme.files.hints import Hints
 from markscheme.files.jsonl import Batch, jsonl_batches
-from markscheme.files.kinds import ending_of, kind_of
+from markscheme.files.kinds import ZIP, ending_of, kind_of
 from markscheme.files.mapping import found_fields
 from markscheme.files.opening import STDIN, opened, read_whole
 from markscheme.files.references import is_inside
@@ -83,9 +83,9 @@ def _answers_in(file: IO[bytes], path: str, hints: Hints) -> Iterator[Batch]:
 
 
 def _inspect_archive(file: IO[bytes], path: str) -> Batch | None:
-    kind = kind_of(file.read(4))
+    magic = file.read(len(ZIP))
     file.seek(0)
-    if kind != "zip":
+    if magic != ZIP:
         return None
     from markscheme.files.archive import Archive
     from markscheme.records.foreign.inspect_logs import archive_rows, is_inspect_archive
@@ -166,6 +166,7 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
 
 
 def _is_list_or_log(file: str, row: Row) -> bool:
+    """One bare object is a raw answer, even with a key `output`. Each row from a log has a `repeat`."""
     with opened(file) as content:
         return "repeat" in row or content.read(64).lstrip().startswith(b"[")
 
