@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.partial import OPEN_LIST, OPEN_OBJECT
 from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, OBJECT, STRING
@@ -53,6 +54,7 @@ SPECIAL_FORMS = {
     )
 }
 """Functions that the compiler writes out itself."""
+BUILT_IN = {**BUILTINS, **SPECIAL_FORMS}
 
 
 class Variable:

@@ -10,6 +10,7 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean
 from markscheme.engine import constants
 from markscheme.engine.analysis import (
     ANSWER,
+    BUILT_IN,
     CASE,
     COUNTS,
     ROOTS,
@@ -30,7 +31,6 @@ from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, NULL, NUMBER, O
 from markscheme.files.references import References
 from markscheme.syntax import nodes as n
 
-_BUILT_IN = {**BUILTINS, **SPECIAL_FORMS}
 _ANSWER_KINDS = {
     "raw": STRING,
     "readable": BOOLEAN,
@@ -54,7 +54,7 @@ class Checker:
     def __init__(self, criteria: Criteria, references: References, functions: Mapping[str, Builtin]) -> None:
         self.criteria = criteria
         self.references = references
-        self.functions = {**_BUILT_IN, **functions}
+        self.functions = {**BUILT_IN, **functions}
         self.analysis = Analysis()
         self.faults: list[Diagnostic] = []
         self._unfinished: list[n.Let] = []
@@ -256,8 +256,8 @@ class Checker:
         binding = self._lookup(node.name, scope)
         if isinstance(binding, n.Let) and binding.parameters is not None:
             return binding
-        if scope.placed.in_pack and node.name in _BUILT_IN:
-            return _BUILT_IN[node.name]
+        if scope.placed.in_pack and node.name in BUILT_IN:
+            return BUILT_IN[node.name]
         if node.name in self.functions:
             return self.functions[node.name]
         if binding or node.name in ROOTS:

@@ -8,9 +8,10 @@ from contextlib import ExitStack, contextmanager
 
 from markscheme.engine import operations
 from markscheme.engine import pyast as py
-from markscheme.engine.analysis import UNKNOWN, NotLiteral, Root, Variable, literal
+from markscheme.engine.analysis import BUILT_IN, UNKNOWN, NotLiteral, Root, Variable, literal
 from markscheme.engine.doubts import Operand
 from markscheme.engine.functions import arithmetic
+from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.module import SUBJECT, Writer
 from markscheme.engine.partial import OPEN_LIST, OPEN_OBJECT
 from markscheme.engine.subject import UNSET
@@ -43,8 +44,20 @@ class ExpressionWriter(Writer):
 
     def checked(self, node: n.Expr, wanted: int) -> py.Code:
         value = self.value(node)
-        self.insist(self.operand(node, wanted), value, self.analysis.kinds[node])
+        operand = self.operand(node, wanted)
+        if wanted == BOOLEAN and self._is_python_call(node):
+            operand = operand._replace(
+                from_answer=False
+            )  # a function that forgot its `return` is not the model's fault
+        self.insist(operand, value, self.analysis.kinds[node])
         return value
+
+    def _is_python_call(self, node: n.Expr) -> bool:
+        origin = self.analysis.origin(node)
+        function = self.analysis.bindings[origin.function] if isinstance(origin, n.Call) else None
+        if isinstance(function, n.Let):
+            return self._is_python_call(function.value)
+        return isinstance(function, Builtin) and function is not BUILT_IN.get(function.name)
 
     def condition(self, node: n.Expr) -> py.Code:
         return self.checked(node, BOOLEAN)

@@ -53,7 +53,8 @@ def unpack(parcel: Parcel, root: str) -> LoadedSuite:
         layout = layout._replace(folder=moved(layout.folder))
         os.makedirs(layout.folder, exist_ok=True)
     suite = LoadedSuite(
-        parcel.recipe._replace(layout=layout, checks=tuple(map(moved, checks)), cases=cases and moved(cases))
+        parcel.recipe._replace(layout=layout, checks=tuple(map(moved, checks)), cases=cases and moved(cases)),
+        heed_lock=False,
     )
     if (suite.grader, __version__) != (parcel.grader, parcel.version):
         message = f"a worker has markscheme {__version__}, and its grader is not the one here ({parcel.version})"
