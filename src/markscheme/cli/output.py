@@ -13,7 +13,7 @@ from markscheme.report.formats import render
 from markscheme.report.style import Style
 
 _MOST_FAULTS = 50
-_SUITE_FILES = (".checks", "grade.toml", "ledger.jsonl", "cases.jsonl")
+_SUITE_FILES = (".checks", "grade.toml", "grade.lock", "ledger.jsonl", "cases.jsonl")
 
 
 def deliver(reports: Sequence[Report], arguments: Namespace) -> int:
