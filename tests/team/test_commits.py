@@ -96,6 +96,14 @@ def test_nothing_is_bought_for_a_prompt_that_is_not_staged(graded):
     assert (result.code, graded.calls, "`git add a/prompt.md`" in result.out) == (3, 1, True)
 
 
+def test_the_cap_holds_in_the_hook(graded):
+    config = (graded.folder / "a/grade.toml").read_text()
+    priced = "max_tokens = 100\nprice = { input = 10, output = 10 }\n[budget]\ncap = 0.0001\n"
+    graded.stage({"a/grade.toml": config + priced})
+    result = graded.grade("hook", "--run")
+    assert (result.code, graded.calls, "budget cap" in result.err) == (3, 1, True)
+
+
 def test_a_commit_of_named_paths_says_what_to_stage(graded):
     use_git(graded, "--run")
     graded.write(NEW_PROMPT)

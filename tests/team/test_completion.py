@@ -1,3 +1,4 @@
+import re
 import shlex
 import shutil
 
@@ -24,8 +25,8 @@ def bash_offers(folder, *words):
 def test_bash_offers_every_command_and_flag(folder):
     assert bash_offers(folder, "") == {*COMMANDS, "--help", "--version"}
     for name in COMMANDS:
-        shown = {word for word in bash_offers(folder, name, "--") if word in load_command(name)[0].format_help()}
-        assert shown == bash_offers(folder, name, "--") > set()
+        listed = re.findall(r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", load_command(name)[0].format_help(), re.MULTILINE)
+        assert bash_offers(folder, name, "--") == set(listed)
     assert bash_offers(folder, "hook", "--") == {"--help", "--run", "--since"}
 
 

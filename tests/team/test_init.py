@@ -119,6 +119,14 @@ def test_a_draft_that_fails_on_one_answer_is_only_offered(grade, write, output):
     assert grade("--rescore", "--format", "json", cwd=folder).report["clean"] == len(ANSWERS)
 
 
+def test_dropping_an_optional_field_that_the_key_has_is_caught(grade, write):
+    rows = [{"id": n, "input": "x", "expected": value, "output": value} for n, value in enumerate([{"a": 1}, {}])]
+    folder = write({"saved.jsonl": rows, "dropped.jsonl": [{**row, "output": "{}"} for row in rows]})
+    grade("init", "--from", "saved.jsonl", cwd=folder)
+    report = grade("--rescore", "--answers", "dropped.jsonl", "--format", "json", cwd=folder).report
+    assert [(finding["id"], finding["check"]) for finding in report["findings"]] == [("0", "a is as expected")]
+
+
 def test_odd_keys_prose_and_held_out_cases(grade, write):
     odd = [{"input": "x", "output": {'a "b" {c}\n': "\u2028\\", "if": 1.5, "": True}}] * 2
     prose = [{"id": 1, "q": "2+2", "expected": 4, "reply": "It is 4."}] * 2

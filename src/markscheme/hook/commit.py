@@ -16,7 +16,7 @@ from markscheme.hook.stash import stashed_files
 from markscheme.hook.touching import Footprint, footprint_of, touched_suites
 from markscheme.hook.trees import Index, Tree, is_under, relative_to
 from markscheme.report.style import Style
-from markscheme.suite.layout import CHECKS, Layout
+from markscheme.suite.layout import CHECKS
 from markscheme.suite.loaded import LoadedSuite
 
 Refresh = Callable[[str, Sequence[str]], None]
@@ -77,14 +77,18 @@ class Change:
 
     def _judge(self, footprint: Footprint) -> Ruling:
         with footprint.tree.opened(footprint.needed) as root:
-            ruling = judge(footprint.layout_in(root), partial(self._asks_anew, footprint.place), self.style)
+            ruling = judge(footprint.layout_in(root), partial(self._asks_anew, footprint), self.style)
         return ruling._replace(lines=[line.replace(root + os.sep, "") for line in ruling.lines])
 
-    def _asks_anew(self, place: Layout, suite: LoadedSuite, arm: str) -> bool:
+    def _asks_anew(self, footprint: Footprint, suite: LoadedSuite, arm: str) -> bool:
         prompt = suite.prompt_file(arm)
         if prompt and relative_to(os.getcwd(), prompt) in self._changes.edited:
             return True
-        return bool(self.git and self._has_base and asked_otherwise(self.git, self.base, place, suite, arm))
+        store = relative_to(os.getcwd(), suite.store or "")
+        own = filter(footprint.holds, self._changes.paths)
+        if all(path.endswith(CHECKS) or is_under(path, store) for path in own):
+            return False
+        return bool(self.git and self._has_base and asked_otherwise(self.git, self.base, footprint.place, suite, arm))
 
     def _unstaged(self, footprint: Footprint) -> list[str]:
         """The suite's files that are not on disk as they are staged."""
@@ -127,7 +131,7 @@ class Change:
         if after.verdict == "ship" and staged and "next-index" in os.environ.get("GIT_INDEX_FILE", ""):
             advice = f"new answers were saved; run {_add(staged)}, and commit them too"
             return _adding(after._replace(verdict="incomplete"), advice)
-        return _adding(after, "new answers were saved and staged") if staged else after
+        return _adding(after, f"ran {', '.join(ruling.curable)}, and staged {', '.join(staged)}") if staged else after
 
     def _stage(self, records: Sequence[str]) -> list[str]:
         """Staged answers also outlive pre-commit's rollback of a hook's changes."""

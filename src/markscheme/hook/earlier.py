@@ -26,7 +26,9 @@ def asked_otherwise(git: Git, revision: str, place: Layout, suite: LoadedSuite, 
     with TemporaryDirectory(prefix="markscheme-") as scratch:
         old = git._replace(index_file=os.path.join(scratch, "index"))
         old.run("read-tree", revision)
-        footprint = footprint_of(Index(old), place)
+        tree = Index(old)
+        tree.unstaged = git.changes(revision).paths  # a new index would make git read every file to learn this
+        footprint = footprint_of(tree, place)
         with footprint.tree.opened(footprint.needed) as root:
             try:
                 before = LoadedSuite(Recipe(footprint.layout_in(root)))

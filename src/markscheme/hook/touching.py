@@ -9,6 +9,7 @@ import os
 import posixpath
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -17,7 +18,9 @@ from typing import Any
 from markscheme.hook.trees import Tree, is_under
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, is_check_file, is_exam_data, suites_in, suites_with_data
 
-_STRING_OR_COMMENT = re.compile(r"""#.*|(?s:("{3}|'{3})(.*?)\1)|(["'])((?:\\.|(?!\3)[^\\\n])*)\3""")
+_STRING_OR_COMMENT = re.compile(
+    r"""#.*|"{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"""
+)
 _REFERENCE = re.compile(r'"\$(?:ref|dynamicRef)"\s*:\s*"([^"#]+)')
 _INCLUDE = re.compile(r"\{%[-+]?\s*(?:include|import|from|extends)\b(.*?)%\}", re.DOTALL)
 _DATA = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".py", ".toml", ".lock")
@@ -26,21 +29,54 @@ _FUNCTION = re.compile(r"([^:]+?)\s*:\s*[\w.]+")
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)\b(?:[^(\n]*\([^)]*|.*)", re.MULTILINE)
 
 
+class Listing:
+    """A tree's files together with those that a change has deleted, sorted once for all suites."""
+
+    def __init__(self, tree: Tree, changed: Collection[str] = ()) -> None:
+        self.tree = tree
+        self.names: set[str] = set()
+        self.present: dict[str, list[str]] = defaultdict(list)
+        self.gone: dict[str, list[str]] = defaultdict(list)
+        self.paths = tree.files.union(changed)
+        for path in self.paths:
+            folder, _, name = path.rpartition("/")
+            self.names.add(name)
+            (self.present if path in tree.files else self.gone)[folder].append(name)
+        for folder in list(self.present):
+            above, _, name = folder.rpartition("/")
+            if name == "answers":
+                self.present[above].append("answers/")
+
+    @cached_property
+    def python_files(self) -> list[str]:
+        return [path for path in self.paths if path.endswith(".py")]
+
+    def suites(self) -> Iterator[Layout]:
+        marks = (path for path in self.paths if path.lower().endswith((CHECKS, CONFIG)))
+        for folder in sorted(set(map(posixpath.dirname, marks))):
+            names = self.present[folder]
+            if suites_in(folder, names):
+                yield from suites_with_data(folder, names)
+            # Deleting the last check file must not leave cases and answers that nothing grades.
+            elif any(map(is_check_file, self.gone[folder])) and any(map(is_exam_data, names)):
+                yield Layout(folder)
+
+
 class Footprint:
     """A suite, and the files and folders that its verdict rests on, present or not."""
 
-    def __init__(self, tree: Tree, place: Layout, names: list[str], changed: Collection[str]) -> None:
-        self.tree, self.place, self.changed = tree, place, changed
+    def __init__(self, listing: Listing, place: Layout) -> None:
+        self.listing, self.tree, self.place = listing, listing.tree, place
         self.files: set[str] = set()
         self.folders: set[str] = set()
         self.patterns: list[str] = []
         self.runs_python = False
-        gone = [posixpath.basename(path) for path in changed if posixpath.dirname(path) == place.folder]
-        for name in (*names, *gone):
-            if place.owns(name, names) and not name.endswith("/"):
-                self._file(self._path(name))
+        names = listing.present[place.folder]
+        for name in place.own_files([*names, *listing.gone[place.folder]], names):
+            self._file(self._path(name))
         self._folder(self._path(place._replace(folder="").path("answers")))
         self._read_config(self._path(place._replace(folder="").path(CONFIG)))
+        self._prefixes = tuple("" if folder == "." else f"{folder}/" for folder in self.folders)
 
     def layout_in(self, root: str) -> Layout:
         return self.place._replace(folder=os.path.normpath(os.path.join(root, self.place.folder)))
@@ -48,15 +84,17 @@ class Footprint:
     def holds(self, path: str) -> bool:
         return (
             path in self.files
-            or any(is_under(path, folder) for folder in self.folders)
+            or path in self.folders
+            or path.startswith(self._prefixes)
             or any(fnmatchcase(path, pattern) for pattern in self.patterns)
         )
 
     @cached_property
     def needed(self) -> set[str]:
         """What a copy of the suite must hold."""
-        beside = (path for path in self.tree.files if posixpath.dirname(path) == self.place.folder)
-        needed = {*filter(self.holds, self.tree.files), *(path for path in beside if path.endswith(CONFIG))}
+        # The configs beside it say which check files are not its own.
+        beside = (self._path(name) for name in self.listing.present[self.place.folder] if name.endswith(CONFIG))
+        needed = {*filter(self.holds, self.tree.files), *beside}
         if self.runs_python:  # it may open whatever lies near it
             needed.update(path for path in self.tree.files if is_under(path, self.place.folder or "."))
         # A submodule is one entry that stands for everything below it.
@@ -77,7 +115,9 @@ class Footprint:
 
     def _named_in(self, path: str) -> Iterable[str]:
         if path.lower().endswith(CHECKS):
-            return {form for text in _quoted(self.tree.text(path)) for form in (text, text.partition("#")[0])}
+            strings = set(_quoted(self.tree.text(path)))
+            strings |= {text.partition("#")[0] for text in strings if "#" in text}  # a `$ref` may have a fragment
+            return [text for text in strings if "/" in text or "\\" in text or text in self.listing.names]
         if path.endswith(".json"):
             return _REFERENCE.findall(self.tree.text(path))
         return () if path.endswith(_DATA) else _included(self.tree.text(path))
@@ -116,7 +156,7 @@ class Footprint:
                     self._file(file)
 
     def _python(self, target: str) -> None:
-        sources = [path for path in {*self.tree.files, *self.changed} if path.endswith(".py")]
+        sources = self.listing.python_files
         if target.endswith(".py"):
             found = [self._path(target)]
             root = posixpath.dirname(found[0])
@@ -132,42 +172,17 @@ class Footprint:
 
 
 def touched_suites(tree: Tree, changed: Collection[str]) -> list[Footprint]:
-    footprints = (
-        Footprint(tree, place, names, changed)
-        for folder, names in sorted(_folders(tree, changed).items())
-        for place in _suites_at(folder, names, changed)
-    )
+    listing = Listing(tree, changed)
+    footprints = (Footprint(listing, place) for place in listing.suites())
     return [footprint for footprint in footprints if any(map(footprint.holds, changed))]
 
 
 def footprint_of(tree: Tree, place: Layout) -> Footprint:
-    return Footprint(tree, place, _folders(tree, [posixpath.join(place.folder, CONFIG)])[place.folder], ())
-
-
-def _folders(tree: Tree, changed: Collection[str]) -> dict[str, list[str]]:
-    """The folders that may hold a suite, with the names in them."""
-    marks = (path for path in (*tree.files, *changed) if path.lower().endswith((CHECKS, CONFIG)))
-    folders: dict[str, set[str]] = {posixpath.dirname(path): set() for path in marks}
-    for path in tree.files:
-        folder, _, name = path.rpartition("/")
-        above, _, subfolder = folder.rpartition("/")
-        if folder in folders:
-            folders[folder].add(name)
-        if subfolder == "answers" and above in folders:
-            folders[above].add("answers/")
-    return {folder: sorted(names) for folder, names in folders.items()}
-
-
-def _suites_at(folder: str, names: list[str], changed: Collection[str]) -> list[Layout]:
-    if suites_in(folder, names):
-        return suites_with_data(folder, names)
-    # Deleting the last check file must not leave cases and answers that nothing grades.
-    lost_checks = any(is_check_file(posixpath.basename(p)) for p in changed if posixpath.dirname(p) == folder)
-    return [Layout(folder)] if lost_checks and any(map(is_exam_data, names)) else []
+    return Footprint(Listing(tree), place)
 
 
 def _quoted(text: str) -> list[str]:
-    return [long or short for _, long, _, short in _STRING_OR_COMMENT.findall(text)]
+    return [token.strip(token[0]) for token in _STRING_OR_COMMENT.findall(text) if token[0] != "#"]
 
 
 def _included(template: str) -> list[str]:

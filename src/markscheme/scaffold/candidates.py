@@ -152,7 +152,11 @@ def _grounding(field: _Field) -> Iterator[Candidate]:
 def _keyed(field: _Field) -> Iterator[Candidate]:
     good, sample = field.values[0]
     if type(good) not in (dict, list) and 0 not in field.path and field.path in dict(_walk(sample.expected, ())):
-        condition, key = f"== {spell_path(field.path, 'expected')}", _holding(field.path, good)
+        wanted, key = spell_path(field.path, "expected"), _holding(field.path, good)
+        # Leaving out a field that the key has is a wrong answer too, so no `when` may excuse it.
+        if (heads := [head for head in field.heads if WHOLE_JSON in head]) != field.heads:
+            field, wanted = field._replace(heads=heads, spelling=f"({field.spelling} ?? null)"), f"({wanted} ?? null)"
+        condition = f"== {wanted}"
         yield field.candidate("is as expected", "risky", condition, _altered(good), good, expected=key)
 
 
@@ -175,7 +179,7 @@ def _holding(path: Path, value: Any) -> Any:
 
 def _literal(value: Any) -> str:
     if type(value) is dict:
-        keys = (key if re.fullmatch(r"[a-z]+(_[a-z]+)+|input|output|expected", key) else _literal(key) for key in value)
+        keys = (key if key.isascii() and key.isidentifier() else _literal(key) for key in value)
         return "{" + ", ".join(f"{key}: {_literal(item)}" for key, item in zip(keys, value.values(), strict=True)) + "}"
     if type(value) is list:
         return f"[{', '.join(map(_literal, value))}]"

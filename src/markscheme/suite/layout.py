@@ -36,13 +36,15 @@ class Layout(NamedTuple):
         mine = (file for file in files if is_check_file(file) and _owner(file, names) == self.name)
         return [os.path.join(self.folder, file) for file in mine]
 
-    def owns(self, file: str, siblings: Sequence[str]) -> bool:
-        """Whether a file of this name in the suite's folder, present or not, is part of it by its name alone."""
-        if _owner(file, _names_in(siblings)) != self.name:
-            return False
-        own = file.removeprefix(f"{self.name}.") if self.name else file
-        is_prompt = own in PROMPTS or bool(self.name and f"prompt.{own}" in PROMPTS)
-        return is_prompt or is_check_file(file) or is_exam_data(own) or own.endswith((CONFIG, "grade.lock"))
+    def own_files(self, files: Sequence[str], present: Sequence[str]) -> Iterator[str]:
+        """Those that are part of the suite by their names alone, in a folder that holds `present`."""
+        names = _names_in(present)
+        for file in files:
+            own = file.removeprefix(f"{self.name}.") if self.name else file
+            is_prompt = own in PROMPTS or bool(self.name and f"prompt.{own}" in PROMPTS)
+            is_part = is_prompt or is_check_file(file) or is_exam_data(own) or own.endswith((CONFIG, "grade.lock"))
+            if is_part and _owner(file, names) == self.name:
+                yield file
 
     def cases_file(self) -> str | None:
         found = [path for name in _CASES for path in (self.path(name), self.path(name + ".gz")) if os.path.isfile(path)]
