@@ -141,3 +141,9 @@ def test_no_id_or_arm_becomes_a_path(caseless):
     caseless.add([{"id": "../../id", "arm": "../../arm", "input": {"ticket": "1"}, "output": "1"}])
     assert caseless.rescore().code == 0
     assert [file.parent.name for file in caseless.folder.rglob("*arm*")] == ["answers"]
+
+
+def test_a_folder_with_only_checks_can_take_an_import(caseless):
+    (caseless.folder / "prompt.md").unlink()
+    assert caseless.add("ticket,output\norder 1,1\n", "--arm", "old").code == 0
+    assert caseless.rescore().code == 0

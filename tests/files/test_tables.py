@@ -293,3 +293,8 @@ def test_only_our_own_json_lines_may_be_split(start, plain):
 )
 def test_a_doubtful_reading_is_a_warning(rescore, table, warning):
     assert warning in rescore(ANY, {"a.csv": table}).out
+
+
+def test_no_output_column_is_one_message_from_all_workers(rescore):
+    outcome = rescore(ANY, {"a.jsonl": [{"reply": "x" * 999}] * 3000}, "--workers", "2")
+    assert outcome.code == 2 and outcome.err.count("error:") == 1

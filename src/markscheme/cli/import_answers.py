@@ -9,6 +9,7 @@ examples:
   grade import results.xlsx prompts/triage --arm baseline --map output=Response
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
@@ -17,6 +18,7 @@ from markscheme.cli.output import print_faults, write
 from markscheme.diagnostics import display_path, fault, plural, printable
 from markscheme.importing.apply import Imported, arm_heading, import_answers
 from markscheme.importing.plan import Wishes
+from markscheme.suite.layout import suites_in
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,6 +34,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.arm is not None and not arguments.arm.strip():
         raise fault("--arm is empty", "give the arm a name, as in --arm baseline")
+    # Until its first import, a folder of check files has no data by which a search would know it for a suite.
+    arguments.suites = arguments.suites or (["."] if suites_in(".", os.listdir()) else [])
     suite = flags.one_suite(arguments)
     wishes = Wishes(arguments.arm, arguments.add_cases, arguments.again, arguments.ignore_input)
     done = import_answers(suite, arguments.file, wishes)

@@ -65,7 +65,7 @@ def _fit(lines: list[str], dialect: dict[str, Any], path: str, names: Names) -> 
 def _entries(lines: list[str], dialect: dict[str, Any], path: str) -> Iterator[Record | Diagnostic]:
     """After a broken record, reading starts again on its second line, which a stray quote may have swallowed."""
     at = 0
-    retries = 1000  # each can cost a pass over the file
+    spare_lines = 3 * len(lines) + 1000  # to read again, so that the time stays linear
     while at < len(lines):
         start = at
         reader = csv.reader(map(lines.__getitem__, range(start, len(lines))), strict=True, **dialect)
@@ -77,8 +77,9 @@ def _entries(lines: list[str], dialect: dict[str, Any], path: str) -> Iterator[R
         except csv.Error as error:
             problem = "is never closed" if "end of data" in str(error) else "closes in the middle of a cell"
             yield Diagnostic(f"a quote in this row {problem}", _QUOTE_HINT, path, at + 1)
-            retries -= 1
-            at = at + 1 if retries > 0 else start + reader.line_num
+            end = start + reader.line_num
+            spare_lines -= end - at - 1
+            at = at + 1 if spare_lines > 0 else end
 
 
 def _unquoted(lines: list[str], path: str) -> list[Record | Diagnostic] | None:

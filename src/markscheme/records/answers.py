@@ -88,6 +88,7 @@ class Joiner:
         self.remarks = remarks
         self.path = path
         self.default_arm = default_arm
+        self._is_first_batch = True
         self.rows_before = 0
         self.used_positions = False
         """Whether a row's number or line has found its way into an id or a message."""
@@ -117,6 +118,7 @@ class Joiner:
             elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch, at):
                 yield id, arm, repeat, row, case
         self.rows_before += len(batch.rows)
+        self._is_first_batch = self._is_first_batch and not batch.rows
 
     def no_case(self, id: str, line: int) -> None:
         assert self.cases and self.cases_file
@@ -162,7 +164,7 @@ class Joiner:
             return False
         if (self.path, field) in self.remarks.of_whole_files:
             return True
-        if self.rows_before or any(isinstance(other, dict) and field in other for other in batch.rows):
+        if not self._is_first_batch or any(isinstance(other, dict) and field in other for other in batch.rows):
             return False
         message = f"there is no `{field}` column; the columns are {_listed(row)}"
         line = next(line for line, other in zip(batch.lines, batch.rows, strict=True) if other is row)
