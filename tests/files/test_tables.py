@@ -298,3 +298,11 @@ def test_a_doubtful_reading_is_a_warning(rescore, table, warning):
 def test_no_output_column_is_one_message_from_all_workers(rescore):
     outcome = rescore(ANY, {"a.jsonl": [{"reply": "x" * 999}] * 3000}, "--workers", "2")
     assert outcome.code == 2 and outcome.err.count("error:") == 1
+
+
+def test_a_guess_made_in_a_worker_is_reported(rescore):
+    files = {"a.csv": "output,note\nok,café\n".encode("cp1252"), "b.jsonl": [{"output": "ok"}] * 9}
+    outcome = rescore(
+        ANY, files, "--answers", "a.csv", "--answers", "b.jsonl", "--answers", "-", "--workers", "2", stdin=GOOD
+    )
+    assert outcome.report["clean"] == 11 and outcome.out.count("was read as Windows-1252") == 1

@@ -98,7 +98,8 @@ def _repeated(names: Sequence[str]) -> set[str]:
 
 
 def _names_in_use(hints: Hints) -> list[str]:
-    prompts = [read_text(path, hints) for path in dict.fromkeys(hints.prompt_files()) if path and os.path.isfile(path)]
+    paths = [path for path in dict.fromkeys(hints.prompt_files()) if path and os.path.isfile(path)]
+    prompts = [read_text(path, hints.apart()) for path in paths]
     code = [part for prompt in prompts for part in _TEMPLATE_CODE.findall(prompt)]
     found = [groups for part in code for groups in _TEMPLATE_NAME.findall(part)]
     found += [groups for text in hints.check_texts for groups in _ACCESS.findall(_COMMENT.sub("", text))]

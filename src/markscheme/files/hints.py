@@ -24,6 +24,12 @@ class Hints:
         self.mapped_in_cases: set[str] = set()
         """The fields of `columns` that the cases have, and so the answers need not."""
 
+    def apart(self) -> Hints:
+        """The same hints, with notices of their own."""
+        other = Hints()
+        vars(other).update(vars(self), notices=[])
+        return other
+
     def notice(self, diagnostic: Diagnostic) -> None:
         if diagnostic not in self.notices:
             self.notices.append(diagnostic)

@@ -57,7 +57,14 @@ def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
 
 
 def batches_of(source: Source, suite: LoadedSuite) -> Iterator[Batch]:
-    hints = suite.references.hints
+    # A guess travels with its batch, as the file may be read in a worker.
+    hints = suite.references.hints.apart()
+    for batch in _batches(source, hints):
+        yield batch._replace(notices=[*batch.notices, *hints.notices]) if hints.notices else batch
+        hints.notices = []
+
+
+def _batches(source: Source, hints: Hints) -> Iterator[Batch]:
     for file in source.raw_files:
         yield Batch([_raw_answer(file, hints)], [0], os.path.getsize(file))
     if not source.raw_files:
@@ -153,8 +160,7 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
         return True
     if ending_of(file) not in _MAYBE_ROWS or _id_of(file) in (suite.cases or ()):
         return False
-    hints = Hints(suite.recipe.encoding)
-    hints.columns = suite.recipe.columns
+    hints = suite.references.hints.apart()
     try:
         with opened(file) as content:
             rows = _objects(next(_answers_in(content, file, hints), Batch([], [])).rows)
