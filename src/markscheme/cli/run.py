@@ -24,6 +24,7 @@ from markscheme.cli.output import deliver, print_faults, write
 from markscheme.cli.progress import ProgressBar
 from markscheme.diagnostics import fault, plural, printable
 from markscheme.records.ledger import dollars
+from markscheme.report.style import log_text
 from markscheme.runner import estimate, pilot
 from markscheme.runner.plan import Job, Plan, plan_for
 from markscheme.runner.pool import Standing
@@ -80,7 +81,7 @@ def _run(suite: LoadedSuite, arguments: Namespace) -> int:
     if done.stop and done.stop.kind == "interrupted":
         return _INTERRUPTED
     if arguments.pilot:
-        text = _joined(pilot.review(suite, plan_for(suite, options.selection), arguments.reveal))
+        text = log_text(pilot.review(suite, plan_for(suite, options.selection), arguments.reveal))
         (write if arguments.format == "text" else sys.stderr.write)(text)
     report = report_after(suite, done, options)
     return deliver([report._replace(notes=[*report.notes, *([_MOCK_NOTE] if arguments.mock else [])])], arguments)
@@ -92,12 +93,8 @@ def _dry_run(suite: LoadedSuite, plan: Plan, work: Sequence[Job], arguments: Nam
     lines, faults = estimate.dry_run(suite, plan, work, arguments.reveal)
     print_faults(list(estimate.missing_keys(suite, work)), "warning")
     print_faults(faults)
-    write(_joined(lines))
+    write(log_text(lines))
     return 2 if faults else 0
-
-
-def _joined(lines: Sequence[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
 
 
 def _watcher(bar: ProgressBar) -> Callable[[Standing], None]:
@@ -135,4 +132,4 @@ def _tell(done: Run, reveal: bool) -> None:
         lines.append(f"  … and {len(failures) - _MOST_FAILURES:,} more, which `grade ledger` lists")
     if done.stop and done.stop.kind in ("cap", "interrupted"):
         lines.append(done.stop.diagnostic.render("warning"))
-    sys.stderr.write(_joined(lines))
+    sys.stderr.write(log_text(lines))

@@ -16,6 +16,7 @@ from markscheme.records.journal import Journal, WriteFailed, exclusive, now
 from markscheme.records.ledger import Entry, dollars, is_amount, read_ledger
 from markscheme.records.store import stored_rows
 from markscheme.records.writer import StoreWriter, as_stored
+from markscheme.report.style import clip
 from markscheme.runner.budget import Budget, CapReached, Reservation, rounded
 from markscheme.runner.keys import Secrets
 from markscheme.runner.plan import Job
@@ -146,8 +147,7 @@ class Caller:
         return reservation
 
     def _failed(self, name: str, reservation: Reservation, failure: CallFailed, seconds: float) -> CallFailed:
-        message = " ".join(self._secrets.out_of_message(str(failure)).split())
-        message = message if len(message) <= _LONGEST_MESSAGE else message[:_LONGEST_MESSAGE] + "…"
+        message = clip(" ".join(self._secrets.out_of_message(str(failure)).split()), _LONGEST_MESSAGE)
         if failure.stop:
             self.end("refused", Diagnostic(f"the arm `{name}` was refused: {message}", failure.stop))
         known = self.lines[name].tariff.cost(failure.kept.get("usage")) if failure.billed else 0.0

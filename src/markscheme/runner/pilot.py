@@ -15,7 +15,7 @@ from markscheme.files.documents import Row
 from markscheme.reading.strict import dumps
 from markscheme.records.ledger import dollars
 from markscheme.replay.holdout import HIDDEN
-from markscheme.report.style import table
+from markscheme.report.style import clip, table
 from markscheme.runner.estimate import budget_line, mean_cost, quoted
 from markscheme.runner.plan import Job, Plan
 from markscheme.runner.pricing import Tokens, tariff_of
@@ -92,7 +92,7 @@ def _raw_answer(sample: Sample, reveal: bool) -> Iterator[str]:
         yield f"    {HIDDEN}"
         return
     text = raw_of(row.get("output")) + (f"\n{dumps(row['tool_calls'])}" if row.get("tool_calls") else "")
-    yield from quoted(text if len(text) <= _LONGEST_ANSWER else f"{text[:_LONGEST_ANSWER]}…", "    ")
+    yield from quoted(clip(text, _LONGEST_ANSWER), "    ")
 
 
 def _projection(suite: LoadedSuite, plan: Plan, samples: dict[str, list[Sample]]) -> Iterator[str]:

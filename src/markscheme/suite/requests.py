@@ -122,6 +122,9 @@ class Requests:
         assert self.suite.layout
         return self.suite.layout.path(CONFIG)
 
+    def _confined(self, relative: str) -> str:
+        return self.suite.references.confine(self.suite.resolve(relative))
+
     def _inline_system(self, text: str) -> Prompt:
         return Prompt(text, self._config_file, self._included)
 
@@ -138,12 +141,12 @@ class Requests:
         cases = self.suite.cases_file
         if cases and os.path.realpath(path) == os.path.realpath(cases):
             raise fault("the cases file cannot be part of a prompt", "it holds the answer key", path)
-        return read_text(path)
+        return read_text(self.suite.references.confine(path), self.suite.references.hints)
 
     def _tools(self, arm: Arm) -> list[dict[str, Any]] | None:
         if not isinstance(arm.tools, str):
             return arm.tools
-        tools = read_json(path := self.suite.resolve(arm.tools))
+        tools = read_json(path := self._confined(arm.tools))
         if type(tools) is not list or any(type(tool) is not dict for tool in tools):
             raise fault("this is not a list of tools", 'write [{"name": …, "description": …, "parameters": …}]', path)
         return tools
@@ -151,7 +154,7 @@ class Requests:
     def _schema(self, arm: Arm) -> dict[str, Any] | None:
         if not isinstance(arm.response_schema, str):
             return arm.response_schema
-        schema = read_json(path := self.suite.resolve(arm.response_schema))
+        schema = read_json(path := self._confined(arm.response_schema))
         if type(schema) is not dict:
             raise fault("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
         return schema
@@ -161,7 +164,7 @@ class Requests:
             if not (paths := self._matches(pattern)):
                 message = f"the arm `{name}` depends on {pattern!r}, and there is no such file"
                 raise fault(message, f"paths in `depends_on` are relative to {CONFIG}", self._config_file)
-            yield from paths
+            yield from map(self.suite.references.confine, paths)
 
     def _matches(self, pattern: str) -> list[str]:
         path = self.suite.resolve(pattern)

@@ -1,0 +1,39 @@
+"""Sum the ledger by arm and day, list the failed calls, and reconcile it with the stored answers.
+
+exit codes: 0 it reconciles, 1 it does not, 2 error
+
+examples:
+  grade ledger prompts/triage
+  grade ledger prompts/triage --arm small --format json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from markscheme.cli import flags
+from markscheme.cli.output import print_faults, write
+from markscheme.diagnostics import printable
+from markscheme.report.json_report import json_line
+from markscheme.report.style import log_text
+from markscheme.runner.accounts import accounts_of, as_json, as_lines
+from markscheme.suite.loaded import LoadedSuite
+
+
+def configure(parser: ArgumentParser) -> None:
+    flags.add_suites(parser)
+    flags.add_arm(parser)
+    flags.add_reveal(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="the format (default: text)")
+
+
+def run(arguments: Namespace) -> int:
+    recipes, reconciles = flags.recipes(arguments), True
+    for recipe in recipes:
+        accounts = accounts_of(LoadedSuite(recipe, heed_lock=False), arguments.arm or (), arguments.reveal)
+        print_faults(accounts.warnings, "warning")
+        if arguments.format == "json":
+            write(json_line(as_json(recipe.label, accounts)))
+        else:
+            lines = list(as_lines(accounts))
+            write(log_text([printable(recipe.label), *lines, ""] if recipes[1:] else lines))
+        reconciles &= not accounts.mismatches
+    return 0 if reconciles else 1

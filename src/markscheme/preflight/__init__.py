@@ -1,0 +1,1 @@
+"""Before real money: a checklist that is performed, and a prompt for a reviewer."""

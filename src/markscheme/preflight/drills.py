@@ -1,0 +1,136 @@
+"""Each drill puts the suite's own cases, prompts and checks through a real run, with mock arms, in `scratch`."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from collections import Counter
+from itertools import islice
+
+from markscheme.diagnostics import plural
+from markscheme.files.documents import Row
+from markscheme.preflight.items import Item, judged
+from markscheme.preflight.victim import IN_FLIGHT
+from markscheme.records.answers import Selection
+from markscheme.records.ledger import dollars, read_ledger, total
+from markscheme.records.store import stored_rows
+from markscheme.records.writer import StoreWriter
+from markscheme.replay.options import Options
+from markscheme.replay.rescore import rescore
+from markscheme.runner.accounts import accounts_of
+from markscheme.runner.plan import plan_for
+from markscheme.runner.pricing import tariff_of
+from markscheme.runner.providers.base import Question
+from markscheme.runner.providers.mock import Mock
+from markscheme.runner.rehearsal import rehearsal
+from markscheme.runner.running import report_after, run_suite
+from markscheme.suite.config import Price
+from markscheme.suite.loaded import LoadedSuite
+
+_DRILLED_CASES = 12
+_GARBAGE = '\x00\x1b[2J\ud800 {"a": [1, "' + "[" * 5000
+
+
+def _few(suite: LoadedSuite) -> Selection:
+    return Selection(ids=tuple(islice(suite.cases or (), _DRILLED_CASES)))
+
+
+def mock_chain(real: LoadedSuite, scratch: str) -> Item:
+    suite = rehearsal(real, scratch)
+    run = run_suite(suite)
+    report = report_after(suite, run, Options(keep=1))
+    wanted, accounts = len(run.plan.jobs), accounts_of(suite)
+    evidence = f"{plural(wanted, 'request')} rendered; {report.answers:,} graded; {accounts.matched:,} in the ledger"
+    problems = [fault.message for fault in report.faults] + [f"{e.check}: {e.message}" for e in report.errors]
+    holds = wanted == report.answers == accounts.matched and not problems
+    return judged("the mock chain", holds, evidence + "".join(f"; {problem}" for problem in problems[:2]))
+
+
+def kill_and_resume(real: LoadedSuite, scratch: str) -> Item:
+    title, suite, few = "a kill and resume", rehearsal(real, scratch, repeats=2), _few(real)
+    wanted = len(plan_for(suite, few).jobs)
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "markscheme.preflight.victim",
+        real.label,
+        scratch,
+        str(wanted // 2),
+        *few.ids,
+    ]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT) as victim:
+        said = b""
+        while victim.stdout and IN_FLIGHT.encode() not in said and (line := victim.stdout.readline()):
+            said = line
+        victim.kill()
+    if IN_FLIGHT.encode() not in said:
+        return judged(title, False, f"the run ended before it could be killed: {said.decode(errors='replace').strip()}")
+    before = sum(1 for _ in stored_rows(suite))
+    asked = run_suite(suite, few).standing.answered
+    keys = Counter((row["id"], row["arm"], row["repeat"]) for row in stored_rows(suite))
+    twice, unsettled = keys.total() - len(keys), sum(one.unsettled for one in accounts_of(suite).sums)
+    evidence = (
+        f"killed mid-call with {before} of {wanted} stored; the rerun asked for {asked}; "
+        f"{wanted - len(keys)} lost, {twice} twice; {plural(unsettled, 'open reservation')} still counted"
+    )
+    return judged(
+        title, (before, asked, len(keys), twice, unsettled) == (wanted // 2, wanted - before, wanted, 0, 1), evidence
+    )
+
+
+def poisoned_case(real: LoadedSuite, scratch: str) -> Item:
+    suite, few = rehearsal(real, scratch, repeats=2, retries=0), _few(real)
+    victim = next(iter(few.ids))
+
+    class Poisoned(Mock):
+        def ask(self, question: Question) -> Row:
+            if (question.id, question.repeat) == (victim, 0):
+                raise RuntimeError("poisoned")
+            return {**super().ask(question), **({"output": _GARBAGE} if question.id == victim else {})}
+
+    run = run_suite(suite, few, opener=Poisoned)
+    report = report_after(suite, run, Options(selection=few))
+    failed, arms = len(run.standing.failures), len(run.plan.arms)
+    blamed = [finding for finding in report.findings if (finding.id, finding.repeat) == (victim, 0)]
+    errors = [f"; garbage breaks {error.check!r}" for error in report.errors if error.id == victim][:1]
+    retried = run_suite(suite, few).standing.answered
+    evidence = (
+        f"{victim} was made to fail, and to return garbage; {run.standing.answered} of {run.standing.total} were "
+        f"stored; {len(report.unanswered)} unanswered, with {plural(len(blamed), 'finding')}; "
+        f"the next run asked for {retried}"
+    )
+    holds = failed == len(report.unanswered) == retried == arms == run.standing.total - run.standing.answered
+    return judged("a poisoned case", holds and not (blamed or errors), evidence + "".join(errors))
+
+
+def cap_near_zero(real: LoadedSuite, scratch: str) -> Item:
+    few = _few(real)
+    priced = {"price": Price(input=1, output=1), "max_tokens": 16, "max_completion_tokens": None, "repeats": 1}
+    draft = rehearsal(real, scratch, None, **priced)
+    # Room for two of the dearest call, while every call is asked for many times over.
+    cap = round(2 * max(tariff_of(draft, job.arm).worst_case(job.question) for job in plan_for(draft, few).jobs), 12)
+    suite = rehearsal(real, scratch, cap, **{**priced, "repeats": 1000 // len(few.ids)})
+    run = run_suite(suite, few, jobs=32)
+    spent, kept = total(read_ledger(suite.ledger, []).values()), sum(1 for _ in stored_rows(suite))
+    stopped = run.stop is not None and run.stop.kind == "cap"
+    evidence = (
+        f"with 32 jobs and a cap of {dollars(cap)}, it {'stopped' if stopped else 'did not stop'} after "
+        f"{plural(run.standing.answered, 'call')}, spent {dollars(spent)} and kept {kept}"
+    )
+    return judged("a cap near zero", stopped and spent <= cap + 1e-12 and 0 < kept == run.standing.answered, evidence)
+
+
+def replay_from_raw(real: LoadedSuite, scratch: str) -> Item:
+    live, copy, few = rehearsal(real, f"{scratch}/live"), rehearsal(real, f"{scratch}/copy"), _few(real)
+    run_suite(live, few)
+    rows = list(stored_rows(live))
+    then = {(row["id"], row["arm"], row["repeat"]): row["worst"] for row in rows}
+    with StoreWriter(copy) as store:
+        store.extend({name: value for name, value in row.items() if name not in ("worst", "grader")} for row in rows)
+    graded = rescore(copy, Options(selection=few, keep_answers=True)).graded
+    now = {(g.id, g.arm, g.repeat): "error" if g.judgement.errors else g.judgement.worst for g in graded}
+    same = sum(key in now and now[key] == worst for key, worst in then.items())
+    evidence = f"with the stored grades removed, {same} of {len(then)} answers got the same grade again"
+    return judged("a replay from raw text", 0 < same == len(then), evidence)
