@@ -88,7 +88,6 @@ def repo(tmp_path, monkeypatch):
 @pytest.fixture
 def graded(repo):
     """The repository with one committed suite, `a`."""
-    repo.write({".gitignore": ".*.lock\n"})
     repo.add_suite("a")
     repo.save()
     return repo

@@ -159,3 +159,15 @@ def test_a_suite_at_the_root_with_python_and_an_odd_file_name(repo):
     repo.stage({"limits.py": "MOST = 1"})
     repo.write({"limits.py": "MOST = 100"})
     assert repo.grade("hook").code == 1
+
+
+def test_a_submodules_new_commit_touches_the_suites_that_use_it(graded):
+    graded.git("init", "-q", "lib")
+    graded.stage({RULES: 'use "../lib/shared.checks"'})
+    for condition, code in (("true", 0), ("false", 1)):
+        graded.write({"lib/shared.checks": f'check "shared" fatal require {condition}'})
+        graded.git("-C", "lib", "add", ".")
+        graded.git("-C", "lib", "commit", "-q", "-m", condition)
+        graded.git("add", "lib")
+        assert graded.grade("hook").code == code
+        graded.save()

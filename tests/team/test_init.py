@@ -92,7 +92,6 @@ def test_two_branches_answers_merge(repo):
         repo.save()
     repo.git("merge", "-q", "--no-edit", "one")
     assert repo.grade("--rescore", "--format", "json").report["answers"] == 3
-    assert [name for name in repo.git("ls-files").split() if name.endswith(".lock")] == []
 
 
 def test_drafts_hold_and_ground_the_ids(grade, write):

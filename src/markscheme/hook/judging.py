@@ -18,7 +18,6 @@ from markscheme.report.style import Style
 from markscheme.suite.layout import Layout
 from markscheme.suite.loaded import LoadedSuite, Recipe
 
-_OPTIONS = Options(keep=3)
 _MOST_FAULTS = 20
 
 AsksAnew = Callable[[LoadedSuite, str], bool]
@@ -44,7 +43,10 @@ def judge(layout: Layout, asks_anew: AsksAnew, style: Style) -> Ruling:
 
 
 def _judge(suite: LoadedSuite, asks_anew: AsksAnew, style: Style) -> Ruling:
-    report, proof = rescore(suite, _OPTIONS), prove(suite)
+    # Explaining findings takes time, and most commits have none to show.
+    report, proof = rescore(suite, Options(keep=0)), prove(suite)
+    if report.verdict in ("block", "error"):
+        report = rescore(suite, Options(keep=3))
     gated = [name for name, arm in report.arms.items() if arm.gate]
     unchecked = (name for name in gated if report.arms[name].unverified or not report.from_store)
     refused = [name for name in unchecked if asks_anew(suite, name)]

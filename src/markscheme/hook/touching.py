@@ -76,6 +76,8 @@ class Footprint:
             self._file(self._path(name))
         self._folder(self._path(place._replace(folder="").path("answers")))
         self._read_config(self._path(place._replace(folder="").path(CONFIG)))
+        # A submodule is one entry that stands for everything below it.
+        self.files |= listing.paths.intersection(folder for path in self.files for folder in _ancestors(path))
         self._prefixes = tuple("" if folder == "." else f"{folder}/" for folder in self.folders)
 
     def layout_in(self, root: str) -> Layout:
@@ -97,8 +99,7 @@ class Footprint:
         needed = {*filter(self.holds, self.tree.files), *beside}
         if self.runs_python:  # it may open whatever lies near it
             needed.update(path for path in self.tree.files if is_under(path, self.place.folder or "."))
-        # A submodule is one entry that stands for everything below it.
-        return needed | {folder for path in self.files for folder in _ancestors(path) if folder in self.tree.files}
+        return needed
 
     def _path(self, relative: str, folder: str | None = None) -> str:
         return posixpath.normpath(posixpath.join(self.place.folder if folder is None else folder, relative))
@@ -202,5 +203,5 @@ def _module_name(path: str) -> str:
 
 
 def _ancestors(path: str) -> Iterator[str]:
-    while path := posixpath.dirname(path).strip("/"):
+    while path := path.rpartition("/")[0]:
         yield path

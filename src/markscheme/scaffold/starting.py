@@ -43,10 +43,7 @@ _REAL_ARM = """\
 """
 _BUDGET = "[budget]\ncap = 1.00  # dollars, over the ledger's whole life\n"
 _FIRST_CHECKS = "# The first criteria. When an answer goes wrong, add a new dated file with a check that catches it.\n"
-_GIT_LINES = {
-    ".gitattributes": ("*answers/*.jsonl merge=union", "*ledger.jsonl merge=union"),
-    ".gitignore": (".*answers.lock", ".*ledger.jsonl.lock"),
-}
+_ATTRIBUTES = ("*answers/*.jsonl merge=union", "*ledger.jsonl merge=union")
 
 
 class Start:
@@ -102,8 +99,7 @@ class Start:
             with open(path, "x", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 file.write(text)
             yield f"created {display_path(path)}"
-        for name, lines in _GIT_LINES.items():
-            yield from _extend(os.path.join(self.layout.folder, name), lines)
+        yield from _extend(os.path.join(self.layout.folder, ".gitattributes"), _ATTRIBUTES)
 
     def _reader(self, recipe: Recipe) -> LoadedSuite:
         """The suite as it stands. A pack stands in for the checks that it may not have yet."""
