@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any, Literal
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
@@ -40,19 +40,24 @@ def batches_in(file: IO[bytes], path: str, hints: Hints, purpose: Purpose) -> It
         yield from jsonl_batches(file, path, encoding=hints.encoding)
 
 
-def read_rows(path: str, hints: Hints | None = None, purpose: Purpose = "rows") -> list[tuple[int, Row]]:
-    """Every row with its line, for a file that must be whole to be of any use."""
-    hints = hints or Hints()
+def read_entries(path: str, hints: Hints, purpose: Purpose) -> Sequence[tuple[int, Row | Diagnostic]]:
+    """Every row with its line. A diagnostic stands in for a row that could not be read."""
     entries: list[tuple[int, Row | Diagnostic]] = []
     for batch in read_batches(path, hints, purpose):
         entries += zip(batch.lines, batch.rows, strict=True)
         for notice in batch.notices:
             hints.notice(notice)
+    only = entries[0][1] if len(entries) == 1 else None
+    inner = unwrapped(only, by_id=purpose == "cases") if isinstance(only, dict) else None
+    return entries if inner is None else [(0, row) for row in inner]
+
+
+def read_rows(path: str, hints: Hints | None = None, purpose: Purpose = "rows") -> list[tuple[int, Row]]:
+    """Every row with its line, for a file that must be whole to be of any use."""
+    entries = read_entries(path, hints or Hints(), purpose)
     if faults := [row for _, row in entries if isinstance(row, Diagnostic)]:
         raise MarkschemeError(*faults[:20])
-    rows = [(line, row) for line, row in entries if isinstance(row, dict)]
-    inner = unwrapped(rows[0][1], by_id=purpose == "cases") if len(rows) == 1 else None
-    return rows if inner is None else [(0, row) for row in inner]
+    return [(line, row) for line, row in entries if isinstance(row, dict)]
 
 
 def unwrapped(document: Row, by_id: bool = False) -> list[Row] | None:

@@ -42,7 +42,7 @@ class Lint(NamedTuple):
 
 
 def lint(suite: LoadedSuite, options: Options = Options()) -> Lint:  # noqa: B008
-    duplicates = suite.tolerate_duplicate_cases()
+    duplicates = suite.tolerate_bad_cases(broken=False)
     remarks = Remarks()
 
     def answers() -> Iterator[Answer]:

@@ -36,7 +36,10 @@ def rescore(suite: LoadedSuite, options: Options = Options(), progress: Progress
 def report_on(recipe: Recipe, options: Options, progress: Progress | None = None) -> Report:
     """Load and rescore. A suite that does not load gives a report of its faults."""
     try:
-        return rescore(LoadedSuite(recipe), options, progress)
+        suite = LoadedSuite(recipe)
+        faults = suite.tolerate_bad_cases(broken=True)
+        report = rescore(suite, options, progress)
+        return report._replace(verdict="error", faults=[*faults, *report.faults]) if faults else report
     except MarkschemeError as error:
         return Report(recipe.label, "error", faults=error.diagnostics)
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, fault
 from markscheme.files.documents import Row, nest
 from markscheme.files.hints import Hints
 from markscheme.files.mapping import found_fields, map_row
-from markscheme.files.rows import read_rows
+from markscheme.files.rows import read_entries
 
 ID_HINT = "an id is a string or a number"
 _YES = ("true", "yes", "y", "1", "1.0", "x", "✓", "✔", "wahr", "vrai", "verdadero")
@@ -30,33 +30,35 @@ def is_marked(case: Row, flag: str) -> bool:
     return value is not None and str(value).strip().lower() in _YES
 
 
-def load_cases(
-    path: str, columns: Mapping[str, str], hints: Hints, duplicates: list[Diagnostic] | None = None
-) -> dict[str, Row]:
-    """Given a list of `duplicates`, a repeated id is noted there, and its first case is kept."""
-    cases: dict[str, Row] = {}
+class Cases(NamedTuple):
+    by_id: dict[str, Row]
+    broken: list[Diagnostic]
+    duplicates: list[Diagnostic]
+    """Of the cases that share an id, the first is kept."""
+
+
+def read_cases(path: str, columns: Mapping[str, str], hints: Hints) -> Cases:
+    cases = Cases({}, [], [])
     lines: dict[str, int] = {}
-    faults: list[Diagnostic] = []
-    duplicates = faults if duplicates is None else duplicates
-    rows = read_rows(path, hints, "cases")
-    hints.mapped_in_cases |= found_fields((row for _, row in rows), columns)
-    for number, (line, row) in enumerate(rows, 1):
+    entries = read_entries(path, hints, "cases")
+    hints.mapped_in_cases |= found_fields((row for _, row in entries if isinstance(row, dict)), columns)
+    for number, (line, row) in enumerate(entries, 1):
+        if isinstance(row, Diagnostic):
+            # A line that does not parse cannot say for sure that it is held out.
+            cases.broken.append(row._replace(excerpt="") if "holdout" in row.excerpt else row)
+            continue
         case = map_row(row, columns) if columns else nest(row)
         if case.get("group") == "":
             del case["group"]
         case_id = name_of(number if case.get("id") in (None, "") else case["id"])
         if case_id is None:
-            faults.append(Diagnostic(f"case {number} has an id that cannot be used", ID_HINT, path, line))
-        elif case_id in cases:
-            first = f", first on line {lines[case_id]}" if line else ""
-            duplicates.append(
-                Diagnostic(f"duplicate case id {case_id!r}{first}", "give each case its own id", path, line)
-            )
+            cases.broken.append(Diagnostic(f"case {number} has an id that cannot be used", ID_HINT, path, line))
+        elif case_id in lines:
+            message = f"duplicate case id {case_id!r}" + (f", first on line {lines[case_id]}" if line else "")
+            cases.duplicates.append(Diagnostic(message, "give each case its own id", path, line))
         else:
             case.setdefault("id", number)
-            cases[case_id], lines[case_id] = case, line
-    if faults:
-        raise MarkschemeError(*faults[:20])
-    if not cases:
+            cases.by_id[case_id], lines[case_id] = case, line
+    if not entries:
         raise fault("there are no cases in this file", 'add a line such as {"id": "t-1", "input": {…}}', path)
     return cases

@@ -13,7 +13,7 @@ from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.program import Program
 from markscheme.files.documents import Row
 from markscheme.files.references import References, boundary_of
-from markscheme.suite.cases import load_cases, name_of
+from markscheme.suite.cases import Cases, name_of, read_cases
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites
 from markscheme.suite.loading import Loader, is_date
@@ -123,13 +123,12 @@ class LoadedSuite:
     @cached_property
     def cases(self) -> dict[str, Row] | None:
         """By id, in the file's order. None when each answer is its own case."""
-        return self._load_cases(None)
+        return self._load_cases()[0]
 
-    def tolerate_duplicate_cases(self) -> list[Diagnostic]:
-        """Load the cases, keeping the first of each id, and give a diagnostic for each of the others."""
-        duplicates: list[Diagnostic] = []
-        self.cases = self._load_cases(duplicates)
-        return duplicates
+    def tolerate_bad_cases(self, *, broken: bool) -> list[Diagnostic]:
+        """Load the cases in spite of duplicate ids, and of `broken` rows. Gives a diagnostic for each."""
+        self.cases, faults = self._load_cases(duplicates=True, broken=broken)
+        return faults
 
     @property
     def has_own_key(self) -> bool:
@@ -154,18 +153,19 @@ class LoadedSuite:
         named = self.config.cases if self.config else None
         return self.resolve(named) if named else self.layout.cases_file() if self.layout else None
 
-    def _load_cases(self, duplicates: list[Diagnostic] | None) -> dict[str, Row] | None:
+    def _load_cases(
+        self, duplicates: bool = False, broken: bool = False
+    ) -> tuple[dict[str, Row] | None, list[Diagnostic]]:
         path, hints = self.cases_file, self.references.hints
-        try:
-            cases = load_cases(path, self.recipe.columns, hints, duplicates) if path else None
-        except MarkschemeError as error:
-            # A line that does not parse cannot say for sure that it is held out.
-            faults = (d._replace(excerpt="") if "holdout" in d.excerpt else d for d in error.diagnostics)
-            raise MarkschemeError(*faults) from None
+        cases = read_cases(path, self.recipe.columns, hints) if path else Cases({}, [], [])
+        faults = sorted(cases.broken + cases.duplicates, key=lambda fault: fault.line)
+        may_go_on = broken and cases.by_id and not self.lock
+        if (cases.broken and not may_go_on) or (cases.duplicates and not duplicates):
+            raise MarkschemeError(*faults)
         if self.lock and self.has_own_key:
-            as_written = load_cases(path, {}, hints, duplicates) if path and self.recipe.columns else cases
-            self.lock.insist_on_key(as_written or {}, path)
-        return cases
+            as_written = read_cases(path, {}, hints) if path and self.recipe.columns else cases
+            self.lock.insist_on_key(as_written.by_id, path)
+        return cases.by_id if path else None, faults
 
     def _confined(self, path: str | None) -> str | None:
         return path and self.references.confine(path)
