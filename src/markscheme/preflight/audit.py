@@ -77,13 +77,14 @@ def _file(path: str, text: str) -> str:
 
 
 def _sources(suite: LoadedSuite) -> Iterator[str]:
+    hints = suite.references.hints
     yield "## Config\n"
     config = suite.layout.path(CONFIG) if suite.layout and suite.config else None
-    yield _file(config, read_text(config)) if config else f"There is no {CONFIG}: the answers came from elsewhere.\n"
+    yield _file(config, read_text(config, hints)) if config else f"There is no {CONFIG}.\n"
     systems = (suite.resolve(arm.system_file) for arm in suite.arms.values() if arm.system_file)
     if prompts := dict.fromkeys(filter(None, (*map(suite.prompt_file, suite.arms or [None]), *systems))):
         yield "## Prompts\n"
-        yield from (_file(path, read_text(suite.references.confine(path), suite.references.hints)) for path in prompts)
+        yield from (_file(path, read_text(suite.references.confine(path), hints)) for path in prompts)
     yield "## Criteria\n"
     for file in suite.files:
         path, text = file.tree.source

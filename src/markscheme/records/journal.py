@@ -67,6 +67,8 @@ class Journal:
         self.path = path
         self._lock = threading.Lock()
         self._descriptors: list[int] = []
+        self._identity: os.stat_result | None = None
+        self._size = 0
         self._closed = False
 
     def open(self) -> None:
@@ -78,7 +80,8 @@ class Journal:
         try:
             with self._lock:
                 descriptor = self._opened()
-                _write_whole(descriptor, data)
+                _write_whole(descriptor, data, self._size)
+                self._size += len(data)
             # Outside the lock, so that threads share the wait for the disk.
             os.fsync(descriptor)
         except OSError as error:
@@ -95,18 +98,22 @@ class Journal:
         if self._closed:
             raise OSError("the run has ended")
         # An editor or git may put a new file in its place, and lines added to the old one would vanish.
-        if not (self._descriptors and _is_still(self._descriptors[-1], self.path)):
+        found = _status_of(self.path)
+        if not (found and self._identity and os.path.samestat(found, self._identity)):
             os.makedirs(os.path.dirname(self.path) or ".", exist_ok=True)
             self._descriptors.append(_open_to_append(self.path))
-        _mend(self._descriptors[-1], self.path)
+            self._identity, found = os.fstat(self._descriptors[-1]), None
+        if found is None or found.st_size != self._size:
+            _mend(self._descriptors[-1], self.path)
+            self._size = os.fstat(self._descriptors[-1]).st_size
         return self._descriptors[-1]
 
 
-def _is_still(descriptor: int, path: str) -> bool:
+def _status_of(path: str) -> os.stat_result | None:
     try:
-        return os.path.samestat(os.fstat(descriptor), os.stat(path))
+        return os.stat(path)
     except FileNotFoundError:
-        return False
+        return None
 
 
 def _open_to_append(path: str) -> int:
@@ -121,8 +128,8 @@ def _open_to_append(path: str) -> int:
     return descriptor
 
 
-def _write_whole(descriptor: int, data: bytes) -> None:
-    size = os.fstat(descriptor).st_size
+def _write_whole(descriptor: int, data: bytes, size: int) -> None:
+    """Add all of `data` to a file of `size` bytes, or none of it."""
     try:
         while data:
             data = data[os.write(descriptor, data) :]
@@ -142,13 +149,13 @@ def _mend(descriptor: int, path: str) -> None:
     except ValueError:
         aside = _open_to_append(_beside(path, "torn"))
         try:
-            _write_whole(aside, tail + b"\n")
+            _write_whole(aside, tail + b"\n", os.fstat(aside).st_size)
             os.fsync(aside)
         finally:
             os.close(aside)
         os.ftruncate(descriptor, size - len(tail))
     else:
-        _write_whole(descriptor, b"\n")
+        _write_whole(descriptor, b"\n", size)
 
 
 def _open_line(descriptor: int, end: int) -> bytes:

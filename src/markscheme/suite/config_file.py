@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, did_you_mean, fault
+from markscheme.files.hints import Hints
 from markscheme.files.text import read_text
 from markscheme.suite.config import Arm, Budget, Config, Price, Section
 from markscheme.suite.config_rules import Problem, arm_problems
@@ -38,8 +39,8 @@ _KINDS = {
 _MAY_HOLD_A_KEY = re.compile(r"(?i)key|secret|password|authorization|token\b|://\S*@")
 
 
-def load_config(path: str) -> Config:
-    source = Source(path, read_text(path))
+def load_config(path: str, hints: Hints | None = None) -> Config:
+    source = Source(path, read_text(path, hints))
     try:
         data = tomllib.loads(source.text)
         problems = list(_odd_values(data, ()))
@@ -59,9 +60,9 @@ def load_config(path: str) -> Config:
     return config
 
 
-def config_fault(path: str, problem: Problem) -> Diagnostic:
+def config_fault(path: str, problem: Problem, hints: Hints) -> Diagnostic:
     """A fault that shows only later, placed at its key in the file."""
-    return _placed(Source(path, read_text(path)), problem)
+    return _placed(Source(path, read_text(path, hints)), problem)
 
 
 def _placed(source: Source, problem: Problem) -> Diagnostic:
@@ -141,7 +142,9 @@ def _hint_for_unknown(keys: tuple[str, ...]) -> str:
         if key in home.model_fields:
             return f"`{key}` belongs {place}"
     extra = f"to send it to the provider, write parameters = {{ {key} = … }}"
-    return did_you_mean(key, known, extra if section is Arm else f"known: {', '.join(known)}")
+    if section is not Arm:
+        return did_you_mean(key, known, f"known: {', '.join(known)}")
+    return f"{did_you_mean(key, known)}\n{extra}".strip()
 
 
 def _span_of(source: Source, keys: Sequence[str]) -> Span:

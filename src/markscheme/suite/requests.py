@@ -146,7 +146,7 @@ class Requests:
     def _tools(self, arm: Arm) -> list[dict[str, Any]] | None:
         if not isinstance(arm.tools, str):
             return arm.tools
-        tools = read_json(path := self._confined(arm.tools))
+        tools = read_json(path := self._confined(arm.tools), self.suite.references.hints)
         if type(tools) is not list or any(type(tool) is not dict for tool in tools):
             raise fault("this is not a list of tools", 'write [{"name": …, "description": …, "parameters": …}]', path)
         return tools
@@ -154,7 +154,7 @@ class Requests:
     def _schema(self, arm: Arm) -> dict[str, Any] | None:
         if not isinstance(arm.response_schema, str):
             return arm.response_schema
-        schema = read_json(path := self._confined(arm.response_schema))
+        schema = read_json(path := self._confined(arm.response_schema), self.suite.references.hints)
         if type(schema) is not dict:
             raise fault("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
         return schema
