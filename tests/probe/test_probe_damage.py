@@ -179,3 +179,9 @@ def test_another_tool_of_the_key_is_still_damage(probe):
     rows = [{"expected": ["lookup", "refund"], "output": "", "tool_calls": calls}] * 2
     result = probe('check "known" fatal for call in answer.tool_calls require call.name in expected', rows)
     assert list(result.missed("answer.tool_calls[*].name")) == ["from another answer"]
+
+
+def test_a_change_to_what_the_key_wants_is_not_damage(probe):
+    rows = [{"expected": "high", "output": {"urgency": urgency}} for urgency in ("low", "high")]
+    borrowed = probe(ANYTHING, rows).missed("output.urgency")["from another answer"]
+    assert (borrowed["tried"], borrowed["before"], borrowed["after"]) == (1, "high", "low")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from markscheme.engine.values import MISSING, is_empty
 from markscheme.proof.probe.fields import AMOUNT, ID, LABEL, PROSE, Field, Place
 from markscheme.proof.probe.places import CALLS, EACH, TEXT, is_container, replaced, walk
-from markscheme.proof.probe.rightness import alike, input_allows, key_allows_both, same_question, stands_in
+from markscheme.proof.probe.rightness import alike, input_allows, key_allows_both, key_prefers, same_question, stands_in
 from markscheme.proof.probe.sentences import key_words, numerals_that_matter, reworded
 from markscheme.proof.probe.slips import NUMERAL, slips_in_code, slips_in_number, slips_in_sentence
 from markscheme.reading.result import Path
@@ -132,6 +132,8 @@ class Vandal:
     def _is_wrong(self, place: Place, new: Any, old: Any = MISSING) -> bool:
         old = place.value if old is MISSING else old
         if alike(old, new) or (key_allows_both(place.specimen, old, new) and not self._has_already(place, new)):
+            return False
+        if self.field.role in (ID, LABEL) and not is_empty(old) and key_prefers(place.specimen, old, new):
             return False
         if type(old) is float and type(new) in (int, float) and old - abs(old) * _NEAR < new < old + abs(old) * _NEAR:
             return False

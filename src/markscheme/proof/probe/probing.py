@@ -17,7 +17,7 @@ from markscheme.proof.probe.results import BlindSpot, Change, Coverage, Flipped,
 from markscheme.proof.probe.rewrites import Flip, respelling_flips, rewrite_flips
 from markscheme.proof.probe.specimens import Specimen
 from markscheme.proof.probe.suggesting import Adviser, Remedy
-from markscheme.proof.probe.trials import Bench, Miss, Trials
+from markscheme.proof.probe.trials import Bench, Miss, Trials, by_kind
 from markscheme.reading.result import Path
 from markscheme.replay.options import Options
 from markscheme.suite.loaded import LoadedSuite, Recipe
@@ -117,16 +117,13 @@ class _Prober:
     def _blind_spot(self, trials: Trials, search: bool) -> BlindSpot:
         field, misses = trials.field, sorted(trials.misses, key=lambda miss: miss.damage.kind in OF_SHAPE)
         remedy = self._adviser.remedy(field, misses) if search else Remedy(None, None, misses)
-        kinds: dict[str, list[Miss]] = {}
-        for miss in misses:
-            kinds.setdefault(miss.damage.kind, []).append(miss)
         name = self._name(field.pattern)
         return BlindSpot(
             name,
             field.role,
             trials.tried.total(),
             len(misses),
-            [self._unnoticed(group, trials.tried[kind]) for kind, group in kinds.items()],
+            [self._unnoticed(group, trials.tried[kind]) for kind, group in by_kind(misses).items()],
             remedy.suggestion,
             remedy.suspicion,
             tuple(dict.fromkeys(miss.damage.kind for miss in remedy.left)),

@@ -37,6 +37,11 @@ def key_allows_both(specimen: Specimen, old: Any, new: Any) -> bool:
     )
 
 
+def key_prefers(specimen: Specimen, old: Any, new: Any) -> bool:
+    """The change may mend a mistake that the checks let through."""
+    return _in_key(specimen, new) and not _in_key(specimen, old)
+
+
 def input_allows(specimen: Specimen, old: Any, new: Any) -> bool:
     """The new value comes from the input, and the key does not say that the old one is meant."""
     return stands_in(new, specimen.input_text) and not _in_key(specimen, old)

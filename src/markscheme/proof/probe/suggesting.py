@@ -16,7 +16,7 @@ from markscheme.proof.probe.gathering import Material
 from markscheme.proof.probe.places import CALLS, EACH, OUTPUT, TEXT, last_name, spell
 from markscheme.proof.probe.results import Suggestion, Suspicion
 from markscheme.proof.probe.specimens import Specimen, outcome_of, write_json
-from markscheme.proof.probe.trials import Miss
+from markscheme.proof.probe.trials import Miss, by_kind
 from markscheme.proof.probe.writing import check_text, example_text
 from markscheme.reading.result import Path
 from markscheme.suite.loaded import LoadedSuite
@@ -25,6 +25,7 @@ from markscheme.syntax.parser import parse
 
 _LONGEST_EXAMPLE = 400
 _FEW = 200
+_MOST_SCREENED = 8
 _MOST_EXAMPLES = 20
 _MOST_SUSPECTS = 5
 _SUSPECTS_SHARE = 0.2
@@ -80,7 +81,7 @@ class Adviser:
         chosen: list[Candidate] = []
         suspicion = None
         for candidate, program in self._programs(field.pattern):
-            if not any(_catches(program, miss) for miss in left):
+            if not any(_catches(program, miss) for miss in _some_of_each_kind(left)):
                 continue
             if not self._vet(program, field.pattern, pool).rejected:
                 chosen.append(candidate)
@@ -167,6 +168,10 @@ def _suspicion(field: Field, candidate: Candidate, vetting: _Vetting) -> Suspici
     if not few or list in field.types or any(specimen.is_example for specimen in rejected):
         return None
     return Suspicion(candidate.condition, vetting.passes, tuple(dict.fromkeys(specimen.id for specimen in rejected)))
+
+
+def _some_of_each_kind(misses: list[Miss]) -> Iterator[Miss]:
+    return (miss for group in by_kind(misses).values() for miss in group[:: len(group) // _MOST_SCREENED + 1])
 
 
 def _catches(program: Program, miss: Miss) -> bool:

@@ -26,6 +26,13 @@ class Miss(NamedTuple):
     """The checks that it made err. That is no catch: an error blames the suite, and not the answer."""
 
 
+def by_kind(misses: list[Miss]) -> dict[str, list[Miss]]:
+    kinds: dict[str, list[Miss]] = {}
+    for miss in misses:
+        kinds.setdefault(miss.damage.kind, []).append(miss)
+    return kinds
+
+
 class Trials:
     """All the damage to one field."""
 
