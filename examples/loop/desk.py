@@ -1,8 +1,9 @@
 """A support desk behind a loop. The models are stubs with synthetic answers, so this runs offline."""
 
-import json
 import re
 from pathlib import Path
+
+import models
 
 from markscheme.loop import Answer, Decision, Loop, Task
 
@@ -29,15 +30,7 @@ def refund_limit(task: Task) -> bool:
 
 
 def writer(task: Task) -> Answer:
-    """Swaps two digits until it is told, and never stops promising a date."""
-    ticket = task.input["ticket"]
-    order = re.findall(r"\d{5}", ticket)[0]
-    if "late" in ticket:
-        answer = {"order_id": order, "topic": "delivery", "reply": "It will come tomorrow."}
-    else:
-        order = order if task.feedback else order[0] + order[2] + order[1] + order[3:]
-        answer = {"order_id": order, "topic": "billing", "reply": "We are looking into it."}
-    return Answer(json.dumps(answer), cost=0.002)
+    return Answer(**models.small(f"{task.input['ticket']}\n\n{task.feedback}"))
 
 
 desk = Loop(

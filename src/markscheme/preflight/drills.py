@@ -35,6 +35,15 @@ def _few(suite: LoadedSuite) -> Selection:
     return Selection(ids=tuple(islice(suite.cases or (), _DRILLED_CASES)))
 
 
+def _stored_calls(suite: LoadedSuite) -> int:
+    return sum(1 for _ in stored_rows(suite))
+
+
+def _stored_answers(suite: LoadedSuite) -> list[Row]:
+    """Without a loop's earlier attempts."""
+    return [row for row in stored_rows(suite) if not row.get("interim")]
+
+
 def mock_chain(real: LoadedSuite, scratch: str) -> Item:
     suite = rehearsal(real, scratch)
     run = run_suite(suite)
@@ -42,7 +51,7 @@ def mock_chain(real: LoadedSuite, scratch: str) -> Item:
     wanted, accounts = len(run.plan.jobs), accounts_of(suite)
     evidence = f"{plural(wanted, 'request')} rendered; {report.answers:,} graded; {accounts.matched:,} in the ledger"
     problems = [fault.message for fault in report.faults] + [f"{e.check}: {e.message}" for e in report.errors]
-    holds = wanted == report.answers == accounts.matched and not problems
+    holds = wanted == report.answers and accounts.matched == _stored_calls(suite) and not problems
     return judged("the mock chain", holds, evidence + "".join(f"; {problem}" for problem in problems[:2]))
 
 
@@ -67,16 +76,17 @@ def kill_and_resume(real: LoadedSuite, scratch: str) -> Item:
         victim.kill()
     if IN_FLIGHT.encode() not in said:
         return judged(title, False, f"the run ended before it could be killed: {said.decode(errors='replace').strip()}")
-    before = sum(1 for _ in stored_rows(suite))
+    calls, before = _stored_calls(suite), len(_stored_answers(suite))
     asked = run_suite(suite, few).standing.answered
-    keys = Counter((row["id"], row["arm"], row["repeat"]) for row in stored_rows(suite))
-    twice, unsettled = keys.total() - len(keys), sum(one.unsettled for one in accounts_of(suite).sums)
+    keys = {(row["id"], row["arm"], row["repeat"]) for row in _stored_answers(suite)}
+    attempts = Counter((row["id"], row["arm"], row["repeat"], row.get("attempt")) for row in stored_rows(suite))
+    twice, unsettled = attempts.total() - len(attempts), sum(one.unsettled for one in accounts_of(suite).sums)
     evidence = (
         f"killed mid-call with {before} of {wanted} stored; the rerun asked for {asked}; "
         f"{wanted - len(keys)} lost, {twice} twice; {plural(unsettled, 'open reservation')} still counted"
     )
     return judged(
-        title, (before, asked, len(keys), twice, unsettled) == (wanted // 2, wanted - before, wanted, 0, 1), evidence
+        title, (calls, asked, len(keys), twice, unsettled) == (wanted // 2, wanted - before, wanted, 0, 1), evidence
     )
 
 
@@ -113,13 +123,14 @@ def cap_near_zero(real: LoadedSuite, scratch: str) -> Item:
     cap = round(2 * max(tariff_of(draft, job.arm).worst_case(job.question) for job in plan_for(draft, few).jobs), 12)
     suite = rehearsal(real, scratch, cap, **{**priced, "repeats": 1000 // len(few.ids)})
     run = run_suite(suite, few, jobs=32)
-    spent, kept = total(read_ledger(suite.ledger, []).values()), sum(1 for _ in stored_rows(suite))
+    entries, kept = read_ledger(suite.ledger, []).values(), _stored_calls(suite)
+    spent, paid = total(entries), sum(entry.answered for entry in entries)
     stopped = run.stop is not None and run.stop.kind == "cap"
     evidence = (
         f"with 32 jobs and a cap of {dollars(cap)}, it {'stopped' if stopped else 'did not stop'} after "
-        f"{plural(run.standing.answered, 'call')}, spent {dollars(spent)} and kept {kept}"
+        f"{plural(paid, 'call')}, spent {dollars(spent)} and kept {kept}"
     )
-    return judged("a cap near zero", stopped and spent <= cap + 1e-12 and 0 < kept == run.standing.answered, evidence)
+    return judged("a cap near zero", stopped and spent <= cap + 1e-12 and 0 < kept == paid, evidence)
 
 
 def replay_from_raw(real: LoadedSuite, scratch: str) -> Item:

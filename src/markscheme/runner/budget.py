@@ -13,7 +13,7 @@ from markscheme.records.journal import Journal, now
 from markscheme.records.ledger import LEDGER_FORMAT, Entry
 
 _PLACES = 12
-_NAMES_A_CALL = ("call", "arm", "id", "repeat", "request", "target", "model")
+_NAMES_A_CALL = ("call", "arm", "id", "repeat", "request", "target", "model", "via")
 
 
 class Reservation(NamedTuple):

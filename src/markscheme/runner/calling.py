@@ -24,13 +24,14 @@ from markscheme.runner.pricing import Tariff, cap_of, tariff_of
 from markscheme.runner.providers import open_provider
 from markscheme.runner.providers.base import CallFailed, Provider, Question
 from markscheme.runner.rescue import bring_home, rescue
+from markscheme.suite.config import MOST_JOBS
 from markscheme.suite.loaded import LoadedSuite
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
 
 _LONGEST_MESSAGE = 400
-_STOPS = ("unstored", "disk", "refused", "interrupted", "cap")  # of several, the first is reported
+_STOPS = ("unstored", "disk", "refused", "interrupted", "unverified", "cap")  # of several, the first is reported
 
 Opener = Callable[[LoadedSuite, str], Provider]
 Keep = Callable[[Row], object]
@@ -66,6 +67,8 @@ class Caller:
         self.halt = threading.Event()
         self._grader = suite.grader
         self._secrets = Secrets(suite)
+        self._room = {name: threading.Semaphore(line.provider.arm.jobs or MOST_JOBS) for name, line in lines.items()}
+        """The pool counts a job under its own arm, so `jobs` is held here for the calls that escalate."""
         self._dearest: dict[str, float] = {}
         """For each arm, the most that a call has cost beyond its bound."""
 
@@ -84,7 +87,8 @@ class Caller:
         tries = 0
         while True:
             try:
-                return self._attempt(job, name, question, keep)
+                with self._room[name]:
+                    return self._attempt(job, name, question, keep)
             except CallFailed as failure:
                 wait = failure.wait
                 if wait is None:
@@ -104,10 +108,15 @@ class Caller:
 
     def end(self, kind: str, diagnostic: Diagnostic) -> None:
         """Send nothing more. Calls in flight still arrive and are kept."""
-        if self.stop is None or _STOPS.index(kind) < _STOPS.index(self.stop.kind):
-            self.stop = Stop(kind, diagnostic)
+        self.note_stop(kind, diagnostic)
         self.halt.set()
 
+    def note_stop(self, kind: str, diagnostic: Diagnostic) -> None:
+        """Say why some of the work is left undone."""
+        if self.stop is None or _STOPS.index(kind) < _STOPS.index(self.stop.kind):
+            self.stop = Stop(kind, diagnostic)
+
+    # CUT
     def _attempt(self, job: Job, name: str, question: Question, keep: Keep) -> Row:
         provider, tariff = self.lines[name]
         reservation = self._reserve(job, name, question)
@@ -133,6 +142,7 @@ class Caller:
         provider, tariff = self.lines[name]
         label = {"arm": job.arm, "id": job.question.id, "repeat": job.question.repeat}
         label |= {"request": job.question.request.fingerprint, "target": provider.target}
+        label |= {"via": name} if name != job.arm else {}
         label |= {"model": provider.arm.model} if provider.arm.model else {}
         reservation = None
         try:

@@ -9,6 +9,7 @@ from statistics import fmean
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, printable
 from markscheme.records.ledger import dollars, read_ledger, total
 from markscheme.report.style import table
+from markscheme.runner.attempts import looping, question_for, verifier_for
 from markscheme.runner.calling import cost_of_call
 from markscheme.runner.keys import key_of
 from markscheme.runner.plan import Job, Plan
@@ -17,7 +18,9 @@ from markscheme.runner.providers.base import request_bytes
 from markscheme.runner.providers.mock import BYTES_PER_TOKEN
 from markscheme.suite.cases import is_marked
 from markscheme.suite.config import HTTP_PROVIDERS
+from markscheme.suite.escalation import attempt_arms, chain, with_targets
 from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.verifier import MOST_FEEDBACK_BYTES
 
 _MOST_IDS = 12
 
@@ -47,19 +50,21 @@ def dry_run(suite: LoadedSuite, plan: Plan, work: Sequence[Job], reveal: bool) -
         costs = ["?", "?"]
         try:
             likely, worst = _costs(plan, name, jobs, tariff_of(suite, name)) if jobs else (0.0, 0.0)
+            worst += _most_for_later_attempts(suite, name, jobs)
             costs, estimate = [dollars(likely), dollars(worst)], estimate + likely
         except MarkschemeError as error:
             faults += error.diagnostics
         counts = [len(jobs), sum(job.key in plan.stale for job in jobs), sum(key[1] == name for key in plan.fresh)]
         rows.append([name, arm.model or arm.function or arm.provider, *counts, *costs])
-    lines = [*_calls(plan, work), *_first_prompt(work, reveal), *table(rows), ""]
+    lines = [*_calls(plan, work), *_first_prompt(work, reveal), *table(rows), "", *_loops(suite, work)]
     cost = "" if faults else f", for about {dollars(estimate)}"
     lines.append(f"A run would make {plural(len(work), 'call')}{cost}. {budget_line(suite, estimate)}")
-    return lines, faults
+    return lines, list(dict.fromkeys(faults))
 
 
 def missing_keys(suite: LoadedSuite, work: Sequence[Job]) -> Iterator[Diagnostic]:
-    for name in dict.fromkeys(job.arm for job in work if suite.arms[job.arm].provider in HTTP_PROVIDERS):
+    called = with_targets(suite.arms, (job.arm for job in work))
+    for name in (name for name in called if suite.arms[name].provider in HTTP_PROVIDERS):
         try:
             key_of(suite, name)
         except MarkschemeError as error:
@@ -72,6 +77,21 @@ def _costs(plan: Plan, name: str, jobs: Sequence[Job], tariff: Tariff) -> tuple[
     sizes = (request_bytes(tariff.arm, job.question) // BYTES_PER_TOKEN for job in jobs)
     likely = math.fsum(tariff.charge(Tokens(size, output)) for size in sizes) if mean is None else mean * len(jobs)
     return likely, max(likely, math.fsum(tariff.worst_case(job.question) for job in jobs))
+
+
+def _most_for_later_attempts(suite: LoadedSuite, name: str, jobs: Sequence[Job]) -> float:
+    """If every attempt of a loop fails, with the longest feedback."""
+    if not verifier_for(suite, jobs):
+        return 0.0
+    told, later = " " * MOST_FEEDBACK_BYTES, attempt_arms(suite.arms, name)[1:]
+    tariffs = {arm: tariff_of(suite, arm) for arm in later}
+    return math.fsum(tariffs[arm].worst_case(question_for(suite, job, arm, told)) for job in jobs for arm in later)
+
+
+def _loops(suite: LoadedSuite, work: Sequence[Job]) -> Iterator[str]:
+    for name in looping(suite, (job.arm for job in work)):
+        steps = (f"{plural(suite.arms[arm].attempts, 'attempt')} by {arm}" for arm in chain(suite.arms, name))
+        yield printable(f"{name} loops: up to {', then '.join(steps)}. Only the first is counted as a call here.")
 
 
 def _calls(plan: Plan, work: Sequence[Job]) -> Iterator[str]:

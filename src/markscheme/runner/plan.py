@@ -13,6 +13,7 @@ from markscheme.records.store import Key, every_stored_answer, store_files
 from markscheme.runner.faults import arm_fault
 from markscheme.runner.providers.base import Question
 from markscheme.suite.config import HTTP_PROVIDERS
+from markscheme.suite.escalation import with_targets
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
 
@@ -41,7 +42,9 @@ class Plan(NamedTuple):
 def plan_for(suite: LoadedSuite, selection: Selection) -> Plan:
     """Raises MarkschemeError for a prompt that cannot be filled in, or a store that cannot be read."""
     arms, cases = _arms_to_run(suite, selection.arms), _cases_to_run(suite, selection.ids)
-    questions = {(id, arm): _question(suite, arm, id, case) for id, case in cases.items() for arm in arms}
+    called = with_targets(suite.arms, arms)
+    questions = {(id, arm): _question(suite, arm, id, case) for id, case in cases.items() for arm in called}
+    questions = {key: question for key, question in questions.items() if key[1] in arms}
     repeats = {arm: suite.requests.repeats(arm) for arm in arms}
     jobs = [
         Job(arm, cases[id], question._replace(repeat=repeat))

@@ -45,9 +45,17 @@ Outcome = Row | BaseException
 
 
 class Pool:
-    def __init__(self, caller: Caller, jobs: Sequence[Job], width: int, watch: Watch | None = None) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        jobs: Sequence[Job],
+        width: int,
+        watch: Watch | None = None,
+        answer: Callable[[Job], Row] | None = None,
+    ) -> None:
         self.standing = Standing(len(jobs))
         self._caller = caller
+        self._answer = answer or caller.answer
         self._width = min(width, len(jobs))
         self._watch = watch
         self._waiting: dict[str, deque[tuple[int, Job]]] = {}
@@ -79,7 +87,7 @@ class Pool:
     def _work(self) -> None:
         while job := self._handed_out.get():
             try:
-                self._outcomes.put((job, self._caller.answer(job)))
+                self._outcomes.put((job, self._answer(job)))
             except BaseException as error:
                 self._outcomes.put((job, error))
 

@@ -14,12 +14,14 @@ from markscheme.replay.holdout import HIDDEN
 from markscheme.replay.options import Options
 from markscheme.replay.report import Report, gravest
 from markscheme.replay.rescore import rescore
+from markscheme.runner.attempts import Loops, loop_notes, looping, verifier_for
 from markscheme.runner.calling import Opener, Stop, open_caller, open_lines
 from markscheme.runner.plan import Job, Plan, plan_for
 from markscheme.runner.pool import Failure, Pool, Standing, Watch
 from markscheme.runner.providers import open_provider
 from markscheme.runner.rescue import rescue_file
 from markscheme.suite.cases import is_marked
+from markscheme.suite.escalation import with_targets
 from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_JOBS = 4
@@ -44,20 +46,22 @@ def run_suite(
     """Answer those of the chosen jobs that have no fresh answer. Every fault that can be foreseen comes first."""
     plan = plan_for(suite, selection)
     work = plan.missing(choose(plan))
+    verifier = verifier_for(suite, work)
     warnings: list[Diagnostic] = []
     # What the user's code prints must not get into a report.
     with redirect_stdout(sys.stderr):
         # An arm with nothing to do needs no key.
-        lines = open_lines(suite, dict.fromkeys(job.arm for job in work), opener)
+        lines = open_lines(suite, with_targets(suite.arms, (job.arm for job in work)), opener)
         if not (work or os.path.isfile(suite.ledger or "") or os.path.isfile(rescue_file(suite))):
             return Run(plan, Standing(0))
         with open_caller(suite, lines, warnings) as caller:
-            for arm in lines:
+            for arm in dict.fromkeys(job.arm for job in work):
                 caller.store.journal(arm).open()
             # Another run may have ended between the plan and the lock.
             plan = plan_for(suite, selection) if work else plan
             work = plan.missing(work)
-            standing = Pool(caller, work, jobs or _default_jobs(suite, plan), watch).run()
+            answer = Loops(caller, verifier).answer if verifier else caller.answer
+            standing = Pool(caller, work, jobs or _default_jobs(suite, plan), watch, answer).run()
             return Run(plan, standing, caller.stop, warnings)
 
 
@@ -76,6 +80,8 @@ def report_after(suite: LoadedSuite, run: Run, options: Options) -> Report:
     reasons = {failure.job.key: reason_of(failure, options.reveal) for failure in run.standing.failures}
     unanswered = [Gap(*gap[:3], reasons.get(gap[:3], gap.reason)) for gap in report.unanswered]
     report = report._replace(unanswered=unanswered, warnings=[*run.warnings, *report.warnings])
+    if looping(suite, run.plan.arms):
+        report = report._replace(notes=[*report.notes, *loop_notes(suite, plan_for(suite, options.selection))])
     if run.stop is None:
         return report
     if run.stop.kind not in ("cap", "interrupted"):

@@ -6,7 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from markscheme.suite.escalation import RETRY_ON
+
 HTTP_PROVIDERS = ("openai", "anthropic", "gemini")
+MOST_ATTEMPTS = 100
 MOST_JOBS = 1024
 MOST_REPEATS = 10_000
 
@@ -54,6 +57,10 @@ class Arm(Section):
         default=[], description="Files, folders or patterns whose change makes this arm's answers stale."
     )
 
+    attempts: int = Field(default=1, gt=0, le=MOST_ATTEMPTS, description="The most answers to try for each case.")
+    escalate: str | None = Field(default=None, description="The arm that takes over when every attempt has failed.")
+    retry_on: list[str] = Field(default=list(RETRY_ON), description="The grades that force another attempt.")
+
     price: Price | None = None
     timeout: float | None = Field(default=None, gt=0, le=86_400, description="Seconds for one call.")
     retries: int | None = Field(default=None, ge=0, le=100, description="Further tries after a call fails.")
@@ -61,6 +68,10 @@ class Arm(Section):
     jobs: int | None = Field(default=None, gt=0, le=MOST_JOBS, description="The most calls at once to this arm.")
     gate: bool = Field(default=True, description="Whether this arm's verdict sets the exit code.")
     strongest: bool = Field(default=False, description="A pilot warns when this arm loses.")
+
+    @property
+    def loops(self) -> bool:
+        return self.attempts > 1 or self.escalate is not None
 
     @property
     def token_limit(self) -> int | None:

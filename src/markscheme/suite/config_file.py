@@ -26,6 +26,8 @@ _OTHER_NAMES = {
     "system_prompt_file": "system_file",
     "max_output_tokens": "max_tokens",
     "max_retries": "retries",
+    "max_attempts": "attempts",
+    **dict.fromkeys(("fallback", "escalate_to"), "escalate"),
 }
 _KINDS = {
     "string_type": "text in quotes",
@@ -54,7 +56,7 @@ def load_config(path: str, hints: Hints | None = None) -> Config:
         except ValidationError as error:
             problems = _invalid_values(data, error)
         else:
-            problems = [problem for name, arm in config.arms.items() for problem in arm_problems(name, arm)]
+            problems = [problem for name in config.arms for problem in arm_problems(name, config.arms)]
     if problems:
         raise MarkschemeError(*(_placed(source, problem) for problem in problems))
     return config

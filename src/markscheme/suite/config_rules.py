@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from markscheme.diagnostics import did_you_mean
 from markscheme.suite.config import HTTP_PROVIDERS, Arm
+from markscheme.suite.escalation import chain
+from markscheme.syntax.nodes import GRADES
 
 _NEEDS = {
     **dict.fromkeys(HTTP_PROVIDERS, ("model", 'model = "NAME"')),
@@ -30,10 +33,11 @@ class Problem(NamedTuple):
     hint: str
 
 
-def arm_problems(name: str, arm: Arm) -> Iterator[Problem]:
+def arm_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[Problem]:
+    arm = arms[name]
     if not name.strip() or not name.isprintable() or name[0] in "./\\" or ".." in name:
         yield Problem(("arms", name), f"{name!r} cannot name an arm", "use letters, digits and dashes")
-    for key, message, hint in (*_provider_problems(arm), *_request_problems(arm)):
+    for key, message, hint in (*_provider_problems(arm), *_request_problems(arm), *_loop_problems(name, arms)):
         yield Problem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
 
 
@@ -51,6 +55,24 @@ def _provider_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
         yield "base_url", "has a `base_url` that cannot be used", hint
     if arm.provider == "anthropic" and arm.seed is not None:
         yield "seed", "has a `seed`, which Anthropic does not take", "remove it"
+
+
+def _loop_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[tuple[str, str, str]]:
+    arm, names = arms[name], chain(arms, name)
+    if arm.escalate is not None and arm.escalate not in arms:
+        hint = did_you_mean(arm.escalate, arms.keys() - {name}, f"the arms are: {', '.join(arms)}")
+        yield "escalate", f"escalates to {arm.escalate!r}, and there is no such arm", hint
+    elif arms[names[-1]].escalate == name:
+        hint = "let the last arm escalate to none; to try the same one again, set `attempts`"
+        yield "escalate", f"escalates in a circle: {' → '.join((*names, name))}", hint
+    elif arm.provider and names[1:] and not arms[names[1]].provider:
+        yield "escalate", f"escalates to `{names[1]}`, which has no provider", "name an arm that can be called"
+    if "retry_on" in arm.model_fields_set and not arm.loops:
+        yield "retry_on", "would not use its `retry_on`", "add attempts = 3, or an arm to `escalate` to"
+    for grade in arm.retry_on:
+        if grade not in GRADES:
+            hint = did_you_mean(grade, GRADES, f"the grades are {', '.join(GRADES)}")
+            yield "retry_on", f"would retry on {grade!r}, which is not a grade", hint
 
 
 def _request_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:

@@ -50,6 +50,7 @@ class _Setup(NamedTuple):
     system: Prompt | None
     fixed: Request
     reads_input: bool = False
+    escalate: str | None = None
 
 
 class Requests:
@@ -70,6 +71,8 @@ class Requests:
             parts["system prompt"] = _digest(system)
         if setup.reads_input and prompt is not None:
             parts["input"] = _digest(given)
+        if setup.escalate is not None:
+            parts["escalation"] = self.request(setup.escalate, given).fingerprint
         return setup.fixed._replace(prompt=prompt, system=system, parts=parts)
 
     def repeats(self, arm: str) -> int:
@@ -112,10 +115,11 @@ class Requests:
             # The order of a schema's fields is the order in which a model writes them.
             "tools": tools and dumps(tools),
             "response schema": schema and dumps(schema),
+            "loop": arm.loops and [arm.attempts, sorted(set(arm.retry_on))],
             "files": [_content_hash(path) for path in self._dependencies(name, arm)],
         }
         fixed = Request(None, {part: digest(value) for part, value in parts.items() if value}, None, tools, schema)
-        return _Setup(prompt, system, fixed, reads_input=arm.provider == "python")
+        return _Setup(prompt, system, fixed, reads_input=arm.provider == "python", escalate=arm.escalate)
 
     @property
     def _config_file(self) -> str:

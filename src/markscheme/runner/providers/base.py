@@ -26,13 +26,16 @@ class Question(NamedTuple):
     repeat: int
     input: Any
     request: Request
+    feedback: str = ""
+    """For a loop's later attempts, the findings in words."""
 
     @property
     def text(self) -> str:
-        """The prompt, or with no prompt file, the input."""
-        if self.request.prompt is not None:
-            return self.request.prompt
-        return self.input if type(self.input) is str else dumps(self.input)
+        """The prompt, or with no prompt file, the input. Any feedback follows it."""
+        text = self.request.prompt
+        if text is None:
+            text = self.input if type(self.input) is str else dumps(self.input)
+        return f"{text}\n\n{self.feedback}" if self.feedback else text
 
 
 class CallFailed(Exception):

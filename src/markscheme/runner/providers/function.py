@@ -20,7 +20,7 @@ from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.plain import plain
 from markscheme.suite.user_code import describe, import_function, place_of
 
-_OFFERED = ("prompt", "input", "system", "tools", "schema", "model", "parameters", "id", "repeat")
+_OFFERED = ("prompt", "input", "system", "tools", "schema", "model", "parameters", "id", "repeat", "feedback")
 _ANSWER_FIELDS = {"output", "steps", "tool_calls", "finish", "usage", "cost"}
 
 
@@ -54,8 +54,9 @@ class Function(Provider):
     def _call(self, question: Question) -> Row:
         request, parameters = question.request, {**self.arm.parameters, **self.settings(question)}
         values = (question.text, question.input, request.system, request.tools, request.schema, self.arm.model)
-        offered = dict(zip(_OFFERED, (*values, parameters, question.id, question.repeat), strict=True))
-        offered[""] = question.input if request.prompt is None else request.prompt
+        about = (parameters, question.id, question.repeat, question.feedback)
+        offered = dict(zip(_OFFERED, (*values, *about), strict=True))
+        offered[""] = question.input if request.prompt is None and type(question.input) is not str else question.text
         # Copies, since the checks read the same input afterwards.
         positional = [deepcopy(offered[name]) for name in self._positional]
         try:

@@ -28,7 +28,7 @@ class Mock(Provider):
 
     def ask(self, question: Question) -> Row:
         request = question.request
-        random = Random(dumps([self._name, question.id, question.repeat, request.fingerprint]))
+        random = Random(dumps([self._name, question.id, question.repeat, request.fingerprint]) + question.feedback)
         if request.schema:
             row = {"output": dumps(_instance(request.schema, request.schema, random))}
         elif self._samples:
