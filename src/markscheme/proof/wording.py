@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, display_path, plural, printable
+from markscheme.diagnostics import display_path, plural, printable
 from markscheme.proof.lint import Lint
 from markscheme.proof.prove import Proof
+from markscheme.report.json_report import diagnostic_json
 from markscheme.report.style import Style
 
 _FORMAT = 1
@@ -61,14 +62,9 @@ def lint_lines(lint: Lint, strict: bool, style: Style) -> Iterator[str]:
 
 
 def lint_json(lint: Lint, strict: bool) -> dict[str, Any]:
-    return _json(lint, strict, warnings=[{"kind": kind, **_placed(warning)} for kind, warning in lint.slips])
+    return _json(lint, strict, warnings=[{"kind": kind, **diagnostic_json(warning)} for kind, warning in lint.slips])
 
 
 def _json(result: Proof | Lint, strict: bool, **own: Any) -> dict[str, Any]:
-    verdict, errors = _VERDICTS[result.exit_code(strict)], list(map(_placed, result.faults))
+    verdict, errors = _VERDICTS[result.exit_code(strict)], list(map(diagnostic_json, result.faults))
     return {"format": _FORMAT, "suite": result.suite, "verdict": verdict, **own, "errors": errors}
-
-
-def _placed(diagnostic: Diagnostic) -> dict[str, Any]:
-    file = display_path(diagnostic.path)
-    return {"message": diagnostic.message, "hint": diagnostic.hint, "file": file, "line": diagnostic.line}

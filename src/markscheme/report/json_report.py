@@ -41,7 +41,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "counts": report.counts,
         "findings": [_placed(finding) for finding in report.findings],
         "errors": [*map(_fault, report.faults), *map(_placed, report.errors)],
-        "warnings": [_diagnostic(warning) for warning in report.warnings],
+        "warnings": [diagnostic_json(warning) for warning in report.warnings],
         "notes": list(report.notes),
         "unanswered": [gap._asdict() for gap in report.unanswered],
         "stale": [gap._asdict() for gap in report.stale],
@@ -53,13 +53,13 @@ def _placed(item: Finding | SuiteError) -> dict[str, Any]:
     return {**item._asdict(), "file": display_path(item.file)}
 
 
-def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
+def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
     file = display_path(diagnostic.path)
     return {"message": diagnostic.message, "hint": diagnostic.hint, "file": file, "line": diagnostic.line}
 
 
 def _fault(fault: Diagnostic) -> dict[str, Any]:
-    return {"check": "", "id": "", "arm": "", "repeat": 0, **_diagnostic(fault)}
+    return {"check": "", "id": "", "arm": "", "repeat": 0, **diagnostic_json(fault)}
 
 
 def _arm(arm: ArmResult) -> dict[str, Any]:

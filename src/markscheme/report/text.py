@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-from markscheme.diagnostics import plural, printable, width
+from markscheme.diagnostics import Diagnostic, plural, printable, width
 from markscheme.engine.events import ERROR
 from markscheme.engine.findings import Finding, SuiteError
 from markscheme.replay.report import Report, gravest
@@ -105,10 +105,14 @@ def _groups(report: Report) -> list[str]:
     return lines + [f"… and {hidden:,} more, none worse; --format json has them all"] * bool(hidden)
 
 
-def remarks(report: Report, style: Style) -> Iterator[str]:
-    for warning in report.warnings:
+def warning_lines(warnings: Sequence[Diagnostic], style: Style) -> Iterator[str]:
+    for warning in warnings:
         place = f" · {warning.place.removesuffix(':1')}" if warning.path else ""
         yield f"{style.paint('warning', 'risky')}: {printable(warning.message)}{style.paint(place, 'dim')}"
         yield from [f"  {style.paint(warning.hint, 'dim')}"] if warning.hint else ()
+
+
+def remarks(report: Report, style: Style) -> Iterator[str]:
+    yield from warning_lines(report.warnings, style)
     for note in report.notes:
         yield style.paint(note, "dim")

@@ -199,7 +199,7 @@ class LoadedSuite:
             return None
         from markscheme.suite.config_file import load_config
 
-        return load_config(self.references.confine(self.layout.path(CONFIG)))
+        return load_config(self.references.confine(self.layout.path(CONFIG)), self.references.hints)
 
     def _check_files(self) -> list[str]:
         named = self.recipe.checks or [self.resolve(path) for path in getattr(self.config, "checks", None) or ()]

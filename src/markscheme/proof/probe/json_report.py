@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, display_path
+from markscheme.diagnostics import display_path
 from markscheme.engine.values import MISSING
 from markscheme.proof.probe.results import BlindSpot, Change, Flipped, Probe
-from markscheme.report.json_report import json_line
+from markscheme.report.json_report import diagnostic_json, json_line
 
 PROBE_FORMAT = 1
 
@@ -29,8 +29,8 @@ def _as_json(probe: Probe) -> dict[str, Any]:
         "paths": [row._asdict() for row in probe.coverage],
         "exempt": [{"path": path, "because": reason} for path, reason in probe.exempt],
         "wording_checks": list(probe.wording_checks),
-        "warnings": list(map(_diagnostic, probe.warnings)),
-        "errors": list(map(_diagnostic, probe.faults)),
+        "warnings": list(map(diagnostic_json, probe.warnings)),
+        "errors": list(map(diagnostic_json, probe.faults)),
     }
 
 
@@ -50,8 +50,3 @@ def _flipped(flipped: Flipped) -> dict[str, Any]:
 
 def _change(change: Change) -> dict[str, Any]:
     return {name: value for name, value in change._asdict().items() if value is not MISSING}
-
-
-def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
-    file = display_path(diagnostic.path)
-    return {"message": diagnostic.message, "hint": diagnostic.hint, "file": file, "line": diagnostic.line}

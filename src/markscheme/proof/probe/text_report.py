@@ -15,6 +15,7 @@ from markscheme.proof.probe.results import BlindSpot, Change, Flipped, Probe, Su
 from markscheme.reading.strict import dumps
 from markscheme.replay.holdout import HIDDEN
 from markscheme.report.style import Style, table
+from markscheme.report.text import warning_lines
 
 _ROLES = {
     ID: "an id or a code",
@@ -55,7 +56,7 @@ def _report(probe: Probe, style: Style) -> Iterator[str]:
         return
     blocks = [_blind_spot(spot, style) for spot in probe.blind_spots if spot.searched]
     blocks += [_unsearched(probe, style), *_brittle(probe, style), _advice(probe, style)]
-    for block in map(list, (*blocks, _coverage(probe, style), _warnings(probe, style))):
+    for block in map(list, (*blocks, _coverage(probe, style), warning_lines(probe.warnings, style))):
         yield from [*block, ""] if block else ()
     yield _summary(probe)
     brittle = len({flipped.check for flipped in probe.brittle})
@@ -143,13 +144,6 @@ def _coverage(probe: Probe, style: Style) -> Iterator[str]:
         heading, *lines = table([["path", "damaged", "noticed", "mostly by"], *rows])
         yield from (style.paint(heading, "dim"), *lines, *_more(len(probe.coverage) - _MOST_ROWS))
     yield from (style.paint(f"{path} is exempt: {reason}", "dim") for path, reason in probe.exempt)
-
-
-def _warnings(probe: Probe, style: Style) -> Iterator[str]:
-    for warning in probe.warnings:
-        place = f" · {warning.place.removesuffix(':1')}" if warning.path else ""
-        yield f"{style.paint('warning', 'risky')}: {printable(warning.message)}{style.paint(place, 'dim')}"
-        yield from [f"  {style.paint(warning.hint, 'dim')}"] if warning.hint else ()
 
 
 def _summary(probe: Probe) -> str:
