@@ -108,3 +108,8 @@ def test_a_rehearsal_works_straight_after_init(grade, write):
     assert grade("init", cwd=folder).code == 0
     result = grade("run", "--mock", "--format", "json", cwd=folder)
     assert result.code in (0, 1) and result.report["answers"] and not result.report["unanswered"]
+
+
+def test_a_rehearsal_can_name_an_arm_with_no_provider(grade, suite):
+    folder = suite('[arms.a]\nprovider = "mock"\n[arms.old]')
+    assert list(grade("run", folder, "--mock", "--arm", "old", "--format", "json").report["arms"]) == ["old"]

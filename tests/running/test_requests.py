@@ -77,6 +77,7 @@ def test_parameters_cannot_lift_the_worst_case(grade, server, suite, parameters)
         "{{ [1, 2] | random }}",
         "{{ q",
         "{{ late }}",
+        " ",
     ],
 )
 def test_a_prompt_that_cannot_be_filled_in_stops_before_any_call(grade, server, suite, prompt):

@@ -243,3 +243,14 @@ def test_any_arm_has_a_file_of_its_own_inside_the_store():
     names = [file_name(arm) for arm in arms]
     assert names[0] == "gpt-4.1.jsonl" and len(set(names)) == len(arms) and "nul.jsonl" not in names
     assert all(not set(name) & set("/\\:") and name[0] != "." and len(name) < 100 for name in names)
+
+
+@pytest.mark.parametrize("name", ["ledger.jsonl", "answers/a.jsonl"])
+@pytest.mark.parametrize(
+    "resave", [lambda data: data.replace(b"\n", b"\r"), lambda data: data.decode().encode("utf-16")]
+)
+def test_a_file_saved_in_another_form_is_not_taken_for_a_torn_line(grade, server, suite, name, resave):
+    grade("run", folder := suite(server.arm(), cases=2))
+    (folder / name).write_bytes(resave((folder / name).read_bytes()))
+    before = everything_in(folder)
+    assert (grade("run", folder, "--repeats", 2).code, len(server.seen), everything_in(folder)) == (2, 2, before)

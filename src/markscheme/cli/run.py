@@ -66,7 +66,8 @@ def run(arguments: Namespace) -> int:
     if not arguments.mock:
         return _run(with_repeats(suite, arguments.repeats), arguments)
     with TemporaryDirectory(prefix="markscheme-mock-") as scratch:
-        return _run(with_repeats(rehearsal(suite, scratch), arguments.repeats), arguments)
+        mocked = rehearsal(suite, scratch, also=arguments.arm or ())
+        return _run(with_repeats(mocked, arguments.repeats), arguments)
 
 
 def _run(suite: LoadedSuite, arguments: Namespace) -> int:

@@ -142,7 +142,12 @@ def _write_whole(descriptor: int, data: bytes, size: int) -> None:
 def _mend(descriptor: int, path: str) -> None:
     """End a whole last line. Move a torn one to a file of its own, where its bytes are kept."""
     size = os.fstat(descriptor).st_size
-    if not (tail := _open_line(descriptor, size)):
+    tail = _open_line(descriptor, size)
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    if (size and os.read(descriptor, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\r{" in tail:
+        hint = "save it as UTF-8, with a line feed after each line"
+        raise WriteFailed(Diagnostic("cannot add to this file as it was saved", hint, path))
+    if not tail:
         return
     try:
         loads(tail.removeprefix(codecs.BOM_UTF8))

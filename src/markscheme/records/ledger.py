@@ -93,7 +93,7 @@ def _is_torn(text: bytes) -> bool:
     # A torn reservation was never sent, and a torn settlement leaves its reservation standing.
     # A merge can move either away from the end of the file.
     is_start_of_one = text.startswith(_LINE_START) and text.count(_LINE_START) == 1 and text.rstrip()[-1:] != b"}"
-    return is_start_of_one or not (text.endswith(b"\n") or text.startswith(b">>>>>>>"))
+    return is_start_of_one or not (text.endswith(b"\n") or text.startswith(b">>>>>>>") or b"\r{" in text)
 
 
 def _problem(row: Row, path: str, line: int) -> Diagnostic | None:

@@ -99,4 +99,8 @@ def _question(suite: LoadedSuite, arm: str, id: str, case: Row) -> Question:
         raise
     if request.prompt is None and type(given) is not str and suite.arms[arm].provider in HTTP_PROVIDERS:
         raise arm_fault(suite, arm, "has no prompt", 'write prompt.md beside the cases, or name one: prompt = "FILE"')
-    return Question(id, 0, given, request)
+    question = Question(id, 0, given, request)
+    if suite.arms[arm].provider in HTTP_PROVIDERS and not question.text.strip():
+        hint = "an empty message would be paid for; mend the prompt or the case"
+        raise fault(f"the prompt for case {id} is empty", hint, suite.prompt_file(arm) or suite.label)
+    return question

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from copy import copy
 from typing import Any
 
@@ -29,12 +30,15 @@ def with_repeats(suite: LoadedSuite, repeats: int | None) -> LoadedSuite:
     )
 
 
-def rehearsal(suite: LoadedSuite, folder: str, cap: float | None = None, **changes: Any) -> LoadedSuite:
-    """Every arm that would be called is a mock, and all that a run writes goes to `folder`.
+def rehearsal(
+    suite: LoadedSuite, folder: str, cap: float | None = None, also: Collection[str] = (), **changes: Any
+) -> LoadedSuite:
+    """Every arm that would be called, or that `also` names, is a mock, and all that a run writes goes to `folder`.
 
     The provider is part of a request's fingerprint, so these answers could never pass for a real arm's.
     """
-    live = {name: arm for name, arm in suite.arms.items() if arm.provider} or suite.arms or {MOCK_ARM: Arm()}
+    live = {name: arm for name, arm in suite.arms.items() if arm.provider or name in also}
+    live = live or dict(suite.arms) or {name: Arm() for name in also or [MOCK_ARM]}
     update = {"provider": "mock", "price": None, **changes}
     if not any(arm.gate for arm in live.values()):
         update["gate"] = True

@@ -29,8 +29,8 @@ def rescue(suite: LoadedSuite, row: Row) -> str:
             journal.append([row])
     except WriteFailed:
         with suppress(OSError):
-            sys.stderr.write(f"{dumps(row)}\n")
-        return "the answers in flight are printed above, as lines to add to the store"
+            sys.stderr.write(f"this answer could not be written anywhere; add the line to the store:\n{dumps(row)}\n")
+        return "the answers in flight are printed above"
     return f"the answers in flight are kept in {journal.path}, and the next run stores them"
 
 
