@@ -116,7 +116,6 @@ class Caller:
         if self.stop is None or _STOPS.index(kind) < _STOPS.index(self.stop.kind):
             self.stop = Stop(kind, diagnostic)
 
-    # CUT
     def _attempt(self, job: Job, name: str, question: Question, keep: Keep) -> Row:
         provider, tariff = self.lines[name]
         reservation = self._reserve(job, name, question)
