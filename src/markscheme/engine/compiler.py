@@ -10,7 +10,7 @@ from markscheme.engine import pyast as py
 from markscheme.engine.analysis import ANSWER
 from markscheme.engine.criteria import Criterion
 from markscheme.engine.events import Event, add_doubt, restore, snapshot
-from markscheme.engine.expressions import MEMO, ExpressionWriter
+from markscheme.engine.expressions import CACHED_ROOTS, MEMO, ExpressionWriter
 from markscheme.engine.module import ERROR, FRAME, SUBJECT, Module
 from markscheme.engine.partial import Doubt
 from markscheme.engine.subject import GRACE_SECONDS
@@ -22,8 +22,16 @@ APPLIED = py.name("applied")
 def compile_checks(module: Module, checks: Sequence[Criterion]) -> Callable[..., None]:
     """Give `grade(subject, applied)`, which notes events on the subject and sets `applied[number]` for each check."""
     writer = ExpressionWriter(module, "grade", [APPLIED])
-    if module.traced or any(_uses_lets(writer, check.node) for check in checks):
+    uses_lets = any(_uses_lets(writer, check.node) for check in checks)
+    if module.traced or uses_lets:
         writer.code.assign(MEMO, py.dict_of([], []))
+    named = {module.analysis.root(part) for check in checks for part in check.node.walk() if isinstance(part, n.Name)}
+    if module.traced or uses_lets:
+        named.discard("output")  # a `let` may have read it already, and a message must be able to forget that it did
+    for root in CACHED_ROOTS:
+        if root in named:
+            writer.roots[root] = py.name(f"the_{root}")
+            writer.code.assign(writer.roots[root], writer.root_at_hand(root))
     for check in checks:
         _CheckWriter(writer, check).write()
     writer.code.give(py.constant(None))
@@ -96,7 +104,8 @@ class _CheckWriter:
                 if writer.module.traced:
                     code.do(py.method(FRAME, "pop", writer.ref(head), py.constant(None)))
                 return
-        code.assign(py.item(APPLIED, py.constant(self.check.number)), py.constant(True))
+        if not self.check.always_applies:
+            code.assign(py.item(APPLIED, py.constant(self.check.number)), py.constant(True))
         if isinstance(self.check.node, n.Check):
             self._requires(self.check.node.requires, skip)
         else:
@@ -105,7 +114,10 @@ class _CheckWriter:
     def _requires(self, requires: Sequence[n.Require], skip: Callable[[], None]) -> None:
         for require in requires:
             with self.code.when(py.negation(self.writer.condition(require.condition))):
-                self._note(self.writer.ref(require), said=self._message(require.message))
+                if self.writer.module.traced:
+                    self._note(self.writer.ref(require), said=self._message(require.message))
+                else:
+                    self.code.do(py.method(SUBJECT, "note", self.writer.ref(Event(self.check, require, None, ()))))
                 skip()
 
     def _arms(self, arms: Sequence[n.Arm]) -> None:

@@ -32,6 +32,10 @@ class Criterion(NamedTuple):
     node: n.Check | n.Rule
     placed: Placed
 
+    @property
+    def always_applies(self) -> bool:
+        return not any(isinstance(head, n.When | n.For) for head in self.node.heads)
+
 
 class Definition(NamedTuple):
     """A top-level `let`: its latest form, and where the name was first given."""

@@ -70,6 +70,11 @@ def restore(subject: Subject, saved: tuple[Any, ...]) -> None:
 
 def marks_of(subject: Subject, fixed_grades: dict[str, str]) -> list[Mark]:
     """The findings and errors of an answer that the checks have run on, in the checks' order."""
+    events = subject.events
+    if events and len(events) == 1 and subject.reading is None and "finish" not in subject.row:
+        only = events[0]
+        if type(only.step) is n.Require:  # by far the commonest case, and nothing below can change it
+            return [Mark(only.check.grade, only.check.name, events)]
     marks: list[Mark] = []
     blocked: list[Event] = []
     erred: set[str] = set()

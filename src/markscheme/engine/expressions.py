@@ -19,6 +19,7 @@ from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NULL, 
 from markscheme.syntax import nodes as n
 
 MEMO = py.attribute(SUBJECT, "memo")
+CACHED_ROOTS = ("output", "input", "expected")
 
 _ARITHMETIC = {"-": arithmetic.subtract, "*": arithmetic.multiply, "/": arithmetic.divide, "%": arithmetic.modulo}
 _KINDS = {
@@ -151,16 +152,18 @@ class ExpressionWriter(Writer):
         return value
 
     def _root(self, name: str) -> py.Code:
-        if name == "output":
-            at_hand: py.Code = py.attribute(SUBJECT, "value")
-        elif name in ("input", "expected"):
-            at_hand = py.method(py.attribute(SUBJECT, "case"), "get", py.constant(name), self.ref(UNSET))
-        else:
+        if name not in CACHED_ROOTS:
             return py.method(SUBJECT, "whole_case" if name == "case" else name)
-        value = self.code.keep(at_hand)
+        value = self.roots.get(name) or self.code.keep(self.root_at_hand(name))
         with self.code.when(py.compare(value, "is", self.ref(UNSET))):
             self.code.assign(value, py.method(SUBJECT, name))
         return value
+
+    def root_at_hand(self, name: str) -> py.Code:
+        """`output`, `input` or `expected` if that takes no work, or else UNSET."""
+        if name == "output":
+            return py.attribute(SUBJECT, "value")
+        return py.method(py.attribute(SUBJECT, "case"), "get", py.constant(name), self.ref(UNSET))
 
     def _field(self, node: n.Expr, name: str) -> py.Code:
         base, key = self.value(node), py.constant(name)

@@ -14,7 +14,7 @@ from markscheme.engine.analysis import ANSWER, UNKNOWN, Analysis, Variable
 from markscheme.engine.doubts import Operand, blame, refuse
 from markscheme.engine.functions.registry import BadArgument
 from markscheme.engine.partial import OPEN_LIST, OPEN_OBJECT, OpenList, OpenObject
-from markscheme.engine.values import KIND_OF_TYPE
+from markscheme.engine.values import KIND_OF_TYPE, OBJECT, STRING
 from markscheme.files.references import References
 from markscheme.syntax import nodes as n
 
@@ -72,6 +72,8 @@ class Writer:
         self.from_answer = from_answer
         self.code = py.Function(name, [SUBJECT, *parameters])
         self.frame = FRAME if module.traced else py.constant(None)
+        self.roots: dict[str, ast.Name] = {}
+        """Locals that hold `output`, `input` or `expected` from their first use on."""
         module.functions.append(self.code)
 
     def depends_on_answer(self, node: n.Expr) -> bool:
@@ -87,7 +89,10 @@ class Writer:
         types = self.module.types(kinds)
         if len(types) == 1:
             return py.compare(py.type_of(value), "is", self.ref(*types))
-        return py.compare(py.type_of(value), "in", self.ref(types))
+        among = py.compare(py.type_of(value), "in", self.ref(types))
+        # Trying the likeliest type first saves a hash look-up.
+        likeliest = STRING if kinds & STRING else OBJECT if kinds & OBJECT else 0
+        return py.either(self.has_type(value, likeliest), among) if likeliest else among
 
     def insist(self, operand: Operand, value: py.Code, known: int = UNKNOWN) -> None:
         """Leave the condition undecided unless `value` is of a kind that its place takes."""

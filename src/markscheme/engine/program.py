@@ -42,6 +42,7 @@ class Program:
         self.references = references
         self.functions = functions
         self.checks: Sequence[Criterion] = criteria.checks
+        self._always_applied = [check.always_applies for check in criteria.checks]
         checker = Checker(criteria, references, functions)
         try:
             self.analysis = checker.run()
@@ -60,7 +61,8 @@ class Program:
         return other
 
     def unapplied(self) -> list[bool]:
-        return [False] * len(self.criteria.checks)
+        """For `run` to fill in: whether each check has applied. One with no `when` or `for` always does."""
+        return self._always_applied.copy()
 
     def marks(self, row: Row, case: Row) -> list[Mark]:
         """An answer's findings and errors without their words, from the fast build."""

@@ -15,7 +15,7 @@ from markscheme.files.documents import Row, nest
 from markscheme.limits import CHECK_SECONDS, MAX_ANSWER_CHARS, MAX_NESTING
 from markscheme.reading.answer import read, visible_text
 from markscheme.reading.result import Path, Reading
-from markscheme.reading.strict import dumps, is_deeper, loads
+from markscheme.reading.strict import dumps, is_deeper, loads, nests_past
 
 UNSET: Final = object()
 GRACE_SECONDS = 0.1
@@ -102,13 +102,14 @@ class Subject:
 
     def output(self) -> Any:
         raw = self.row.get("output")
-        if type(raw) is str:
+        if type(raw) is str and (size := len(raw)) <= MAX_ANSWER_CHARS:
             try:
-                short = len(raw) < _TOO_SHORT_TO_NEST
-                value = self.parse(raw) if short else loads(raw) if len(raw) <= MAX_ANSWER_CHARS else None
+                value = self.parse(raw)
             except ValueError:
                 value = None
-            if type(value) is dict or type(value) is list:
+            if (type(value) is dict or type(value) is list) and (
+                size < _TOO_SHORT_TO_NEST or not nests_past(raw, value, MAX_NESTING)
+            ):
                 self.value = value
                 return value
         elif type(raw) is dict and not is_deeper(raw, MAX_NESTING):

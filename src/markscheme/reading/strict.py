@@ -100,9 +100,14 @@ def loads(data: str | bytes, max_nesting: int = MAX_NESTING) -> Any:
     else:
         if has_long_digits(data.encode() if isinstance(data, str) else data):
             value = _loads_exactly(data, max_nesting)
-    if len(data) > 2 * max_nesting and _count_brackets(data) > max_nesting and is_deeper(value, max_nesting):
+    if nests_past(data, value, max_nesting):
         raise TooDeep(max_nesting)
     return value
+
+
+def nests_past(data: str | bytes, value: Any, limit: int) -> bool:
+    """`is_deeper`, for a value parsed from `data`, which nearly always settles it at a glance."""
+    return len(data) > 2 * limit and _count_brackets(data) > limit and is_deeper(value, limit)
 
 
 def is_deeper(value: Any, limit: int) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, did_you_mean, display_path
 from markscheme.files.documents import Row
@@ -14,6 +15,8 @@ from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_ARM = "default"
 MOST_FAULTS = 1000
+
+_ID, _OUTPUT, _REPEAT = itemgetter("id"), itemgetter("output"), itemgetter("repeat")
 
 Answer = tuple[str, str, int, Row, Row]
 """id, arm, repeat, the stored row and its case. A plain tuple, as there can be millions."""
@@ -93,32 +96,58 @@ class Joiner:
         self.used_positions = False
         """Whether a row's number or line has found its way into an id or a message."""
 
-    def answers(self, batch: Batch) -> Iterator[Answer]:
-        cases, default_arm = self.cases, self.default_arm
+    def answers(self, batch: Batch) -> Iterable[Answer]:
         for notice in batch.notices:
             self.remarks.warn(notice)
         if self.columns or batch.text_cells:
             batch = self._in_our_terms(batch)
+        answers = self._all_at_once(batch.rows) or list(self._one_by_one(batch))
+        self.rows_before += len(batch.rows)
+        self._is_first_batch = self._is_first_batch and not batch.rows
+        return answers
+
+    def _all_at_once(self, rows: list[Any]) -> Iterable[Answer] | None:
+        """Column by column, which is twice as fast, if no row needs any of the care that `_one_by_one` takes."""
+        if self.selection.arms or self.selection.ids:
+            return None
+        try:
+            ids = list(map(_ID, rows))
+            cases = rows if self.cases is None else list(map(self.cases.__getitem__, ids))
+            if not (_are_names(ids) and all(map(_OUTPUT, rows))):
+                return None
+            names = set().union(*rows)
+            label = "arm" if "arm" in names else "model" if "model" in names else None
+            arms = list(map(itemgetter(label), rows)) if label else [self.default_arm] * len(rows)
+            repeats = list(map(_REPEAT, rows)) if "repeat" in names else [0] * len(rows)
+        except (KeyError, TypeError):
+            return None
+        if (label and not _are_names(arms)) or ("repeat" in names and set(map(type, repeats)) != {int}):
+            return None
+        return zip(ids, arms, repeats, rows, cases, strict=True)
+
+    def _one_by_one(self, batch: Batch) -> Iterator[Answer]:
         selective = bool(self.selection.arms or self.selection.ids)
         for at, row in enumerate(batch.rows):
             if not isinstance(row, dict):
                 self._fault(row)
                 continue
-            id, arm, repeat = row.get("id"), row.get("arm") or row.get("model") or default_arm, row.get("repeat", 0)
+            id, arm, repeat = (
+                row.get("id"),
+                row.get("arm") or row.get("model") or self.default_arm,
+                row.get("repeat", 0),
+            )
             if type(id) is not str or type(arm) is not str or type(repeat) is not int or not id:
                 if not (key := self._key(row, self.rows_before + at + 1, batch.lines[at])):
                     continue
                 id, arm, repeat = key
             if selective and not self._selected(id, arm):
                 continue
-            case = row if cases is None else cases.get(id)
+            case = row if self.cases is None else self.cases.get(id)
             if case is None:
                 if not (self._lacks("id", row, batch) or (not row.get("error") and self._lacks("output", row, batch))):
                     self.no_case(id, batch.lines[at])
             elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch, at):
                 yield id, arm, repeat, row, case
-        self.rows_before += len(batch.rows)
-        self._is_first_batch = self._is_first_batch and not batch.rows
 
     def no_case(self, id: str, line: int) -> None:
         assert self.cases and self.cases_file
@@ -215,6 +244,10 @@ class Joiner:
             message = f"answer {gap.id!r} has no `output`; its fields are {_listed(row)}"
             self._fault(Diagnostic(message, map_hint("output", row), self.path, batch.lines[at]))
         return "output" in row
+
+
+def _are_names(values: list[Any]) -> bool:
+    return set(map(type, values)) == {str} and all(values)
 
 
 def _listed(columns: Row) -> str:

@@ -60,13 +60,18 @@ class Marker:
         tally, arm = self.tally, answer[1]
         if subject.reading and subject.reading.repaired:
             cell["repaired"] += 1
-        for event in subject.events or ():
-            tally.applied[event.check.number] = True
         marks = marks_of(subject, self.program.criteria.fixed_grades)
-        buckets = [(mark.grade, mark.check, arm) for mark in marks]
-        if self.options.keep_answers or any(map(tally.has_room, buckets)):
+        buckets = []
+        wanted = self.options.keep_answers
+        for grade, check, events in marks:
+            buckets.append((grade, check, arm))
+            wanted = wanted or tally.has_room(buckets[-1])
+            for event in events:
+                tally.applied[event.check.number] = True
+        if wanted:
             buckets = self._explain(answer, marks)
-        cell["flawed"] += bool(buckets)
+        if buckets:
+            cell["flawed"] += 1
         for bucket in buckets:
             cell[bucket[0]] += 1
             tally.totals[bucket] = tally.totals.get(bucket, 0) + 1

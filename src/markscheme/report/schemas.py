@@ -184,14 +184,6 @@ class Answer(Open):
     """Its worst grade when it was stored. A rescore never reads this."""
     grader: str | None = None
     """The fingerprint of the criteria that gave `worst`."""
-    call: str | None = None
-    """Its call in the ledger."""
-    worst: str | None = None
-    """Its worst grade when it was stored. Rescoring never reads this."""
-    grader: str | None = None
-    """The grader that gave `worst`."""
-    refusal: str | None = None
-    """The model's words, if it refused."""
     imported: dict[str, Any] | None = None
     """Where `grade import` found it."""
     attempt: int | None = None
