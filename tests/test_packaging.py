@@ -110,6 +110,7 @@ def test_every_library_that_the_source_imports_is_declared():
     # The installs above borrow the dev tools too, so they would not notice.
     owners = packages_distributions()
     libraries = set(imported_modules()) - set(sys.stdlib_module_names) - {"markscheme", "_typeshed"}
+    libraries.remove("pytest")  # only pytest itself loads the plug-in
     for_users = declared(PROJECT["optional-dependencies"].keys() - {"dev"}) | {"pydantic-core"}  # pydantic pins it
     assert {
         name for name in libraries if for_users.isdisjoint(map(distribution_name, owners.get(name, [name])))
