@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import repeat
 from time import monotonic, thread_time
 from typing import Any, Final
+
+import orjson
 
 from markscheme.engine.doubts import Frame, Unreadable
 from markscheme.engine.functions.registry import GraderFault
@@ -61,6 +64,29 @@ def read_output(row: Row) -> Reading:
     return read(raw_of(output), finish_of(row) if output is None or type(output) is str else "stop")
 
 
+def parse_ahead(rows: Sequence[Row]) -> list[Any]:
+    """Each row's `output` if it is a plain JSON object, or else UNSET. The rows must hold no huge integer.
+
+    Reading such an answer has no effect on its verdict, so it may be done for many at once, needed or not.
+    """
+    raws: list[Any] = list(map(dict.get, rows, repeat("output")))
+    values: list[Any] = []
+    unread = iter(raws)
+    while len(values) < len(raws):
+        try:
+            values.extend(map(orjson.loads, unread))
+        except ValueError:
+            values.append(UNSET)
+    if set(map(type, values)) == {dict} and max(map(len, raws)) < _TOO_SHORT_TO_NEST:
+        return values
+    return [
+        value
+        if type(value) is dict and len(raw) <= MAX_ANSWER_CHARS and not nests_past(raw, value, MAX_NESTING)
+        else UNSET
+        for raw, value in zip(raws, values, strict=True)
+    ]
+
+
 class Subject:
     __slots__ = (
         "case",
@@ -83,7 +109,7 @@ class Subject:
     def __init__(self, row: Row, case: Row, parse: Callable[[str], Any] = loads) -> None:
         """`parse` may be a faster parser, when the caller knows that the row holds no huge integer.
 
-        While `events` and `reading` are None, setting `row`, `case`, `value` and `parts` anew makes it another's.
+        Setting `row`, `case`, `value`, `parts`, `reading` and `events` anew makes it another answer's.
         """
         self.row = row
         self.case = case

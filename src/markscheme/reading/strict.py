@@ -14,7 +14,8 @@ _PLAIN_DIGITS = 640
 _SHAPES = bytes(48 if byte in b"-0123456789" else 32 if byte in b" \t\r\n[,:" else 120 for byte in range(256))
 # The shortest integers outside 64 bits have 20 characters, a sign included.
 _LONG_RUN = b"0" * 20
-_STRIDE = 4
+_STRIDE = 5
+_MOST_WINDOWS = 200
 _SAMPLED_RUN = b"0" * (len(_LONG_RUN) // _STRIDE)
 
 
@@ -81,8 +82,14 @@ class ExactNumbers:
 
 def has_long_digits(data: bytes) -> bool:
     """Whether plain `orjson.loads` might turn an integer in `data` into a float."""
-    if _SAMPLED_RUN not in data[::_STRIDE].translate(_SHAPES):
-        return False
+    sample = data[::_STRIDE].translate(_SHAPES)
+    at = sample.find(_SAMPLED_RUN)
+    for _ in range(_MOST_WINDOWS):
+        if at < 0:
+            return False
+        if _LONG_RUN in data[max(0, at - 1) * _STRIDE : (at + 1) * _STRIDE + len(_LONG_RUN)].translate(_SHAPES):
+            break
+        at = sample.find(_SAMPLED_RUN, at + 1)
     shapes = data.translate(_SHAPES)
     return b" " + _LONG_RUN in shapes or shapes.startswith(_LONG_RUN)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -20,6 +20,23 @@ _ID, _OUTPUT, _REPEAT = itemgetter("id"), itemgetter("output"), itemgetter("repe
 
 Answer = tuple[str, str, int, Row, Row]
 """id, arm, repeat, the stored row and its case. A plain tuple, as there can be millions."""
+
+
+class Columns(NamedTuple):
+    """Some answers, field by field, so that built-in loops can do most of the work on them."""
+
+    ids: Sequence[str] = ()
+    arms: Sequence[str] = ()
+    repeats: Sequence[int] = ()
+    rows: Sequence[Row] = ()
+    cases: Sequence[Row] = ()
+
+    @classmethod
+    def of(cls, answers: Iterable[Answer]) -> Columns:
+        return cls(*zip(*answers, strict=True))
+
+    def answers(self) -> Iterator[Answer]:
+        return zip(self.ids, self.arms, self.repeats, self.rows, self.cases, strict=True)
 
 
 class Gap(NamedTuple):
@@ -96,17 +113,20 @@ class Joiner:
         self.used_positions = False
         """Whether a row's number or line has found its way into an id or a message."""
 
-    def answers(self, batch: Batch) -> Iterable[Answer]:
+    def answers(self, batch: Batch) -> Iterator[Answer]:
+        return self.columns_of(batch).answers()
+
+    def columns_of(self, batch: Batch) -> Columns:
         for notice in batch.notices:
             self.remarks.warn(notice)
         if self.columns or batch.text_cells:
             batch = self._in_our_terms(batch)
-        answers = self._all_at_once(batch.rows) or list(self._one_by_one(batch))
+        answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(batch))
         self.rows_before += len(batch.rows)
         self._is_first_batch = self._is_first_batch and not batch.rows
         return answers
 
-    def _all_at_once(self, rows: list[Any]) -> Iterable[Answer] | None:
+    def _all_at_once(self, rows: list[Any]) -> Columns | None:
         """Column by column, which is twice as fast, if no row needs any of the care that `_one_by_one` takes."""
         if self.selection.arms or self.selection.ids:
             return None
@@ -123,7 +143,7 @@ class Joiner:
             return None
         if (label and not _are_names(arms)) or ("repeat" in names and set(map(type, repeats)) != {int}):
             return None
-        return zip(ids, arms, repeats, rows, cases, strict=True)
+        return Columns(ids, arms, repeats, rows, cases)
 
     def _one_by_one(self, batch: Batch) -> Iterator[Answer]:
         selective = bool(self.selection.arms or self.selection.ids)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from itertools import count, islice, repeat
+from typing import Any
 
 import orjson
 
+from markscheme.engine.analysis import ROOTS
 from markscheme.engine.events import ERROR, Mark, marks_of
 from markscheme.engine.findings import Finding, SuiteError
-from markscheme.engine.subject import UNSET, Subject
+from markscheme.engine.subject import UNSET, Subject, parse_ahead
 from markscheme.reading.strict import dumps, loads
-from markscheme.records.answers import Answer
+from markscheme.records.answers import Answer, Columns
 from markscheme.replay.holdout import concealed
 from markscheme.replay.options import Options
 from markscheme.replay.tally import SAMPLE_SIZE, Graded, Tally
@@ -18,46 +21,54 @@ from markscheme.suite.cases import is_marked, name_of
 from markscheme.suite.loaded import LoadedSuite
 
 
+def _group_name(group: Any) -> str:
+    return group if type(group) is str else "" if group is None else name_of(group) or dumps(group)
+
+
 class Marker:
     def __init__(self, suite: LoadedSuite, options: Options, sampling: bool = True) -> None:
-        self.sampling = sampling
         self.program = suite.program
         self.options = options
+        self.sampling = sampling
         self.has_cases = suite.cases is not None
         self.tally = Tally(self.program.unapplied(), options.keep)
+        self.reads_output = ROOTS["output"] in self.program.analysis.bindings.values()
 
-    def mark(self, answers: Iterable[Answer], small_integers: bool = False) -> None:
-        run, tally, has_cases, keep_answers = self.program.run, self.tally, self.has_cases, self.options.keep_answers
-        applied = tally.applied
-        if self.sampling and len(tally.sample) < SAMPLE_SIZE:
-            answers = list(answers)
-            tally.sample += answers[: SAMPLE_SIZE - len(tally.sample)]
+    def mark(self, answers: Columns, small_integers: bool = False) -> None:
+        """`small_integers` says that plain orjson reads these answers exactly."""
+        self._count(answers)
+        rows, run, applied = answers.rows, self.program.run, self.tally.applied
         parse = orjson.loads if small_integers else loads
-        last_arm, last_group = None, None
-        cell: dict[str, int] = {}
-        answered: set[str] = set()
+        values = parse_ahead(rows) if small_integers and self.reads_output else [UNSET] * len(rows)
+        all_special = self.options.keep_answers
+        may_be_cut = any(finish != "stop" for finish in filter(None, map(dict.get, rows, repeat("finish"))))
         subject = Subject({}, {}, parse)  # reused, since making one costs as much as a check
-        for answer in answers:
-            id, arm, _, row, case = answer
-            group = case.get("group")
-            if arm != last_arm or (group is not last_group and (group != last_group or type(group) is not str)):
-                last_arm, last_group = arm, group
-                cell = tally.cell(arm, "" if group is None else name_of(group) or dumps(group))
-                answered = tally.answered.setdefault(arm, set())
-            cell["answers"] += 1
-            if has_cases:
-                answered.add(id)
-            subject.row = row
-            subject.case = case
-            subject.value = UNSET
+        for at, subject.row, subject.case, subject.value in zip(count(), rows, answers.cases, values):
             subject.parts = None
             run(subject, applied)
-            if subject.events or subject.reading or keep_answers or ("finish" in row and row["finish"] != "stop"):
-                self._look_closer(answer, subject, cell)
-                subject = Subject(row, case, parse)
+            if subject.events or subject.reading or all_special or (may_be_cut and subject.row.get("finish")):
+                self._look_closer(
+                    (answers.ids[at], answers.arms[at], answers.repeats[at], rows[at], subject.case), subject
+                )
+                subject.events = subject.reading = None
 
-    def _look_closer(self, answer: Answer, subject: Subject, cell: dict[str, int]) -> None:
+    def _count(self, answers: Columns) -> None:
+        tally, arms = self.tally, answers.arms
+        if self.sampling and len(tally.sample) < SAMPLE_SIZE:
+            tally.sample += islice(answers.answers(), SAMPLE_SIZE - len(tally.sample))
+        groups = list(map(dict.get, answers.cases, repeat("group")))
+        if arms and arms.count(arms[0]) == groups.count(None) == len(arms):
+            tally.cell(arms[0], "")["answers"] += len(arms)
+        else:
+            for (arm, group), size in Counter(zip(arms, map(_group_name, groups), strict=True)).items():
+                tally.cell(arm, group)["answers"] += size
+        if self.has_cases:
+            for id, arm in zip(answers.ids, arms, strict=True):
+                tally.answered[arm].add(id)
+
+    def _look_closer(self, answer: Answer, subject: Subject) -> None:
         tally, arm = self.tally, answer[1]
+        cell = tally.cell(arm, _group_name(subject.case.get("group")))
         if subject.reading and subject.reading.repaired:
             cell["repaired"] += 1
         marks = marks_of(subject, self.program.criteria.fixed_grades)
@@ -77,8 +88,8 @@ class Marker:
             tally.totals[bucket] = tally.totals.get(bucket, 0) + 1
 
     def _explain(self, answer: Answer, marks: list[Mark]) -> list[tuple[str, str, str]]:
-        id, arm, repeat, row, case = answer
-        graded = Graded(*answer, self.program.judge(row, case, marks).about(id, arm, repeat))
+        _, arm, _, row, case = answer
+        graded = Graded(*answer, self.program.judge(row, case, marks).about(*answer[:3]))
         if is_marked(case, "holdout") and not self.options.reveal:
             graded = concealed(graded)
         if self.options.keep_answers:

@@ -7,30 +7,34 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from markscheme.diagnostics import MarkschemeError, fault
-from markscheme.records.answers import Answer, Joiner, Remarks
+from markscheme.records.answers import Answer, Columns, Joiner, Remarks
 from markscheme.records.sources import Source, batches_of, sources_at
 from markscheme.records.store import chosen_answers, store_files
 from markscheme.replay import shards
 from markscheme.replay.crews import Crew, tallies
 from markscheme.replay.marking import Marker
+from markscheme.replay.mismatches import mismatched_kinds
 from markscheme.replay.options import Options, Progress
 from markscheme.replay.report import Report
 from markscheme.replay.shards import Shard
 from markscheme.replay.verdict import conclude
 from markscheme.suite.loaded import LoadedSuite, Recipe
+from markscheme.suite.strays import stray_files
 
 
 def rescore(suite: LoadedSuite, options: Options = Options(), progress: Progress | None = None) -> Report:  # noqa: B008
     stored, sources = find_answers(suite, options)
     marker = Marker(suite, options)
     remarks = marker.tally.remarks
-    marker.mark(chosen_answers(suite, stored, options.selection, remarks))
+    marker.mark(Columns.of(chosen_answers(suite, stored, options.selection, remarks)))
     if sources:
         crew, planned = _share_out(suite, options, sources)
         with closing(crew):
             for tally in tallies(crew, planned, progress):
                 marker.tally.merge(tally)
-    return conclude(suite, options, marker.tally, from_store=not sources)
+    report = conclude(suite, options, marker.tally, from_store=not sources)
+    mismatches = mismatched_kinds(suite, marker.tally.sample) if marker.tally.sample else []
+    return report._replace(warnings=[*stray_files(suite), *report.warnings, *mismatches])
 
 
 def report_on(recipe: Recipe, options: Options, progress: Progress | None = None) -> Report:

@@ -74,7 +74,7 @@ def mark_shard(
     joiner.rows_before = shard.before.rows if shard.before else 0
     try:
         for batch in batches_of(shard.source, suite) if shard.start is None else _batches(shard, opener):
-            marker.mark(joiner.answers(batch), batch.small_integers)
+            marker.mark(joiner.columns_of(batch), batch.small_integers)
             if shard.before is None and (joiner.used_positions or remarks.warnings):
                 return None
             if advance:

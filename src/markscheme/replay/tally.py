@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from markscheme.engine.findings import Finding, Judgement, SuiteError
@@ -36,7 +37,7 @@ class Tally:
         """Counts by arm and group."""
         self.totals: dict[Bucket, int] = {}
         self.kept: dict[Bucket, list[Finding | SuiteError]] = {}
-        self.answered: dict[str, set[str]] = {}
+        self.answered: defaultdict[str, set[str]] = defaultdict(set)
         """Case ids by arm, when there is a cases file."""
         self.graded: list[Graded] = []
         self.sample: list[Answer] = []
@@ -63,7 +64,7 @@ class Tally:
             kept = self.kept.setdefault(bucket, [])
             kept += items[: None if self.keep is None else self.keep - len(kept)]
         for arm, ids in later.answered.items():
-            self.answered.setdefault(arm, set()).update(ids)
+            self.answered[arm].update(ids)
         self.graded += later.graded
         self.sample = (self.sample + later.sample)[:SAMPLE_SIZE]
         self.remarks.merge(later.remarks)
