@@ -136,6 +136,8 @@ class Joiner:
             if not (_are_names(ids) and all(map(_OUTPUT, rows))):
                 return None
             names = set().union(*rows)
+            if "interim" in names:
+                return None
             label = "arm" if "arm" in names else "model" if "model" in names else None
             arms = list(map(itemgetter(label), rows)) if label else [self.default_arm] * len(rows)
             repeats = list(map(_REPEAT, rows)) if "repeat" in names else [0] * len(rows)
@@ -150,6 +152,8 @@ class Joiner:
         for at, row in enumerate(batch.rows):
             if not isinstance(row, dict):
                 self._fault(row)
+                continue
+            if row.get("interim") is True:  # a looping arm's step towards an answer
                 continue
             id, arm, repeat = (
                 row.get("id"),
