@@ -15,7 +15,7 @@ _SPACE = re.compile(r"[ \t\r\n]*+")
 _COMMENT = re.compile(r"(?://|\#(?=\s))(?:[^\n<]++|<(?!/think>))*+|/\*(?:[^*<]++|\*(?!/)|<(?!/think>))*+(\*/)?")
 _END = re.compile(r"\Z|```|~~~|`{1,2}\Z")
 _SIGN_OFF = re.compile(strings.SIGN_OFF)
-_PLAIN = r'[^"\\\x00-\x1f]{0,64}+'  # a longer string is found faster by `str.find`
+_PLAIN = r'[^"\\\x00-\x1f]{0,400}+'  # a longer string is found faster by `str.find`
 _PLAIN_KEY = re.compile(rf'"({_PLAIN})": ?+')
 _UNQUOTED_KEY = re.compile(r"(?!\d)[\w$]++")
 _UNFINISHED_KEY = re.compile(r"""(?:"(?:[^"\\\n]++|\\.)*+\\?|'(?:[^'\\\n]++|\\.)*+\\?|/)\s*+(?:\Z|```)""")
@@ -28,7 +28,8 @@ _LOOKS_STRICT = re.compile(r'\{\s*+(?:\}|"[^}]{0,2000}+.)|\[\s*+(?:\]|["{\[\dtfn
 # Runs of members or items that need no mending, each with its comma and the start of the next in sight.
 _SCALAR = rf'(?:"{_PLAIN}"|-?(?:0|[1-9][0-9]{{0,17}}+)(?:\.[0-9]{{1,30}}+)?+|true|false|null)'
 _PLAIN_MEMBERS = re.compile(rf'(?:"{_PLAIN}": ?+{_SCALAR},[ \r\n]*+(?="{_PLAIN}(?:":|"?\Z)))++')
-_PLAIN_ITEMS = re.compile(rf'(?:{_SCALAR},[ \r\n]*+(?=["0-9tfn-]))++')
+_FLAT_OBJECT = rf'\{{(?:[ \r\n]*+"{_PLAIN}": ?+{_SCALAR}(?:,(?=[ \r\n]*+")|(?=[ \r\n]*+\}})))++[ \r\n]*+\}}'
+_PLAIN_ITEMS = re.compile(rf'(?:(?:{_SCALAR}|{_FLAT_OBJECT}),[ \r\n]*+(?=["0-9tfn{{-]))++')
 
 
 def _finite(token: str) -> float:
@@ -149,7 +150,7 @@ class Parser:
                 raise _Ended(after, None)
             self._mend_missing_comma(after, position, is_object)
         if not is_object:
-            if plain := _PLAIN_ITEMS.match(text, position):
+            if len(self._stack) < MAX_NESTING and (plain := _PLAIN_ITEMS.match(text, position)):
                 container += _decode("[" + plain[0].rstrip()[:-1] + "]")[0]
                 position = plain.end()
             return self._read_value(position, len(container))
