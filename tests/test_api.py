@@ -67,3 +67,35 @@ def test_rescoring_one_arm():
         "careful": ("ship", "missed"),
         "hasty": ("block", "fatal"),
     }
+
+
+@pytest.fixture
+def keyed(write):
+    files = {
+        "2026-01-01-a.checks": 'check "a" missed require output.n == expected.n',
+        "cases.jsonl": [{"id": "i-1", "input": "q", "expected": {"n": 1}}, {"id": 7, "expected": {"n": 7}}],
+        "answers/m.jsonl": [{"id": "i-1", "output": {"n": 1}}],
+    }
+    return markscheme.load(write(files))
+
+
+def test_a_case_by_its_id(keyed):
+    assert keyed.grade('{"n": 2}', expected={"n": 2}, case="i-1").worst is None
+    assert [keyed.grade('{"n": 1}', case=id).worst for id in ("i-1", 7)] == [None, "missed"]
+    with pytest.raises(markscheme.MarkschemeError, match="did you mean `i-1`"):
+        keyed.grade("{}", case="i-11")
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"case": [1]}, {"finish": 1}, {"tool_calls": {"name": "f"}}, {"steps": [1]}, {"usage": 3}, {"cost": "1"}],
+)
+def test_an_argument_of_the_wrong_type_is_named(keyed, wrong):
+    with pytest.raises(markscheme.MarkschemeError, match=f"{next(iter(wrong))} has the type"):
+        keyed.grade("{}", **wrong)
+
+
+def test_results_and_reports_are_neither_true_nor_false(keyed):
+    for outcome in (keyed.grade("{}", case=7), keyed.rescore()):
+        with pytest.raises(TypeError, match="neither true nor false"):
+            bool(outcome)

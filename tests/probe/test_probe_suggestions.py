@@ -84,7 +84,7 @@ def test_a_check_that_fails_one_clean_answer_is_not_offered_and_the_answer_is_na
 def test_a_suggestion_avoids_the_suites_names(probe):
     checks = 'let fold = 1 let number = 2 check "x agrees with the key" missed require answer.readable'
     result = probe(checks, keyed(3, 12))
-    assert result.suggested("output.x").startswith('check "x agrees with the key (2)"')
+    assert result.suggested("output.x").startswith('check "output.x agrees with the key"')
     assert result.pasted().code == 0
 
 

@@ -23,7 +23,7 @@ from markscheme.syntax.nodes import GRADES
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE", help="a file, `-`, or a stored answer's id")
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help="the suite's folder (default: the one below here)")
+    flags.add_suites(parser, one=True)
     parser.add_argument("--name", required=True, metavar="SLUG", help="names the case, the files and the check")
     parser.add_argument("--input", metavar="JSON", help="the case's input, as JSON or plain text")
     parser.add_argument("--expected", metavar="JSON", help="the case's answer key, as JSON or plain text")
@@ -36,6 +36,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    flags.unswap(arguments, "trace")
     suite = flags.one_suite(arguments)
     trace = read_failure(suite, arguments.trace, tuple(arguments.arm or ()), arguments.repeat)
     for name in ("input", "expected"):

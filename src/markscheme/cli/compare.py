@@ -10,16 +10,14 @@ examples:
 """
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 
 from markscheme.cli import flags
-from markscheme.cli.output import print_faults, save, write
+from markscheme.cli.output import emit, print_faults, style_for
 from markscheme.cli.progress import ProgressBar
 from markscheme.comparison.formats import render
 from markscheme.comparison.model import compare
 from markscheme.comparison.sides import sides_of
-from markscheme.report.style import Style
 from markscheme.suite.layout import CHECKS, CONFIG
 
 
@@ -29,8 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_sources(parser)
     flags.add_arm(parser)
     flags.add_only(parser)
-    parser.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="(default: text)")
-    parser.add_argument("--output", metavar="FILE", help="write the comparison to FILE")
+    flags.add_format(parser, ("text", "json", "markdown"))
     parser.add_argument("--all", action="store_true", help="list every case, not the worst 30")
     flags.add_reveal(parser)
 
@@ -44,10 +41,7 @@ def run(arguments: Namespace) -> int:
         sides = sides_of(suite, flags.options(arguments), progress)
     print_faults(list(dict.fromkeys(warning for side in sides for warning in side.report.warnings)), "warning")
     comparison = compare(sides, suite.cases or ())
-    if arguments.output in (None, "-"):
-        write(render(arguments.format, comparison, Style.of(sys.stdout), arguments.all))
-    else:
-        save(arguments, render(arguments.format, comparison, Style(), arguments.all))
+    emit(arguments, render(arguments.format, comparison, style_for(arguments), arguments.all))
     return comparison.exit_code
 
 

@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Collection
 
 from markscheme.diagnostics import fault
 from markscheme.records.answers import Selection
 from markscheme.replay.options import Options
 from markscheme.report.formats import FORMATS
+from markscheme.suite.layout import CHECKS, CONFIG
 from markscheme.suite.loaded import LoadedSuite, Recipe, recipes_for
+
+_FORMAT_OF_ENDING = {
+    **dict.fromkeys([".html", ".htm"], "html"),
+    **dict.fromkeys([".json", ".jsonl"], "json"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    ".xml": "junit",
+    ".csv": "csv",
+}
 
 
 def positive(text: str) -> int:
@@ -24,8 +35,11 @@ def _column(text: str) -> tuple[str, str]:
     return field, column
 
 
-def add_suites(parser: ArgumentParser) -> None:
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help="a suite's folder (default: all below this one)")
+def add_suites(parser: ArgumentParser, one: bool = False) -> None:
+    default = "the only one" if one else "all"
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"a suite's folder (default: {default} below this one)"
+    )
 
 
 def add_criteria(parser: ArgumentParser) -> None:
@@ -68,11 +82,35 @@ def add_workers(parser: ArgumentParser) -> None:
     parser.add_argument("--cluster", metavar="ADDRESS", help="grade --answers on this Dask cluster; they may be URLs")
 
 
-def add_report(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, default="text", help="the report's format (default: text)")
+def add_format(parser: ArgumentParser, formats: Collection[str]) -> None:
+    def settle(arguments: Namespace) -> None:
+        ending = os.path.splitext(arguments.output or "")[1]
+        arguments.format = arguments.format or _FORMAT_OF_ENDING.get(ending.lower(), "text")
+        if arguments.format not in formats:
+            message = f"{ending} stands for the {arguments.format} format, which `{parser.prog}` does not have"
+            raise fault(message, f"choose another ending, or pass --format with one of {', '.join(formats)}")
+
+    parser.add_argument("--format", choices=formats, help="the report's format (default: by FILE's ending, or text)")
     parser.add_argument("--output", metavar="FILE", help="write the report to FILE")
+    parser.set_defaults(settle=settle)
+
+
+def add_report(parser: ArgumentParser) -> None:
+    add_format(parser, FORMATS)
     parser.add_argument("--all", action="store_true", help="show every finding, not a few for each check")
     add_reveal(parser)
+
+
+def unswap(arguments: Namespace, name: str) -> None:
+    """Take `SUITE THING` for `THING SUITE`, since most commands name the suite first."""
+    first, rest = getattr(arguments, name), arguments.suites
+    if rest and _is_suite(first) and not _is_suite(rest[-1]):
+        setattr(arguments, name, rest[-1])
+        arguments.suites = [first, *rest[:-1]]
+
+
+def _is_suite(place: str) -> bool:
+    return os.path.isdir(place) or os.path.isfile(place if place.endswith((CHECKS, CONFIG)) else f"{place}.{CONFIG}")
 
 
 def recipes(arguments: Namespace) -> list[Recipe]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from markscheme.cli import flags
-from markscheme.cli.output import print_faults, write
+from markscheme.cli.output import emit, print_faults, style_for
 from markscheme.cli.sections import section
 from markscheme.diagnostics import MarkschemeError
 from markscheme.proof.lint import Lint
@@ -24,7 +23,7 @@ def add_flags(parser: ArgumentParser, strict: str) -> None:
     flags.add_suites(parser)
     flags.add_criteria(parser)
     parser.add_argument("--strict", action="store_true", help=strict)
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
+    flags.add_format(parser, ("text", "json"))
     flags.add_reveal(parser)
 
 
@@ -35,8 +34,7 @@ def inspect_suites(
     as_lines: Callable[[Result, bool, Style], Iterable[str]],
     as_json: Callable[[Result, bool], dict[str, Any]],
 ) -> int:
-    style: Style = Style.of(sys.stdout)
-    code = 0
+    style, code, text = style_for(arguments), 0, ""
     # Loose check files need no answers here.
     loose = arguments.checks and not getattr(arguments, "answers", None)
     recipes = flags.recipes(Namespace(**{k: v for k, v in vars(arguments).items() if not (loose and k == "answers")}))
@@ -47,8 +45,9 @@ def inspect_suites(
             result = kind(recipe.label, faults=error.diagnostics)
         print_faults(result.faults)
         if arguments.format == "json":
-            write(json_line(as_json(result, arguments.strict)))
+            text += json_line(as_json(result, arguments.strict))
         else:
-            write(section(recipe.label, as_lines(result, arguments.strict, style), len(recipes), style))
+            text += section(recipe.label, as_lines(result, arguments.strict, style), len(recipes), style)
         code = max(code, result.exit_code(arguments.strict))
+    emit(arguments, text)
     return code

@@ -1,4 +1,4 @@
-"""Find checks that load, and still cannot do their job: a misspelt path, an arm that nothing reaches, and the like.
+"""Find checks that load, and still cannot do their job: a misspelt path, a rule arm that nothing reaches, and so on.
 
 exit codes: 0 done, 1 there is a warning and --strict was given, 2 error
 

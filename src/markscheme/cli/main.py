@@ -63,7 +63,10 @@ def _dispatch(argv: list[str]) -> int:
     if name is not None:
         argv.remove(name)
         parser, run = load_command(name)
-        return run(parser.parse_intermixed_args(argv))
+        arguments = parser.parse_intermixed_args(argv)
+        if "settle" in arguments:  # a default that depends on another flag
+            arguments.settle(arguments)
+        return run(arguments)
     if first in ("--version", "-V"):
         print(f"markscheme {__version__}")
         return 0

@@ -20,10 +20,7 @@ def deliver(reports: Sequence[Report], arguments: Namespace) -> int:
     """Show the reports as `--format` and `--output` ask, and give the exit code."""
     for report in reports:
         print_faults(report.faults)
-    if arguments.output in (None, "-"):
-        write(render(arguments.format, reports, Style.of(sys.stdout)))
-    else:
-        save(arguments, render(arguments.format, reports, Style()))
+    emit(arguments, render(arguments.format, reports, style_for(arguments)))
     return EXIT_CODES[gravest(report.verdict for report in reports)]
 
 
@@ -43,20 +40,30 @@ def write(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def save(arguments: Namespace, text: str) -> None:
+def style_for(arguments: Namespace) -> Style:
+    return Style.of(sys.stdout) if arguments.output in (None, "-") else Style()
+
+
+def emit(arguments: Namespace, text: str) -> None:
+    """Print the text, or write it where `--output` says."""
     path = arguments.output
-    if os.path.isfile(path) and _is_an_input(path, arguments):
-        raise fault("--output would overwrite a file that is graded or grades", "choose another name", path)
+    if path in (None, "-"):
+        write(text)
+        return
+    if _is_an_input(path, arguments):
+        verb = "overwrite" if os.path.exists(path) else "make"
+        raise fault(f"--output would {verb} a file that is graded or grades", "choose another name", path)
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         file.write(text)
 
 
 def _is_an_input(path: str, arguments: Namespace) -> bool:
-    given = vars(arguments)
-    named = [*(given.get("answers") or ()), *(given.get("checks") or ()), given.get("cases") or ""]
-    real = os.path.realpath(path)
-    folder, name = os.path.split(real)
-    in_store = folder.endswith("answers") and name.endswith(".jsonl")
-    is_named = any(other and os.path.realpath(other) in (real, folder) for other in named)
-    return is_named or in_store or name.endswith(_SUITE_FILES) or name.startswith(("cases.", "prompt."))
+    folder, name = os.path.split(os.path.realpath(path))
+    if name.lower().endswith(_SUITE_FILES) or (folder.endswith("answers") and name.endswith(".jsonl")):
+        return True
+    if not os.path.isfile(path):
+        return False
+    from markscheme.cli.overwriting import is_an_input
+
+    return is_an_input(path, arguments)

@@ -12,15 +12,13 @@ examples:
   grade probe --checks my.checks --answers saved.jsonl --seed 7 --format json
 """
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from markscheme.cli import flags
-from markscheme.cli.output import print_faults, write
+from markscheme.cli.output import emit, print_faults, style_for
 from markscheme.proof.probe import json_report, text_report
 from markscheme.proof.probe.probing import probe
 from markscheme.proof.probe.results import EXIT_CODES
-from markscheme.report.style import Style
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,10 +26,9 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_criteria(parser)
     flags.add_sources(parser)
     flags.add_arm(parser)
+    flags.add_only(parser)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="choose other damage (default: 0)")
-    parser.add_argument(
-        "--format", choices=("text", "json"), default="text", help="the report's format (default: text)"
-    )
+    flags.add_format(parser, ("text", "json"))
     flags.add_reveal(parser)
 
 
@@ -40,7 +37,6 @@ def run(arguments: Namespace) -> int:
     probes = [probe(recipe, options, arguments.seed) for recipe in flags.recipes(arguments)]
     for result in probes:
         print_faults(result.faults)
-    write(
-        json_report.render(probes) if arguments.format == "json" else text_report.render(probes, Style.of(sys.stdout))
-    )
+    is_json = arguments.format == "json"
+    emit(arguments, json_report.render(probes) if is_json else text_report.render(probes, style_for(arguments)))
     return max(EXIT_CODES[result.verdict] for result in probes)

@@ -16,6 +16,7 @@ from markscheme.cli.output import print_faults, write
 from markscheme.comparison.sides import grade_every_arm
 from markscheme.diagnostics import fault
 from markscheme.replay.report import EXIT_CODES
+from markscheme.replay.verdict import NoAnswers
 from markscheme.report.show import render
 from markscheme.report.style import Style
 from markscheme.suite.cases import is_marked
@@ -24,7 +25,7 @@ from markscheme.suite.loaded import LoadedSuite
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="the case's id")
-    flags.add_suites(parser)
+    flags.add_suites(parser, one=True)
     flags.add_criteria(parser)
     flags.add_sources(parser)
     flags.add_arm(parser)
@@ -33,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    flags.unswap(arguments, "id")
     arguments.only = [arguments.id]
     suite = _suite_of(arguments)
     report = grade_every_arm(suite, flags.options(arguments))
@@ -43,7 +45,7 @@ def run(arguments: Namespace) -> int:
         raise fault(f"{arguments.id!r} has no repeat {arguments.repeat}", f"it has: {repeats}")
     # That the id has no answer is a fault to `--rescore`. Here the gap itself is shown, with what to do.
     is_known = bool(case or report.unanswered)
-    faults = [f for f in report.faults if not (is_known and f.message.startswith("there is no answer with"))]
+    faults = [f for f in report.faults if not (is_known and isinstance(f, NoAnswers))]
     print_faults(faults)
     hidden = case and is_marked(case, "holdout") and not arguments.reveal
     write(render(report, answers, {} if hidden else case, Style.of(sys.stdout)))

@@ -75,7 +75,7 @@ class Checker:
         steps: tuple[n.Require | n.Arm, ...] = node.requires if isinstance(node, n.Check) else node.arms
         for step, before in zip(steps, (None, *steps), strict=False):
             if before is not None and before.condition is None:
-                self._fault(step, "this arm comes after `otherwise`, so it can never hold", "move `otherwise` last")
+                self._fault(step, "this rule arm comes after `otherwise`, so it never holds", "move `otherwise` last")
             if step.condition:
                 self._condition(step.condition, scope)
             for part in step.message.parts if step.message else ():

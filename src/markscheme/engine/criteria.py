@@ -59,6 +59,8 @@ class Criteria:
         self.meanings: dict[str, str] = {}
         self.exemptions: list[n.Exempt] = []
         self._defined: dict[str, n.Node] = {}
+        self._too_early: set[str] = set()
+        """Names that were replaced before they were defined, which is one fault and not two."""
         self._in_force: dict[str, tuple[n.Check | n.Rule, Placed]] = {}
         for placed in record:
             self._apply(placed)
@@ -94,12 +96,30 @@ class Criteria:
 
     def _check_novelty(self, node: n.Check | n.Rule | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
         word = type(node).__name__.lower()
-        if earlier and not node.replaces:
+        if earlier and not node.replaces and node.name in self._too_early:
+            self._too_early.remove(node.name)
+        elif earlier and not node.replaces:
             message = f"`{node.name}` is already defined at {earlier.span.place}"
             self._fault(node, message, f"write `replace {word}` to take its place, or choose another name")
         elif node.replaces and not earlier:
-            hint = did_you_mean(node.name, known, "drop `replace`, or date this file after the one that defines it")
+            if hint := self._order_hint(node):
+                self._too_early.add(node.name)
+            otherwise = "drop `replace`, or date this file after the one that defines it"
+            hint = hint or did_you_mean(node.name, known, otherwise)
             self._fault(node, f"there is no earlier `{node.name}` to replace", hint)
+
+    def _order_hint(self, node: n.Check | n.Rule | n.Let | n.Retire) -> str:
+        """What to do if the name is defined, only later."""
+        kinds = (n.Let,) if isinstance(node, n.Let) else (n.Check, n.Rule)
+        own = next(placed for placed in self.record if placed.node is node)
+        for placed in self.record[self.record.index(own) + 1 :]:
+            other = placed.node
+            if isinstance(other, kinds) and other.name == node.name and not other.replaces:
+                if other.span.source.path == node.span.source.path:
+                    return f"it is defined further down, at {other.span.place}; move this below it"
+                why = "files of one day load by name" if placed.date == own.date else "files load by date"
+                return f"{why}, so {other.span.place} comes later; rename or redate this file to follow it"
+        return ""
 
     def _retire(self, node: n.Retire) -> None:
         if self._in_force.pop(node.name, None):
@@ -107,7 +127,8 @@ class Criteria:
         if node.name in self._defined:
             self._fault(node, f"`{node.name}` is already retired", "remove this statement")
         else:
-            hint = did_you_mean(node.name, self._in_force, "date this file after the one that defines it")
+            otherwise = "date this file after the one that defines it"
+            hint = self._order_hint(node) or did_you_mean(node.name, self._in_force, otherwise)
             self._fault(node, f"there is no earlier check or rule `{node.name}` to retire", hint)
 
     def _fault(self, node: n.Node, message: str, hint: str) -> None:

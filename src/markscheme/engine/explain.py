@@ -14,8 +14,9 @@ from markscheme.engine.locating import locate
 from markscheme.engine.partial import OPEN_TYPES, Lost
 from markscheme.engine.showing import fill_in, show, show_around, source
 from markscheme.engine.subject import Subject
-from markscheme.engine.values import ANY, NUMBER, Missing, name_kinds
+from markscheme.engine.values import ANY, LIST, NUMBER, OBJECT, STRING, Missing, name_kinds
 from markscheme.reading.result import Path, spell_path
+from markscheme.reading.strict import loads
 from markscheme.syntax import nodes as n
 
 _MOST_DETAILS = 6
@@ -36,7 +37,7 @@ def explained(event: Event, said: list[Any] | None, subject: Subject, frame: Fra
         problem = explainer.cause(doubt)
         if step is None or getattr(step, "grade", None) != event.grade:
             step, message = arm, ""
-            problem += f", so the {arm.grade or 'pass'} arm may hold"
+            problem += f", so the rule's {arm.grade or 'pass'} arm may hold"
     if step is not None and step is event.step:
         if step.condition:
             explainer.why(step.condition, frame)
@@ -80,6 +81,13 @@ def _is_literal(node: n.Expr) -> bool:
     return True
 
 
+def _holds_json(text: str) -> bool:
+    try:
+        return type(loads(text)) in (dict, list)
+    except (ValueError, RecursionError):
+        return False
+
+
 class _Explainer:
     def __init__(self, subject: Subject, analysis: Analysis) -> None:
         self.subject = subject
@@ -117,6 +125,8 @@ class _Explainer:
             return f"{name} is missing{self._why_missing(node, frame)}"
         wanted = cause.operand.wanted & ANY
         convert = "; convert it with number(…) if that is meant" if wanted == NUMBER and type(value) is str else ""
+        if type(value) is str and wanted & (LIST | OBJECT) and not wanted & STRING and _holds_json(value):
+            convert = f"; it is text that holds JSON, so write json({name})"
         given = name if _is_literal(node) else f"{name} is {show(value)}, which"
         return f"{given} is not {name_kinds(wanted)}{convert}"
 

@@ -8,7 +8,8 @@ from markscheme.engine.criteria import CUT_OFF, RANK, UNREADABLE, Criteria, Crit
 from markscheme.engine.events import ERROR, Mark, marks_of
 from markscheme.engine.findings import Finding, Judgement, SuiteError
 from markscheme.engine.showing import show, show_around
-from markscheme.engine.subject import Subject
+from markscheme.engine.subject import Subject, finish_of, raw_of, read_output
+from markscheme.files.documents import Row
 from markscheme.syntax import nodes as n
 
 _OUTCOMES = (ERROR, *n.GRADES, "blocked", "pass", "skipped")  # of several for one check, the first stands
@@ -43,6 +44,22 @@ def _finding(mark: Mark) -> Finding:
     )
 
 
+def _stored(subject: Subject, name: str) -> list[Row]:
+    items = subject.row.get(name)
+    return items if type(items) is list and all(type(item) is dict for item in items) else []
+
+
+def _cut_part(subject: Subject) -> tuple[str, str] | None:
+    """The name and text of the tool call or step that the cut fell in."""
+    parts = []
+    for at, call in enumerate(_stored(subject, "tool_calls")):
+        arguments = (call["function"] if type(call.get("function")) is dict else call).get("arguments")
+        parts.append((f"answer.tool_calls[{at}].arguments", {"output": arguments, "finish": finish_of(subject.row)}))
+    parts += [(f"steps[{at}].output", step) for at, step in enumerate(_stored(subject, "steps"))]
+    cut = ((name, row) for name, row in parts if row.get("output") is not None and read_output(row).cut)
+    return next(((name, raw_of(row["output"])) for name, row in cut), None)
+
+
 def _reading_finding(mark: Mark, subject: Subject) -> Finding:
     reading, raw = subject.read(), subject.raw()
     needed = {event.check.name: event.explanation for event in mark.events}
@@ -50,9 +67,13 @@ def _reading_finding(mark: Mark, subject: Subject) -> Finding:
         message = f"{reading.problem or 'the answer holds no JSON'}: {show(raw)}"
         details = [f"needed by: {', '.join(needed)}"]
         advice = "ask for JSON in the prompt, or guard the checks with `when answer.readable`"
+        if _stored(subject, "tool_calls"):
+            message = message if raw.strip() else "the answer is only a tool call, so it has no `output`"
+            advice = "read `answer.tool_calls[0].arguments`, or guard the checks with `when answer.readable`"
     else:
         lost = f", losing {', '.join(reading.cut)}" if reading.readable and reading.cut else ""
-        message = f"the answer was cut off{lost}: it ends {show_around(raw, len(raw), len(raw))}"
+        part, text = (None if lost else _cut_part(subject)) or ("the answer", raw)
+        message = f"{part} was cut off{lost}: it ends {show_around(text, len(text), len(text))}"
         details = [f"needed by {name}: {why.message}" for name, why in needed.items() if why]
         advice = "raise max_tokens, or ask for a shorter answer"
     deciding = next((event for event in mark.events if event.grade == mark.grade), next(iter(mark.events), None))

@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.engine.criteria import Criterion
-from markscheme.proof.formats import unasserted_formats
+from markscheme.proof.schemas import misspelt_keywords, unasserted_formats
 from markscheme.records.answers import Answer, Remarks
 from markscheme.replay.absent import absent_paths
 from markscheme.replay.holdout import concealed_faults
+from markscheme.replay.mismatches import mismatched_kinds, words_sought_in_keys
 from markscheme.replay.options import Options
 from markscheme.replay.rescore import each_answer
 from markscheme.replay.unfinished import unfinished_checks
 from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.strays import stray_files
 from markscheme.syntax import nodes as n
 from markscheme.syntax.canonical import canonical
 
@@ -57,6 +59,10 @@ def lint(suite: LoadedSuite, options: Options = Options()) -> Lint:  # noqa: B00
         "unreached-arm": _unreached_arms(suite, answers()),
         "duplicate-id": duplicates,
         "unasserted-format": unasserted_formats(suite),
+        "unknown-keyword": misspelt_keywords(suite),
+        "stray-file": stray_files(suite),
+        "number-and-string": mismatched_kinds(suite, answers()),
+        "keys-only": words_sought_in_keys(suite, answers()),
         "absent-path": absent_paths(suite, answers(), options.reveal),
     }
     slips = [Slip(kind, diagnostic) for kind, diagnostics in found.items() for diagnostic in diagnostics]
@@ -117,12 +123,12 @@ def _unreached_arms(suite: LoadedSuite, answers: Iterator[Answer]) -> Iterator[D
     for rule, arms in rules.items():
         for at, arm in enumerate(arms):
             if earlier := next((other for other in arms[:at] if _shadows(other, arm)), None):
-                hint = f"the arm on line {earlier.span.line} always decides first"
-                yield Diagnostic.at(arm.span, f"nothing reaches this arm of {rule.name!r}", hint)
+                hint = f"the rule arm on line {earlier.span.line} always decides first"
+                yield Diagnostic.at(arm.span, f"nothing reaches this arm of the rule {rule.name!r}", hint)
             elif arm in unreached and (has_answers or rule.node.examples):
                 word = "catches" if arm.grade else "allows"
-                hint = f"no answer or example does; add a `{word}` for it, or see if an arm above takes its cases"
-                yield Diagnostic.at(arm.span, f"nothing reaches this arm of {rule.name!r}", hint)
+                hint = f"no answer or example does; add a `{word}` for it, or see if one above takes its cases"
+                yield Diagnostic.at(arm.span, f"nothing reaches this arm of the rule {rule.name!r}", hint)
 
 
 def _shadows(earlier: n.Arm, arm: n.Arm) -> bool:

@@ -57,7 +57,7 @@ def lint_lines(lint: Lint, strict: bool, style: Style) -> Iterator[str]:
         yield f"{plural(len(lint.faults), 'fault')} in the files → {style.paint('error', 'error')}"
         return
     if not lint.has_answers:
-        yield style.paint("there are no answers yet, so paths and arms were tried on cases and examples only", "dim")
+        yield style.paint("there are no answers yet, so only the cases and examples were tried", "dim")
     yield style.paint(plural(len(lint.slips), "warning"), "risky") if lint.slips else style.paint("no warnings", "ship")
 
 

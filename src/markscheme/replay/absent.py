@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +12,7 @@ from markscheme.engine.subject import Subject
 from markscheme.files.documents import Row, nest
 from markscheme.records.answers import Answer
 from markscheme.replay.holdout import is_held_out
-from markscheme.replay.paths import EACH, Path, Step, paths_read, spell
+from markscheme.replay.paths import EACH, Path, Step, spell, trace
 from markscheme.suite.loaded import LoadedSuite
 
 _OF_THE_CASE = ("input", "expected", "case")
@@ -21,14 +21,11 @@ _MOST_NAMES = 200
 
 def absent_paths(suite: LoadedSuite, answers: Iterable[Answer], reveal: bool = False) -> list[Diagnostic]:
     """A warning for each such path. Reads only as many answers as it takes to find them all."""
-    try:
-        fields = paths_read(suite.program)
-    except RecursionError:
-        return []
+    fields = trace(suite.program).fields
     unseen = {path for paths in fields.values() for path in paths}
     beside: dict[Path, set[str]] = {}
-    for row, case in _evidence(suite, answers) if unseen else ():
-        values, hidden = _Values(row, case), not reveal and is_held_out(suite, row, case)
+    for row, case in evidence(suite, answers) if unseen else ():
+        values, hidden = Values(row, case), not reveal and is_held_out(suite, row, case)
         for path in list(unseen):
             if values.at(path):
                 unseen.remove(path)
@@ -48,7 +45,7 @@ def absent_paths(suite: LoadedSuite, answers: Iterable[Answer], reveal: bool = F
     return sorted(warnings.values(), key=lambda warning: (warning.path, warning.line, warning.column))
 
 
-def _evidence(suite: LoadedSuite, answers: Iterable[Answer]) -> Iterator[tuple[Row | None, Row]]:
+def evidence(suite: LoadedSuite, answers: Iterable[Answer]) -> Iterator[tuple[Row | None, Row]]:
     yield from (answer[3:] for answer in answers)
     for check in suite.program.checks:
         for example in () if check.placed.in_pack else check.node.examples:
@@ -72,13 +69,17 @@ def _names_in(owner: Any, step: Step) -> Iterable[str]:
     return owner if type(owner) is dict else ()
 
 
-class _Values:
+class Values:
     """What one answer and its case hold at a path. With no row, there is only the case."""
 
-    def __init__(self, row: Row | None, case: Row) -> None:
+    def __init__(self, row: Row | None, case: Row, tables: Mapping[Step, Any] = {}) -> None:
         self.subject = Subject({} if row is None else row, case)
         self.has_answer = row is not None
-        self._known: dict[Path, list[Any]] = {}
+        self._known: dict[Path, list[Any]] = {(root,): [rows] for root, rows in tables.items()}
+        self._tables = tables
+
+    def is_table(self, path: Path) -> bool:
+        return path[0] in self._tables
 
     def at(self, path: Path) -> list[Any]:
         if path not in self._known:

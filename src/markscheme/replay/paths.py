@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from markscheme.engine.analysis import Root, Variable
 from markscheme.engine.program import Program
@@ -24,21 +26,45 @@ _MOST_PATHS = 32
 _REARRANGING = ("sorted", "unique", "without")
 
 
-def paths_read(program: Program) -> dict[n.Expr, Paths]:
-    """For each field that the suite's own files read, the paths that it may stand for. Packs are left out."""
+class Link(NamedTuple):
+    """One `==`, `!=`, `in` or `not in`. A `contains` is turned round."""
+
+    node: n.Compare
+    operator: str
+    left: n.Expr
+    right: n.Expr
+    left_paths: Paths
+    right_paths: Paths
+
+
+class Traced(NamedTuple):
+    fields: dict[n.Expr, Paths]
+    """For each field of an answer or a case that is read, the paths that it may stand for."""
+    links: list[Link]
+    tables: dict[Step, Any]
+    """The rows of each table, by the first step of the paths into it."""
+
+
+@lru_cache(maxsize=1)
+def trace(program: Program) -> Traced:
+    """What the suite's own files read and compare. Packs are left out."""
     tracer = _Tracer(program)
-    for check in program.checks:
-        if not check.placed.in_pack:
-            tracer.visit_all(check.node.children(), {})
-    for let in program.criteria.lets.values():
-        if not let.placed.in_pack and let.node.parameters is None:
-            tracer.let(let.node, (), {})
+    try:
+        for check in program.checks:
+            if not check.placed.in_pack:
+                tracer.visit_all(check.node.children(), {})
+        for let in program.criteria.lets.values():
+            if not let.placed.in_pack and let.node.parameters is None:
+                tracer.let(let.node, (), {})
+    except RecursionError:
+        return Traced({}, [], {})
     packs = {placed.node.span.source.path for placed in program.criteria.record if placed.in_pack}
-    return {
+    fields = {
         node: paths
         for node, paths in tracer.fields.items()
-        if paths and COMPUTED not in paths and node.span.source.path not in packs
+        if paths and all(path and path[0] not in tracer.tables for path in paths) and node.span.source.path not in packs
     }
+    return Traced(fields, [link for link in tracer.links if link.node.span.source.path not in packs], tracer.tables)
 
 
 def spell(path: Path) -> str:
@@ -67,6 +93,8 @@ class _Tracer:
     def __init__(self, program: Program) -> None:
         self.analysis = program.analysis
         self.fields: dict[n.Expr, Paths] = {}
+        self.links: list[Link] = []
+        self.tables: dict[Step, Any] = {}
         self._lets: dict[tuple[n.Let, tuple[Paths, ...]], Paths] = {}
 
     def visit_all(self, nodes: Iterable[n.Node], scope: Scope) -> Scope:
@@ -112,7 +140,17 @@ class _Tracer:
                 return _extended(self.visit(node.element, self.visit_all(node.clauses, scope)), LISTED)
             case n.Call():
                 return self._call(node, scope)
+            case n.Compare():
+                return self._compare(node, scope)
         self.visit_all(node.children(), scope)
+        return _COMPUTED
+
+    def _compare(self, node: n.Compare, scope: Scope) -> Paths:
+        sides, paths = node.operands, [self.visit(operand, scope) for operand in node.operands]
+        for at, operator in enumerate(node.operators):
+            a, b, operator = (at + 1, at, "in") if operator == "contains" else (at, at + 1, operator)
+            if operator in ("==", "!=", "in", "not in"):
+                self.links.append(Link(node, operator, sides[a], sides[b], paths[a], paths[b]))
         return _COMPUTED
 
     def _name(self, node: n.Name, scope: Scope) -> Paths:
@@ -132,6 +170,9 @@ class _Tracer:
         match function.name, given:
             case "step", [n.Literal(value=str(name))]:
                 return self._field(node, frozenset([("steps", (name,))]))
+            case "table", [_] if node in self.analysis.prepared:
+                self.tables[root := f"table {node.span.source.path}:{node.span.start}"] = self.analysis.prepared[node]
+                return frozenset([(root,)])
             case (("first" | "last"), [_, *_]):
                 return _extended(arguments[0], EACH)
             case "values", [_]:

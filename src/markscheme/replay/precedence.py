@@ -32,7 +32,7 @@ def precedence_notes(suite: LoadedSuite, first_time: str | None) -> Iterator[str
             yield f"the criteria were {'not locked' if committed is None else 'neither locked nor committed'} {when}"
     elif any(entries):
         day = max(entry.time for entry in entries if entry)[:10]
-        yield f"the criteria were locked on {day}; the answers do not say when they were made"
+        yield f"the criteria were locked on {day}; no answer says when it was made"
     if not lock:
         return
     new_cases = sum(id not in lock.cases for id in suite.cases or ()) if suite.has_own_key else 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from markscheme.diagnostics import Diagnostic
 from markscheme.engine.findings import Finding, SuiteError
@@ -36,6 +36,8 @@ class ArmResult(NamedTuple):
     failed_gates: Sequence[str] = ()
     """Each `ship when` that does not hold, with its place."""
     unverified: int = 0
+    runnable: bool = True
+    """Whether `grade run` can get its answers."""
 
 
 class Report(NamedTuple):
@@ -63,6 +65,9 @@ class Report(NamedTuple):
     as_of: str | None = None
     from_store: bool = False
     graded: Sequence[Graded] = ()
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError('a report is neither true nor false; ask report.verdict == "ship"')
 
     @property
     def exit_code(self) -> int:

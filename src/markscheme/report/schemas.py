@@ -184,6 +184,8 @@ class Answer(Open):
     """Its worst grade when it was stored. A rescore never reads this."""
     grader: str | None = None
     """The fingerprint of the criteria that gave `worst`."""
+    code: dict[str, str] | None = None
+    """A digest of each file behind a `command` or `function`, by its path."""
     imported: dict[str, Any] | None = None
     """Where `grade import` found it."""
     attempt: int | None = None

@@ -15,8 +15,9 @@ from markscheme.files.documents import Row
 from markscheme.files.references import References, boundary_of
 from markscheme.suite.cases import Cases, name_of, read_cases
 from markscheme.suite.digests import digest
-from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites
-from markscheme.suite.loading import Loader, is_date
+from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites, is_check_file
+from markscheme.suite.loading import Loader, date_of, is_date
+from markscheme.suite.strays import stray_files
 from markscheme.syntax.canonical import canonical
 from markscheme.syntax.nodes import Use
 
@@ -205,7 +206,7 @@ class LoadedSuite:
         named = self.recipe.checks or [self.resolve(path) for path in getattr(self.config, "checks", None) or ()]
         if not named and self.layout:
             return self.layout.check_files()
-        return [file for path in map(os.path.abspath, named) for file in _check_files_at(path)]
+        return [file for path in map(os.path.abspath, named) for file in check_files_at(path)]
 
     def _compile(self, loader: Loader, functions: Mapping[str, Builtin]) -> Program:
         try:
@@ -221,14 +222,18 @@ class LoadedSuite:
         if not program.checks:
             when = f" as of {self.recipe.as_of}" if self.recipe.as_of else ""
             hint = 'write one in a dated file, such as: check "has an issue" missed require output.issue is not empty'
-            raise fault(f"there are no checks{when}, so nothing can pass", hint, self.label)
+            dates, as_of = filter(None, map(date_of, self.check_files)), self.recipe.as_of
+            if later := [date for date in dates if as_of and date > as_of]:
+                hint = f"the next check file is dated {min(later)}; choose that day or a later one"
+            none = Diagnostic(f"there are no checks{when}, so nothing can pass", hint, self.label)
+            raise MarkschemeError(none, *stray_files(self))
         return program
 
 
-def _check_files_at(path: str) -> list[str]:
+def check_files_at(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
-    return [os.path.join(path, name) for name in sorted(os.listdir(path)) if name.endswith(CHECKS) and name[0] != "."]
+    return [os.path.join(path, name) for name in sorted(os.listdir(path)) if is_check_file(name)]
 
 
 def _may_be_knock_on(message: str, loader: Loader) -> bool:

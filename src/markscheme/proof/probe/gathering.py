@@ -40,7 +40,7 @@ def gather(suite: LoadedSuite, options: Options, wants_json: bool) -> Material:
     if remarks.faults:
         raise MarkschemeError(*concealed_faults(suite, remarks.faults))
     _require_answers(suite, options, material, remarks)
-    material.examples.extend(_examples(suite, wants_json, material.warnings))
+    material.examples.extend(() if options.selection.ids else _examples(suite, wants_json, material.warnings))
     if not (material.clean or material.examples):
         stored = len(material.failing)
         why = f"none of the {plural(stored, 'answer')} is clean" if stored else "there are no stored answers"
@@ -93,6 +93,11 @@ def _require_answers(suite: LoadedSuite, options: Options, material: Material, r
         if arm not in arms:
             hint = did_you_mean(arm, arms | remarks.other_arms, "leave out --arm to probe every arm")
             raise fault(f"there are no answers in arm {arm!r}", hint, suite.label)
+    ids = {specimen.id for specimen in (*material.clean, *material.failing)}
+    for id in options.selection.ids:
+        if id not in ids:
+            hint = did_you_mean(id, set(suite.cases or ()) - {id}, "check the id")
+            raise fault(f"there is no answer with the id {id!r}", hint, suite.label)
     if options.answers and not arms:
         raise fault("there are no answers here", "name a file that holds some", options.answers[0])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import accumulate
 from random import Random
 from typing import Any
 
@@ -27,6 +28,7 @@ _MOST_FIELDS = 600
 _PLACES_IN_ALL = 3000
 _FEWEST_PLACES, _MOST_PLACES = 5, 150
 _MOST_RESPELLED = 30
+_WEIGHT_IN_ALL = 12_000_000
 
 
 def probe(recipe: Recipe, options: Options, seed: int = 0) -> Probe:
@@ -50,6 +52,8 @@ class _Prober:
         self.fields = fields_of(self.specimens)
         self.shown_fields = fields_of(filter(self._is_shown, self.specimens))
         self.exemptions = Exemptions(program.criteria.exemptions)
+        self.unprobed = 0
+        """The paths that the limits left out."""
 
     def run(self) -> Probe:
         targets, bench = self._targets(), Bench(self.program, self.reaches, self.fields)
@@ -87,12 +91,20 @@ class _Prober:
         """The fields to damage, each with its share of the work."""
         fields = sorted(self.fields.values(), key=lambda field: -len(field.places))
         quota = min(max(_PLACES_IN_ALL // max(len(fields), 1), _FEWEST_PLACES), _MOST_PLACES)
-        targets = []
-        for field in fields:
+        targets: list[tuple[Field, list[Place]]] = []
+        room = _WEIGHT_IN_ALL
+        for done, field in enumerate(fields):
             places = [place for place in field.places if not self.exemptions.covers(place.path)]
-            chosen = self._random(spell(field.pattern)).sample(range(len(places)), min(quota, len(places)))
-            targets += [(field, [places[at] for at in sorted(chosen)])] if places else []
-        return targets[:_MOST_FIELDS]
+            if places and (room <= 0 or len(targets) == _MOST_FIELDS):
+                self.unprobed += 1
+            elif places:
+                chosen = self._random(spell(field.pattern)).sample(range(len(places)), min(quota, len(places)))
+                share = room // min(len(fields) - done, _MOST_FIELDS)
+                totals = accumulate(places[at].specimen.weight for at in chosen)
+                chosen = chosen[: max(1, sum(total <= share for total in totals))]
+                room -= sum(places[at].specimen.weight for at in chosen)
+                targets.append((field, [places[at] for at in sorted(chosen)]))
+        return targets
 
     def _rewrite(self) -> tuple[int, list[Flip]]:
         checks = [check for check in self.program.checks if not self.reaches[check.name].sees_wording]
@@ -154,9 +166,10 @@ class _Prober:
             yield Diagnostic("nothing was damaged, as all of it is exempt", "exempt only what no check can judge")
         if not self.material.clean:
             yield Diagnostic("no stored answer is clean, so only examples were damaged", "real answers reach further")
-        if len(attempts) == _MOST_FIELDS:
-            message = f"only the commonest {_MOST_FIELDS} of {plural(len(self.fields), 'path')} were probed"
-            yield Diagnostic(message, "probe fewer kinds of answer at a time")
+        if self.unprobed:
+            paths = plural(len(attempts) + self.unprobed, "path")
+            message = f"the probe reached its limit after the commonest {len(attempts)} of {paths}"
+            yield Diagnostic(message, "probe smaller answers, or fewer kinds at a time, with --only or --answers")
 
     def _is_shown(self, specimen: Specimen) -> bool:
         return self.reveal or not specimen.held_out

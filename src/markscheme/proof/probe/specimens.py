@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ from markscheme.reading.strict import dumps
 from markscheme.suite.cases import is_marked
 
 _LAYOUTS: tuple[dict[str, Any], ...] = ({}, {"separators": (",", ":")}, {"indent": 2}, {"indent": 4})
+_LONG_NUMERAL = re.compile(r"(?<![0-9])[0-9]{20}")
+_SLOW_PATH = 10  # with such an integer, JSON is read and written in Python
 _NOT_THE_KEY = ("id", "input", "expected", "group", "holdout", "rule_decidable", "arm", "model", "repeat", "time")
 
 
@@ -73,6 +76,12 @@ class Specimen:
     def graded(self, program: Program, row: Row | None = None) -> Outcome:
         row = self.row if row is None else row
         return outcome_of(program, row, self.case_for(row))
+
+    @cached_property
+    def weight(self) -> int:
+        """About what it costs to write and grade the answer once, in characters."""
+        text = raw_of(self.row.get("output")) + raw_of(self.row.get("tool_calls"))
+        return len(text) * (_SLOW_PATH if _LONG_NUMERAL.search(text) else 1)
 
     @cached_property
     def reading(self) -> Reading:

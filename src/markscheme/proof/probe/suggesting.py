@@ -21,6 +21,7 @@ from markscheme.proof.probe.writing import check_text, example_text
 from markscheme.reading.result import Path
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax import nodes as n
+from markscheme.syntax.formatter import format_source
 from markscheme.syntax.parser import parse
 
 _LONGEST_EXAMPLE = 400
@@ -71,6 +72,7 @@ class Adviser:
                 continue
             left = [miss for miss in misses if not _catches(program, miss)]
             text = "\n\n".join(self._with_example(check, misses) for check in checks)
+            text = format_source(Source("suggested.checks", text)).rstrip("\n")
             flags = tuple(dict.fromkeys(specimen.id for specimen in vetting.flagged))
             suggestion = Suggestion(text, len(misses) - len(left), vetting.passes, flags)
             return Remedy(suggestion, suspicion if left else None, left)
@@ -137,9 +139,10 @@ class Adviser:
     def _named_check(self, field: Field, group: list[Candidate]) -> str:
         subject = {CALLS: "what is called", TEXT: "the text"}.get(spell(field.pattern), last_name(field.pattern))
         base = f"{'each of ' * (field.pattern[-1] == EACH)}{subject} {group[0].claim}"
-        name = next(name for at in count(1) if (name := base if at == 1 else f"{base} ({at})") not in self.names)
+        name = next(name for name in _names(base, spell(field.pattern), group[0]) if name not in self.names)
         self.names.add(name)
-        return check_text(name, "fatal" if field.role in (ID, AMOUNT) else "missed", group)
+        because = f"a wrong {spell(field.pattern)} would otherwise pass"
+        return check_text(name, "fatal" if field.role in (ID, AMOUNT) else "missed", group, because)
 
     def _with_example(self, check: str, misses: Sequence[Miss]) -> str:
         """The check with a `catches` line, so that it arrives proven, if some damage is short enough to write out."""
@@ -147,7 +150,7 @@ class Adviser:
         shown = [miss for miss in misses if self.reveal or not miss.place.specimen.held_out]
         caught = list(islice((miss for miss in shown if program and _catches(program, miss)), _MOST_EXAMPLES))
         clearest = [m for m in caught if m.damage.kind == caught[0].damage.kind and not m.place.specimen.known_wrong]
-        literal = min((example_text(miss, check) for miss in clearest), key=len, default="")
+        literal = min((example_text(miss, _conditions_of(check)) for miss in clearest), key=len, default="")
         text = f"{check}\n  catches {literal}"
         if literal and len(literal) <= _LONGEST_EXAMPLE and (proven := self._compile(text)):
             trace = next(proven.examples())
@@ -162,12 +165,25 @@ class Adviser:
                 yield f"table({write_json(os.path.relpath(path, self.folder).replace(os.sep, '/'))})", rows
 
 
+def _names(base: str, path: str, candidate: Candidate) -> Iterator[str]:
+    """Ever fuller names, until one is free."""
+    yield base
+    yield f"{path} {candidate.claim}"
+    yield (exact := " ".join([*candidate.heads, candidate.condition]))
+    yield from (f"{exact}{', again' * times}" for times in count(1))
+
+
 def _suspicion(field: Field, candidate: Candidate, vetting: _Vetting) -> Suspicion | None:
     rejected = vetting.rejected
     few = len(rejected) <= _SUSPECTS_SHARE * min(vetting.passes + len(rejected), len(field.places))
     if not few or list in field.types or any(specimen.is_example for specimen in rejected):
         return None
     return Suspicion(candidate.condition, vetting.passes, tuple(dict.fromkeys(specimen.id for specimen in rejected)))
+
+
+def _conditions_of(check: str) -> str:
+    """Less its name and its `because`, whose words say nothing about what an example needs."""
+    return check.split("\n", 2)[2]
 
 
 def _some_of_each_kind(misses: list[Miss]) -> Iterator[Miss]:

@@ -85,7 +85,7 @@ def _suggestion(spot: BlindSpot, suggestion: Suggestion, style: Style) -> Iterat
     if suggestion.flags:
         yield printable(f"  It also fails {_some(suggestion.flags)}, as today's criteria do.")
     yield ""
-    yield from (f"    {style.paint(line, 'ship')}".rstrip() for line in suggestion.text.split("\n"))
+    yield from (line and style.paint(line, "ship") for line in suggestion.text.split("\n"))
     yield from [""] if spot.uncaught else ()
 
 
@@ -96,7 +96,7 @@ def _way_out(spot: BlindSpot, style: Style) -> Iterator[str]:
     rest = f"the rest ({', '.join(spot.uncaught)})" if spot.suggestion else "this"
     yield f"  No check was found for {rest}."
     yield f"  {_WAYS_OUT.get(spot.role, _ADD_TO_THE_KEY)}"
-    yield from ("", f"    {style.paint(spot.exempt, 'ship')}")
+    yield from ("", style.paint(spot.exempt, "ship"))
 
 
 def _unsearched(probe: Probe, style: Style) -> Iterator[str]:

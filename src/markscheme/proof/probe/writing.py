@@ -12,8 +12,9 @@ from markscheme.proof.probe.trials import Miss
 _LONGEST_LINE = 100
 
 
-def check_text(name: str, grade: str, group: list[Candidate]) -> str:
-    lines = [*group[0].heads, *(f"require {candidate.condition}" for candidate in group)]
+def check_text(name: str, grade: str, group: list[Candidate], because: str = "") -> str:
+    reason = [f"because {write_json(because)}"] if because else []
+    lines = [*reason, *group[0].heads, *(f"require {candidate.condition}" for candidate in group)]
     return "\n  ".join([f"check {write_json(name)} {grade}", *lines])
 
 

@@ -12,8 +12,8 @@ from markscheme.syntax.nodes import GRADES
 from markscheme.syntax.tables import load_tables
 
 _GRADES_HINT = "the grades are fatal, risky, missed and harmless"
-_ARM_HINT = 'an arm is `GRADE "message"` or `pass`, then `when CONDITION` or `otherwise`'
-_ORDER_HINT = "the order is `because`, `when`, `for` and `let`; then each `require` or arm; then `catches` and `allows`"
+_ARM_HINT = 'a rule arm is `GRADE "message"` or `pass`, then `when CONDITION` or `otherwise`'
+_ORDER_HINT = "the order is `because`, `when`, `for` and `let`; then each `require` or rule arm; then the examples"
 _STATEMENT_FORMS = {
     "check": 'check "name" GRADE require CONDITION',
     "rule": 'rule "name" GRADE "message" when CONDITION',
@@ -71,7 +71,7 @@ def _bracket(scene: Scene) -> Diagnostic | None:
     if token.text == "for" and scene.follows_value:
         return scene.fault("a generator beside other items needs its own brackets", "write `[… for x in items]`")
     if token.kind == "," and "for" in scene.expected and opener.kind == "(":
-        hint = "write a list as `[a, b]`; a generator beside other arguments needs its own brackets"
+        hint = "there are no tuples: write a list, `[a, b]`; a generator beside other arguments needs its own brackets"
         return scene.fault("these parentheses can hold only one value", hint)
     if opener.kind == "{" and token.kind in ("=", ",", "}", "-") and scene.expected == {":"}:
         return scene.fault("an object's key needs `:` and a value", 'write `{a: 1, "b-c": 2}`, or `[a, b]` for a list')
@@ -113,7 +113,7 @@ def _header(scene: Scene) -> Diagnostic | None:
         return scene.fault(f"the {what} after `{previous.text}` needs quotes", f'write {previous.text} "…"')
     if NAME in scene.expected and token.text in load_tables().reserved:
         return scene.fault(f"`{token.text}` is a reserved word, and cannot be a name", "choose another name")
-    if token.kind == "," and scene.near(-2).text == "for":
+    if (token.kind == "," and scene.near(-2).text == "for") or (token.kind == "(" and previous.text == "for"):
         return scene.fault("`for` takes one name", "write `for pair in pairs`, and use `pair[0]` and `pair[1]`")
     return None
 
@@ -121,13 +121,13 @@ def _header(scene: Scene) -> Diagnostic | None:
 def _arm(scene: Scene) -> Diagnostic | None:
     token, previous = scene.token, scene.previous
     if previous.text in GRADES and scene.expected == {STRING} and scene.opening.text == "rule":
-        hint = f'write `{previous.text} "what went wrong" when …`; only arms have grades, not the rule itself'
+        hint = f'write `{previous.text} "what went wrong" when …`; only its arms have grades'
         return scene.fault(f"`{previous.text}` needs a message in a rule", hint, previous)
     if scene.expected != {"when", "otherwise"}:
         return None
     if previous.text == "pass" and token.kind == STRING:
         return scene.fault("`pass` takes no message", "remove it, or make it a `#` comment")
-    return scene.fault("this arm has no `when` or `otherwise`", _ARM_HINT, previous) if scene.at_boundary else None
+    return scene.fault("this rule arm has no `when` or `otherwise`", _ARM_HINT, previous) if scene.at_boundary else None
 
 
 def _body(scene: Scene) -> Diagnostic | None:
@@ -138,7 +138,7 @@ def _body(scene: Scene) -> Diagnostic | None:
     if not is_in_head and "use" not in scene.expected:
         return None
     if statement == "check" and word in (*GRADES, "pass", "otherwise"):
-        return scene.fault("a check has one grade, and no arms", 'for several grades, write `rule "name"`')
+        return scene.fault("a check has one grade, and no rule arms", 'for several grades, write `rule "name"`')
     if statement == "rule" and word in ("require", "say", "otherwise"):
         return scene.fault(f"`{word}` cannot stand here in a rule", _ARM_HINT)
     if is_in_head and statement == "check":
@@ -148,7 +148,7 @@ def _body(scene: Scene) -> Diagnostic | None:
         return scene.fault("this rule has no arm", _ARM_HINT, scene.opening)
     if statement in ("check", "rule"):
         return scene.fault(f"`{word}` is out of order in this {statement}", _ORDER_HINT)
-    hint = "a `let` that comes after a `require` or an arm ends the check; move it up"
+    hint = "a `let` that comes after a `require` or a rule arm ends the check; move it up"
     hint = hint if statement == "let" else 'begin one with `check "name" GRADE` or `rule "name"`'
     return scene.fault(f"this `{word}` belongs to no check or rule", hint)
 
@@ -169,7 +169,7 @@ def _unexpected(scene: Scene) -> Diagnostic:
     if "require" in expected:
         return scene.fault(f"expected `require`, but found {scene.found}", "each condition begins with `require`")
     if "pass" in expected:
-        return scene.fault(f"expected an arm, but found {scene.found}", f"{_ARM_HINT}; {_GRADES_HINT}")
+        return scene.fault(f"expected a rule arm, but found {scene.found}", f"{_ARM_HINT}; {_GRADES_HINT}")
     if {"check", "use"} <= expected:
         hint = f"a statement begins with {_either(STATEMENT_WORDS)}; a comment begins with `#`"
         return scene.fault(f"expected a statement, but found {scene.found}", hint)
@@ -196,6 +196,8 @@ def _after_value_hint(scene: Scene) -> str:
         return BRACE_HINT
     if scene.token.kind == STRING and "say" in scene.expected:
         return "put `say` before a message, or join two strings with `+`"
+    if scene.token.kind == scene.previous.kind == STRING:
+        return "join two strings with `+`" + ", or part them with a comma" * ("," in scene.expected)
     if scene.token.text == "is" or "==" not in scene.expected:
         return "put the comparison before it in parentheses"
     return "a comma or an operator may be missing" if "," in scene.expected else "an operator may be missing, or quotes"

@@ -232,6 +232,25 @@ def foreign_block(scene: Scene) -> Diagnostic | None:
     return None
 
 
+def adjacent_strings(scene: Scene) -> Diagnostic | None:
+    """Where only one string can stand, as after `because`. Within an expression, `+` joins them."""
+    if not scene.token.kind == scene.previous.kind == STRING or "+" in scene.expected or scene.open_bracket:
+        return None
+    if scene.near(-2).text in ("check", "rule"):
+        return None
+    hint = 'write them as one; text over several lines goes in """…"""'
+    return scene.fault("two strings side by side are not joined", hint)
+
+
+def bare_tuple(scene: Scene) -> Diagnostic | None:
+    token = scene.token
+    is_empty = token.kind == ")" and scene.previous.kind == "(" and scene.wants_value
+    is_bare = token.kind == "," and scene.follows_value and not (scene.open_bracket or scene.in_message)
+    if is_empty or (is_bare and scene.opening.text == "let"):
+        return scene.fault("there are no tuples", f"write a list: `{'[]' if is_empty else '[a, b]'}`")
+    return None
+
+
 HABITS = (
     conflict_marker,
     broken_string,
@@ -243,4 +262,6 @@ HABITS = (
     foreign_expression,
     foreign_word,
     foreign_block,
+    adjacent_strings,
+    bare_tuple,
 )
