@@ -147,3 +147,8 @@ def test_a_folder_with_only_checks_can_take_an_import(caseless):
     (caseless.folder / "prompt.md").unlink()
     assert caseless.add("ticket,output\norder 1,1\n", "--arm", "old").code == 0
     assert caseless.rescore().code == 0
+
+
+def test_the_suite_may_come_before_the_file(grade, write):
+    folder = write({"s/a.checks": 'check "x" missed require text is string\n', "f.jsonl": [{"id": "1", "output": "a"}]})
+    assert "Imported 1 answer" in grade("import", "s", "f.jsonl", cwd=folder).out

@@ -116,7 +116,7 @@ def test_several_suites_open_on_the_gravest(open_report, suite):
     for name, selector, words in [
         ("unloadable", "#notices", "main.checks:1"),
         ("gate", "#notices", "does not meet ship when missed == 0"),
-        ("stale", "#notices", "grade run stale --arm main"),
+        ("stale", "#notices", "grade import FILE stale --arm main"),
         ("failed", "#grid", "b?"),
         ("ungated", "#grades .fatal", "0fatal +1 not gated"),
         ("held-out", ".sides", "held out; --reveal shows it"),

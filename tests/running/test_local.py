@@ -98,7 +98,7 @@ def test_the_mock_is_seeded_and_follows_the_schema(grade, suite):
 def test_a_rehearsal_needs_no_config_and_leaves_nothing(grade, suite):
     (folder := suite("", cases=2)).joinpath("grade.toml").unlink()
     before, result = everything_in(folder), grade("run", folder, "--mock")
-    assert "2 answers" in result.out and "mock answers in a scratch store" in result.out
+    assert "2 answers" in result.out and "mock answers were in a scratch store" in result.out
     assert everything_in(folder) == before
     assert "no arm has a provider" in grade("run", folder).err
 

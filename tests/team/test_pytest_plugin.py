@@ -56,7 +56,7 @@ def test_each_way_to_fail_and_to_warn(write, words):
     failed += ["empty:(suite)", "broken:(suite)", "gated:(suite)"]
     assert {name for name, outcome in outcomes.items() if outcome != "PASSED"} == set(failed), result.out
     assert {"tests:test_own", "mixed:t-1", "mixed:t-2", "baseline:t-1", "gated:t-1"} <= outcomes.keys()
-    for text in ('"82813" is not in', "GradeWarning: HARMLESS · brief", "grade run stale --arm small", "y.checks:1"):
+    for text in ('"82813" is not in', "GradeWarning: HARMLESS · brief", "grade import FILE stale", "y.checks:1"):
         assert text in result.out
     assert "55555" not in result.out
 

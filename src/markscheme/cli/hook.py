@@ -7,6 +7,7 @@ exit codes: 0 fine, 1 a check or an example fails, 2 error, 3 answers are stale 
 examples:
   grade hook install
   grade hook install --run              also refresh stale answers, within the cap
+  grade hook uninstall
   grade hook prompts/triage/prompt.md   the suites that this file touches, as they are on disk
   grade hook --since origin/main        the suites that this branch touches
 """
@@ -26,23 +27,26 @@ from markscheme.replay.report import EXIT_CODES, gravest
 from markscheme.report.style import Style
 from markscheme.report.wording import VERDICTS
 
+_COMMANDS = ("install", "uninstall")
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="install|FILE", help="`install`, or the files that changed")
+    parser.add_argument("files", nargs="*", metavar="install|uninstall|FILE", help="a command, or the changed files")
     parser.add_argument("--run", action="store_true", help="get the stale and missing answers, and stage them")
-    parser.add_argument("--since", metavar="REV", help="judge what has changed since the branch left REV")
+    parser.add_argument("--since", metavar="REV|DATE", help="judge what changed since the branch left REV, or DATE")
 
 
 def run(arguments: Namespace) -> int:
     # Under pre-commit, every word is a file's name.
     word = arguments.files[0] if len(arguments.files) == 1 and not os.environ.get("PRE_COMMIT") else "."
-    if word == "install":
-        from markscheme.hook.installing import install
+    if word in _COMMANDS:
+        from markscheme.hook.installing import install, uninstall
 
-        write(printable(install(repository_here(), arguments.run)) + "\n")
+        git = repository_here()
+        write(printable(install(git, arguments.run) if word == "install" else uninstall(git)) + "\n")
         return 0
     if word.isalpha() and not os.path.lexists(word):
-        raise fault(f"`{word}` is no file, and no command of the hook", did_you_mean(word, ["install"]))
+        raise fault(f"`{word}` is no file, and no command of the hook", did_you_mean(word, _COMMANDS))
     style = Style.of(sys.stdout)
     change = Change(arguments.files, arguments.since or os.environ.get("PRE_COMMIT_FROM_REF"), style)
     verdicts = ["ship"]
@@ -58,4 +62,4 @@ def _refresh(suite: str, arms: Sequence[str]) -> None:
     parser, run_suite = load_command("run")
     # Its report is dropped, since the hook grades again and shows only what failed.
     with contextlib.redirect_stdout(io.StringIO()):
-        run_suite(parser.parse_args([*(f"--arm={arm}" for arm in arms), "--", suite]))
+        run_suite(parser.parse_args(["--format=text", *(f"--arm={arm}" for arm in arms), "--", suite]))

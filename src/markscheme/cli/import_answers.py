@@ -23,7 +23,7 @@ from markscheme.suite.layout import suites_in
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a file or a folder of answers, or - for standard input")
-    flags.add_suites(parser)
+    flags.add_suites(parser, one=True)
     parser.add_argument("--arm", metavar="NAME", help="the arm to store them under (default: the file's own)")
     flags.add_columns(parser)
     parser.add_argument("--add-cases", action="store_true", help="also add the file's cases that the suite lacks")
@@ -34,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.arm is not None and not arguments.arm.strip():
         raise fault("--arm is empty", "give the arm a name, as in --arm baseline")
+    flags.unswap(arguments, "file")
     # Until its first import, a folder of check files has no data by which a search would know it for a suite.
     arguments.suites = arguments.suites or (["."] if suites_in(".", os.listdir()) else [])
     suite = flags.one_suite(arguments)
@@ -64,6 +65,8 @@ def _summary(done: Imported) -> Iterator[str]:
         yield f"Left out, as --arm names another: {', '.join(plan.arms_left_out)}."
     for arm in done.listed:
         yield f"Added {arm_heading(arm)} to {config}, so that it counts; `gate = false` there makes it a baseline."
+    if done.retired:
+        yield f"Removed what `grade init` had made up: {' and '.join(done.retired)}."
     for arm in done.unlisted:
         yield f"{arm} does not count towards the verdict until {config} has the line {arm_heading(arm)}"
     if plan.rows:

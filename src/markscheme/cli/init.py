@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> int:
         lines += [f"left out {draft.name!r}: it fails on {draft.exceptions}" for draft in start.drafts if draft.misses]
     lines += [f"note: {note}" for note in start.notes]
     suite = [] if start.layout.label == "." else [start.layout.label]
-    lines.append(f"next: {shlex.join(['grade', '--rescore' if arguments.answers else 'run', *suite])}")
+    lines.append(f"next: {shlex.join(['grade', '--rescore' if start.has_answers else 'run', *suite])}")
     print_faults(start.warnings, "warning")
     write("".join(f"{printable(line)}\n" for line in lines))
     return 0

@@ -19,7 +19,7 @@ from markscheme.report.style import log_text
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_suites(parser)
+    flags.add_suites(parser, one=True)
 
 
 def run(arguments: Namespace) -> int:

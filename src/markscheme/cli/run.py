@@ -15,21 +15,21 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from tempfile import TemporaryDirectory
 from time import monotonic
 
 from markscheme.cli import flags
 from markscheme.cli.output import deliver, print_faults, write
 from markscheme.cli.progress import ProgressBar
-from markscheme.diagnostics import fault, plural, printable
+from markscheme.diagnostics import Diagnostic, fault, plural, printable
 from markscheme.records.ledger import dollars
 from markscheme.report.style import log_text
 from markscheme.runner import estimate, pilot
 from markscheme.runner.plan import Job, Plan, plan_for
-from markscheme.runner.pool import Standing
+from markscheme.runner.pool import Failure, Standing
 from markscheme.runner.rehearsal import rehearsal, with_repeats
-from markscheme.runner.running import Run, reason_of, report_after, run_suite
+from markscheme.runner.running import PAUSES, Run, reason_of, report_after, run_suite
 from markscheme.suite.config import MOST_JOBS, MOST_REPEATS
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax.nodes import GRADES
@@ -37,14 +37,17 @@ from markscheme.syntax.nodes import GRADES
 _INTERRUPTED = 130
 _MOST_FAILURES = 10
 _LOG_SECONDS = 10.0
-_MOCK_NOTE = "These are mock answers in a scratch store. They say nothing about a model, and nothing was kept."
+_MOST_IDS = 8
+_MOCK_NOTE = "These mock answers were in a scratch store, and nothing was kept."
 
 
 def configure(parser: ArgumentParser) -> None:
-    flags.add_suites(parser)
+    flags.add_suites(parser, one=True)
     flags.add_arm(parser)
     flags.add_only(parser)
-    parser.add_argument("--repeats", type=_up_to(MOST_REPEATS), metavar="N", help="answers for each case (default: 1)")
+    parser.add_argument(
+        "--repeats", type=_up_to(MOST_REPEATS), metavar="N", help="answers for each case (default: as stored, or 1)"
+    )
     parser.add_argument("--jobs", type=_up_to(MOST_JOBS), metavar="N", help="calls at once (default: 4)")
     parser.add_argument("--mock", action="store_true", help="rehearse with synthetic answers in a scratch store")
     parser.add_argument("--pilot", action="store_true", help="run about 5%% of the work, and project the rest")
@@ -77,7 +80,7 @@ def _run(suite: LoadedSuite, arguments: Namespace) -> int:
         plan = plan_for(suite, options.selection)
         return _dry_run(suite, plan, plan.missing(choose(plan)), arguments)
     with ProgressBar() as bar:
-        done = run_suite(suite, options.selection, arguments.jobs, _watcher(bar), choose)
+        done = run_suite(suite, options.selection, arguments.jobs, _watcher(bar), choose, warn=_warn)
     _tell(done, arguments.reveal)
     if done.stop and done.stop.kind == "interrupted":
         return _INTERRUPTED
@@ -92,10 +95,14 @@ def _dry_run(suite: LoadedSuite, plan: Plan, work: Sequence[Job], arguments: Nam
     if arguments.format != "text" or arguments.output:
         raise fault("--dry-run grades nothing, so it has no report to format or save", "drop --format and --output")
     lines, faults = estimate.dry_run(suite, plan, work, arguments.reveal)
-    print_faults(list(estimate.missing_keys(suite, work)), "warning")
+    _warn([*plan.warnings, *estimate.missing_keys(suite, work)])
     print_faults(faults)
     write(log_text(lines))
     return 2 if faults else 0
+
+
+def _warn(warnings: Sequence[Diagnostic]) -> None:
+    print_faults(list(warnings), "warning")
 
 
 def _watcher(bar: ProgressBar) -> Callable[[Standing], None]:
@@ -120,17 +127,26 @@ def _progress(standing: Standing) -> str:
     )
 
 
+def _failure_lines(failures: Sequence[Failure], reveal: bool) -> Iterator[str]:
+    """Each cause once, with its cases."""
+    causes: dict[tuple[str, str], list[str]] = {}
+    for failure in failures:
+        id, arm, repeat = failure.job.key
+        causes.setdefault((arm, reason_of(failure, reveal)), []).append(f"{id} #{repeat}" if repeat else id)
+    for (arm, reason), ids in list(causes.items())[:_MOST_FAILURES]:
+        yield f"  {', '.join(ids[:_MOST_IDS])}{', …' if ids[_MOST_IDS:] else ''} · {arm} · {reason}"
+    if more := sum(map(len, list(causes.values())[_MOST_FAILURES:])):
+        yield f"  … and {more:,} more, which `grade ledger` lists"
+    yield from (f"  hint: {advice}" for advice in dict.fromkeys(failure.advice for failure in failures) if advice)
+
+
 def _tell(done: Run, reveal: bool) -> None:
     standing, failures = done.standing, sorted(done.standing.failures, key=lambda failure: failure.job.key)
     reused = f" · {plural(len(done.plan.fresh), 'fresh answer')} reused" if done.plan.fresh else ""
     lines = [(_progress(standing) if standing.total else "nothing to ask") + reused]
     if failures:
         lines.append(f"{plural(len(failures), 'call')} failed, which the next run asks again:")
-    for failure in failures[:_MOST_FAILURES]:
-        id, arm, repeat = failure.job.key
-        lines.append(printable(f"  {id}{f' #{repeat}' if repeat else ''} · {arm} · {reason_of(failure, reveal)}"))
-    if len(failures) > _MOST_FAILURES:
-        lines.append(f"  … and {len(failures) - _MOST_FAILURES:,} more, which `grade ledger` lists")
-    if done.stop and done.stop.kind in ("cap", "interrupted"):
+    lines += map(printable, _failure_lines(failures, reveal))
+    if done.stop and done.stop.kind in PAUSES:
         lines.append(done.stop.diagnostic.render("warning"))
     sys.stderr.write(log_text(lines))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 
 from markscheme.diagnostics import MarkschemeError, fault, printable
@@ -16,8 +18,10 @@ from markscheme.hook.stash import stashed_files
 from markscheme.hook.touching import Footprint, footprint_of, touched_suites
 from markscheme.hook.trees import Index, Tree, is_under, relative_to
 from markscheme.report.style import Style
-from markscheme.suite.layout import CHECKS
-from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.layout import CHECKS, CONFIG
+from markscheme.suite.loaded import LoadedSuite, Recipe
+from markscheme.suite.loading import is_date
+from markscheme.suite.strays import stray_files
 
 Refresh = Callable[[str, Sequence[str]], None]
 """Gets the missing answers of a suite's arms, in the current folder."""
@@ -48,9 +52,20 @@ class Change:
         for footprint in touched_suites(tree, changed):
             ruling = self._judge(footprint)
             if refresh and ruling.curable:
-                yield self._refreshed(footprint, ruling, refresh)
-            else:
-                yield ruling if ruling.verdict == "ship" else self._with_advice(footprint, ruling)
+                ruling = self._refreshed(footprint, ruling, refresh)
+            elif ruling.verdict != "ship":
+                ruling = self._with_advice(footprint, ruling)
+            yield ruling._replace(lines=[*ruling.lines, *self._strays(footprint)])
+
+    def _strays(self, footprint: Footprint) -> list[str]:
+        """Check files that nothing loads. They are looked for on disk, as a suite's copy leaves them out."""
+        near = (path for path in footprint.tree.files if is_under(path, footprint.place.folder or "."))
+        if not any(".ch" in posixpath.basename(path).lower() and not footprint.holds(path) for path in near):
+            return []
+        with Tree(self.root, ()).opened(()) as root, suppress(MarkschemeError):
+            suite = LoadedSuite(Recipe(footprint.layout_in(root)), heed_lock=False)
+            return [warning.render("warning") for warning in stray_files(suite)]
+        return []
 
     def _tree(self) -> Tree:
         return Index(self.git) if self.git and self.is_staged else Tree.on_disk(self.root, self.git)
@@ -65,7 +80,7 @@ class Change:
 
     @cached_property
     def _has_base(self) -> bool:
-        return bool(self.git and self.git.run("rev-list", "-1", "--ignore-missing", self.base, "--"))
+        return bool(self.git and (self.since or self.git.run("rev-list", "-1", "--ignore-missing", self.base, "--")))
 
     def _changed(self, tree: Tree) -> set[str]:
         if self.is_staged or self.since:
@@ -86,9 +101,20 @@ class Change:
             return True
         store = relative_to(os.getcwd(), suite.store or "")
         own = filter(footprint.holds, self._changes.paths)
-        if all(path.endswith(CHECKS) or is_under(path, store) for path in own):
+        origins = self._origins(footprint, store)
+        if not origins and all(path.endswith(CHECKS) or is_under(path, store) for path in own):
             return False
-        return bool(self.git and self._has_base and asked_otherwise(self.git, self.base, footprint.place, suite, arm))
+        git = self.git if self._has_base else None
+        return bool(git and asked_otherwise(git, self.base, footprint.place, suite, arm, origins))
+
+    def _origins(self, footprint: Footprint, store: str) -> list[str]:
+        """Where the answers were before a move; or, if git cannot trace them, where the suite's criteria were."""
+        moved = {new: old for new, old in self._changes.moved.items() if not footprint.holds(old)}
+        answers = [old for new, old in moved.items() if is_under(new, store)]
+        folder = footprint.place.folder
+        arrived = [new for new in moved if footprint.holds(new) and posixpath.dirname(new) == folder]
+        is_new = all(path in self._changes.paths for path in footprint.tree.files if is_under(path, store))
+        return answers or [moved[new] for new in arrived if is_new and new.endswith((CHECKS, CONFIG))]
 
     def _unstaged(self, footprint: Footprint) -> list[str]:
         """The suite's files that are not on disk as they are staged."""
@@ -145,10 +171,19 @@ class Change:
 
 
 def _fork_point(git: Git, since: str) -> str:
+    """For a date that names no branch or tag, the last commit before that day, or else the empty tree."""
+    try:
+        git.run("rev-parse", "--verify", "--end-of-options", f"{since}^{{commit}}")
+    except MarkschemeError:
+        if not is_date(since):
+            hint = "name a branch, a commit or a date as YYYY-MM-DD; in CI, fetch the whole history"
+            raise fault(f"{since!r} names no commit here", hint) from None
+        last = git.run("rev-list", "-1", "--first-parent", f"--before={since} 00:00:00", "HEAD", "--")
+        return (last or git.run("hash-object", "-t", "tree", "--stdin")).strip()
     try:
         return git.run("merge-base", "--end-of-options", since, "HEAD").strip()
     except MarkschemeError:
-        raise fault(f"{since!r} shares no history with HEAD", "check the name, and fetch the whole history") from None
+        raise fault(f"{since!r} shares no history with HEAD", "fetch the whole history") from None
 
 
 def _from_root(root: str, file: str) -> str:

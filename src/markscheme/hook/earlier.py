@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
 from markscheme.engine.subject import input_of
 from markscheme.hook.git import Git
-from markscheme.hook.touching import footprint_of
+from markscheme.hook.touching import Footprint, footprint_of, touched_suites
 from markscheme.hook.trees import Index
 from markscheme.records.answers import Remarks, Selection
 from markscheme.replay.options import Options
@@ -20,7 +21,10 @@ Parts = dict[str, dict[str, str]]
 """The parts of each case's request."""
 
 
-def asked_otherwise(git: Git, revision: str, place: Layout, suite: LoadedSuite, arm: str) -> bool:
+def asked_otherwise(
+    git: Git, revision: str, place: Layout, suite: LoadedSuite, arm: str, moved_from: Collection[str]
+) -> bool:
+    """`moved_from` holds earlier paths that lead to the suite, if it or its answers have moved."""
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory(prefix="markscheme-") as scratch:
@@ -28,24 +32,30 @@ def asked_otherwise(git: Git, revision: str, place: Layout, suite: LoadedSuite, 
         old.run("read-tree", revision)
         tree = Index(old)
         tree.unstaged = git.changes(revision).paths  # a new index would make git read every file to learn this
-        footprint = footprint_of(tree, place)
-        with footprint.tree.opened(footprint.needed) as root:
-            try:
-                before = LoadedSuite(Recipe(footprint.layout_in(root)))
-                then = _requests(before, arm)
-            except (MarkschemeError, OSError):
-                return False  # there was no working suite to compare with
+        if moved_from and (origins := touched_suites(tree, moved_from)):
+            # The arm may have a new name too.
+            return any(_differs(origin, suite, arm, Selection()) for origin in origins)
+        return _differs(footprint_of(tree, place), suite, arm, Selection((arm,)))
+
+
+def _differs(earlier: Footprint, suite: LoadedSuite, arm: str, among: Selection) -> bool:
+    with earlier.tree.opened(earlier.needed) as root:
+        try:
+            before = LoadedSuite(Recipe(earlier.layout_in(root)))
+            then = _requests(before, arm, among)
+        except (MarkschemeError, OSError):
+            return False  # there was no working suite to compare with
     # Writing down a model where none was named is no change of model.
     was_named = arm in before.arms and before.arms[arm].provider is not None
     return any(
         then[id].get(part) != now.get(part)
-        for id, now in _requests(suite, arm).items()
+        for id, now in _requests(suite, arm, Selection((arm,))).items()
         if id in then
         for part in ({*then[id], *now} if was_named else then[id])
     )
 
 
-def _requests(suite: LoadedSuite, arm: str) -> Parts:
-    answers = each_answer(suite, Options(selection=Selection((arm,))), Remarks())
+def _requests(suite: LoadedSuite, arm: str, among: Selection) -> Parts:
+    answers = each_answer(suite, Options(selection=among), Remarks())
     inputs: dict[str, Any] = {id: input_of(case, is_answer=case is row) for id, _, _, row, case in answers}
     return {id: suite.requests.request(arm, given).parts for id, given in inputs.items()}

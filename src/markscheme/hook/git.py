@@ -34,13 +34,15 @@ class Git(NamedTuple):
 
     def changes(self, *against: str) -> Changes:
         fields = iter(self.fields("diff", "--name-status", "-z", "-M", "--no-relative", *against, "--"))
-        paths, edited = set(), set()
+        paths, edited, moved = set(), set(), {}
         for status in fields:
             named = [next(fields) for _ in range(2 if status[0] in "RC" else 1)]
             paths.update(named)
+            if status[0] == "R":
+                moved[named[1]] = named[0]
             if status not in ("A", "D", "R100", "C100"):
                 edited.add(named[-1])
-        return Changes(paths, edited)
+        return Changes(paths, edited, moved)
 
 
 class Changes(NamedTuple):
@@ -48,6 +50,8 @@ class Changes(NamedTuple):
     """Added, edited or deleted. A move counts under both names."""
     edited: set[str]
     """Those that were there before with other content, if under another name."""
+    moved: Mapping[str, str] = {}
+    """The earlier name of each file that has a new one."""
 
 
 def entries_of(git: Git) -> Mapping[str, str]:

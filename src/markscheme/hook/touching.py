@@ -75,6 +75,7 @@ class Footprint:
         for name in place.own_files([*names, *listing.gone[place.folder]], names):
             self._file(self._path(name))
         self._folder(self._path(place._replace(folder="").path("answers")))
+        self._file(self._path(place._replace(folder="").path("ledger.jsonl")))
         self._read_config(self._path(place._replace(folder="").path(CONFIG)))
         # A submodule is one entry that stands for everything below it.
         self.files |= listing.paths.intersection(folder for path in self.files for folder in _ancestors(path))

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import fault
 from markscheme.files.kinds import START_BYTES, kind_of
+from markscheme.files.replacing import replace_file
 from markscheme.files.text import read_bytes, wide_encoding
 from markscheme.importing.plan import Plan, Wishes
 from markscheme.reading.strict import dumps
+from markscheme.records.starter import MOCK_ARM, STARTER_ID, is_starter
 from markscheme.records.writer import StoreWriter
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
@@ -25,6 +27,8 @@ class Imported(NamedTuple):
     """The arms that were added to grade.toml, without which they would not count."""
     unlisted: list[str]
     """Those that could not be added."""
+    retired: list[str]
+    """What `grade init` had made up, and is now removed."""
 
 
 def import_answers(suite: LoadedSuite, path: str, wishes: Wishes) -> Imported:
@@ -40,7 +44,33 @@ def import_answers(suite: LoadedSuite, path: str, wishes: Wishes) -> Imported:
     added = {row["arm"] for row in plan.rows}
     absent = [arm for arm in plan.arms if suite.arms and arm not in suite.arms]
     listed = [arm for arm in absent if arm in added and _list_arm(config, arm)]
-    return Imported(plan, cases_file, config, listed, [arm for arm in absent if arm not in listed])
+    retired = []
+    if plan.rows and STARTER_ID not in plan.ids and not suite.lock and _drop_starter_case(suite, cases_file):
+        retired.append(f"the case {STARTER_ID}")
+    if listed and "mock" not in plan.arms and _drop_mock_arm(config):
+        retired.append("the arm mock")
+    return Imported(plan, cases_file, config, listed, [arm for arm in absent if arm not in listed], retired)
+
+
+def _drop_starter_case(suite: LoadedSuite, path: str) -> bool:
+    case = (suite.cases or {}).get(STARTER_ID, {})
+    lines = read_bytes(path).splitlines(keepends=True) if is_starter(case) else []
+    kept = [line for line in lines if line.strip() != dumps(case).encode()]
+    if kept != lines:
+        replace_file(path, b"".join(kept))
+    return kept != lines
+
+
+def _drop_mock_arm(config: str) -> bool:
+    """Only as `grade init` wrote it. Left there, it would hold the verdict up until it had answered the new cases."""
+    text = read_bytes(config).decode("utf-8-sig")
+    arms = tomllib.loads(text)["arms"]
+    rest = re.sub(re.escape(f"{MOCK_ARM}\n").replace("\\\n", r"\r?\n"), "", text, count=1)
+    is_named = any(arm.get("escalate") == "mock" for arm in arms.values())
+    if rest == text or arms.get("mock") != {"provider": "mock"} or is_named:
+        return False
+    replace_file(config, rest.encode())
+    return True
 
 
 def arm_heading(arm: str) -> str:

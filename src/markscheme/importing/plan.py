@@ -9,9 +9,11 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.engine.subject import case_of, input_of, raw_of
 from markscheme.files.documents import Row, nest
+from markscheme.files.jsonl import Batch
 from markscheme.importing.inputs import difference
 from markscheme.records.answers import Gap, Joiner, Remarks, Selection
 from markscheme.records.sources import batches_of, sources_at
+from markscheme.records.starter import is_starter
 from markscheme.records.store import chosen_answers, every_stored_answer, store_files
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
@@ -43,10 +45,22 @@ class Found(NamedTuple):
 class _Collector(Joiner):
     """Keeps errors too, so that their cases stay unanswered and do not vanish."""
 
-    found: list[Found]
+    _errors: list[Found]
+
+    def in_order(self, batch: Batch) -> list[Found]:
+        """Answers and errors, as the file has them."""
+        self._errors, self._rows = [], batch.rows
+        answers = [Found(*answer[:4]) for answer in self.answers(batch)]
+        places = {id(row): place for place, row in enumerate(self._rows)}
+        return sorted([*answers, *self._errors], key=lambda found: places[id(found.row)])
 
     def failed(self, row: Row, gap: Gap) -> None:
-        self.found.append(Found(*gap[:3], row))
+        self._errors.append(Found(*gap[:3], row))
+
+    def _in_our_terms(self, batch: Batch) -> Batch:
+        batch = super()._in_our_terms(batch)
+        self._rows = batch.rows
+        return batch
 
 
 class Plan:
@@ -63,6 +77,8 @@ class Plan:
         self._store = _Stored(suite)
         # A first cases file would cut off the stored answers that are their own cases.
         self._makes_cases = suite.cases is not None or not self._store.own_cases
+        self._has_own_cases = not all(map(is_starter, (suite.cases or {}).values())) or suite.cases == {}
+        self.ids = {answer.id for answer in found}
         for answer in found:
             self._consider(answer)
 
@@ -70,12 +86,10 @@ class Plan:
         found: list[Found] = []
         for source in sources_at(self.path, self.suite):
             joiner = _Collector(self.suite, Selection(), self.remarks, source.path)
-            joiner.found = found
             joiner.cases = None  # they are joined later, since the file may bring its own
             try:
                 for batch in batches_of(source, self.suite):
-                    for answer in joiner.answers(batch):
-                        found.append(Found(*answer[:4]))
+                    found += joiner.in_order(batch)
             except MarkschemeError as error:
                 for diagnostic in error.diagnostics:
                     self.remarks.fault(diagnostic)
@@ -125,7 +139,7 @@ class Plan:
             return self.new_cases.get(id) or self._store.own_cases.get(id) or carried
         if case := self.suite.cases.get(id) or self.new_cases.get(id):
             return case
-        if self.wishes.add_cases and len(carried) > 1:
+        if (self.wishes.add_cases or not self._has_own_cases) and len(carried) > 1:
             return carried
         hint = "add the case" + (", or take it from this file with --add-cases" if len(carried) > 1 else "")
         hint += "; if another column holds the ids, name it: --map id=COLUMN"
@@ -138,7 +152,7 @@ class Plan:
         try:
             request = self.suite.requests.request(answer.arm, input_of(case))
         except MarkschemeError as error:
-            if self.suite.cases is not None:
+            if self._has_own_cases:
                 raise
             hint = "the suite has no cases, so the file must carry what the prompt reads: --map input.NAME=COLUMN"
             raise MarkschemeError(error.diagnostics[0]._replace(hint=hint)) from None

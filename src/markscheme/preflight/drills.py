@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 from itertools import islice
+from typing import Any
 
 from markscheme.diagnostics import plural
 from markscheme.files.documents import Row
@@ -117,7 +118,12 @@ def poisoned_case(real: LoadedSuite, scratch: str) -> Item:
 
 def cap_near_zero(real: LoadedSuite, scratch: str) -> Item:
     few = _few(real)
-    priced = {"price": Price(input=1, output=1), "max_tokens": 16, "max_completion_tokens": None, "repeats": 1}
+    priced: dict[str, Any] = {
+        "price": Price(input=1, output=1),
+        "max_tokens": 16,
+        "max_completion_tokens": None,
+        "repeats": 1,
+    }
     draft = rehearsal(real, scratch, None, **priced)
     # Room for two of the dearest call, while every call is asked for many times over.
     cap = round(2 * max(tariff_of(draft, job.arm).worst_case(job.question) for job in plan_for(draft, few).jobs), 12)

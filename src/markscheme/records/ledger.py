@@ -57,8 +57,8 @@ def is_amount(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value < 1e15
 
 
-def read_ledger(path: str | None, warnings: list[Diagnostic]) -> dict[str, Entry]:
-    """By call id. Raises MarkschemeError if a line leaves the sum in doubt."""
+def read_ledger(path: str | None, warnings: list[Diagnostic], *, tolerant: bool = False) -> dict[str, Entry]:
+    """By call id. Unless `tolerant`, raises MarkschemeError if a line leaves the sum in doubt."""
     entries: dict[str, Entry] = {}
     faults = []
     for line, row in _lines(path) if path and os.path.isfile(path) else ():
@@ -72,7 +72,7 @@ def read_ledger(path: str | None, warnings: list[Diagnostic]) -> dict[str, Entry
             call = str(row.get("call") or f"line {line}")
             known = entries[call].fields if call in entries else {}
             entries[call] = Entry({**known, **row} if "cost" in row else {**row, **known})
-    if faults:
+    if faults and not tolerant:
         raise MarkschemeError(*faults[:20])
     return entries
 

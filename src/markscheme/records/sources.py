@@ -23,7 +23,8 @@ from markscheme.suite.loaded import LoadedSuite
 
 _ALWAYS_ROWS = (".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".eval")
 _MAYBE_ROWS = (".json", ".csv", ".tsv", ".yaml", ".yml")
-_NOT_ANSWERS = (".", "~$", "README", "THUMBS.DB", "DESKTOP.INI")
+ROW_ENDINGS = (*_ALWAYS_ROWS, *_MAYBE_ROWS)
+NOT_ANSWERS = (".", "~$", "README", "THUMBS.DB", "DESKTOP.INI")
 _DECIDING_ROWS = 20
 
 
@@ -121,7 +122,7 @@ def _is_foreign(rows: Sequence[Row | Diagnostic]) -> bool:
 
 
 def _files_in(folder: str, suite: LoadedSuite) -> list[str]:
-    names = [name for name in sorted(os.listdir(folder)) if not name.upper().startswith(_NOT_ANSWERS)]
+    names = [name for name in sorted(os.listdir(folder)) if not name.upper().startswith(NOT_ANSWERS)]
     files = [file for name in names if os.path.isfile(file := os.path.join(folder, name))]
     for link in filter(os.path.islink, files):
         if not is_inside(os.path.realpath(link), os.path.realpath(folder)):
@@ -129,7 +130,7 @@ def _files_in(folder: str, suite: LoadedSuite) -> list[str]:
     return files
 
 
-def _id_of(file: str) -> str:
+def id_of(file: str) -> str:
     name = os.path.basename(file)
     stem, ending = os.path.splitext(name)
     return stem if ending[1:].isalpha() else name
@@ -140,7 +141,7 @@ def _raw_answer(file: str, hints: Hints) -> Row | Diagnostic:
         text = decode(read_bytes(file), file, hints)
     except MarkschemeError as error:
         return error.diagnostics[0]
-    return {"id": _id_of(file), **(_response_in(text) or {"output": text})}
+    return {"id": id_of(file), **(_response_in(text) or {"output": text})}
 
 
 def _response_in(text: str) -> Row | None:
@@ -158,7 +159,7 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
     """A model's answer may be JSON or CSV too, so such a file must show that its rows are answers."""
     if ending_of(file) in _ALWAYS_ROWS:
         return True
-    if ending_of(file) not in _MAYBE_ROWS or _id_of(file) in (suite.cases or ()):
+    if ending_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
         return False
     hints = suite.references.hints.apart()
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
@@ -11,12 +11,21 @@ from markscheme.engine.subject import input_of
 from markscheme.files.documents import Row
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.text import unreadable
+from markscheme.reading.strict import dumps
 from markscheme.records.answers import Answer, Gap, Joiner, Remarks, Selection
+from markscheme.records.repeats import owed_repeats
+from markscheme.records.starter import STARTER_ID
 from markscheme.suite.loaded import LoadedSuite
 
 STORE_FORMAT = 1
 
 Key = tuple[str, str, int]
+
+
+class Note(Diagnostic):
+    """Among the warnings, a plain fact that needs no mending."""
+
+    __slots__ = ()
 
 
 def store_files(folder: str | None) -> list[str]:
@@ -29,7 +38,8 @@ class _StoreJoiner(Joiner):
 
     def no_case(self, id: str, line: int) -> None:
         # The store is append-only, so removing a case must not be an error for ever.
-        self.orphans.append(id)
+        if id != STARTER_ID:
+            self.orphans.append(id)
 
 
 def every_stored_answer(
@@ -42,13 +52,21 @@ def every_stored_answer(
         try:
             with open(suite.references.confine(path), "rb") as file:
                 for batch in jsonl_batches(file, path):
+                    remarks.first_time = _earliest(batch, remarks.first_time)
                     answers = joiner.answers(_vetted(batch, path, remarks))
                     yield from (answer for answer in answers if answer[3].get("interim") is not True)
         except OSError as error:
             raise unreadable(path, error) from None
         if ids := list(dict.fromkeys(joiner.orphans)):
             message = f"{plural(len(joiner.orphans), 'stored answer')} with no case, not graded: {', '.join(ids[:5])}"
-            remarks.warnings.append(Diagnostic(message, "they stay stored, and count again if the case returns", path))
+            hint = "they count again if the case returns; to be rid of them, delete their lines from this file"
+            remarks.warnings.append(Diagnostic(message, hint, path))
+
+
+def _earliest(batch: Batch, so_far: str | None) -> str | None:
+    """Of every row, since a selection does not change when the first answer was seen."""
+    times = (row.get("time") for row in batch.rows if isinstance(row, dict))
+    return min((time for time in (so_far, *times) if type(time) is str), default=None)
 
 
 def chosen_answers(suite: LoadedSuite, paths: Sequence[str], selection: Selection, remarks: Remarks) -> list[Answer]:
@@ -57,24 +75,22 @@ def chosen_answers(suite: LoadedSuite, paths: Sequence[str], selection: Selectio
     history: dict[Key, list[Answer]] = {}
     for answer in every_stored_answer(suite, paths, selection, own):
         history.setdefault(answer[:3], []).append(answer)
-    times = (answer[3].get("time") for answers in history.values() for answer in answers)
-    own.first_time = min((time for time in times if type(time) is str), default=None)
-    gaps = (*_missing_repeats(suite, history), *own.unanswered)
-    own.unanswered = list({gap[:3]: gap for gap in gaps if gap[:3] not in history}.values())
     order = {id: at for at, id in enumerate(suite.cases or ())}
     keys = sorted(history, key=lambda key: (key[1], order.get(key[0], 0), key[2] if order else 0))
     choices = {key: _choose(suite, history[key]) for key in keys}
-    chosen = []
+    aside = [key for key, choice in choices.items() if choice.staleness and suite.requests.is_surplus(*key[1:])]
+    for key in aside:
+        del choices[key]
     for key, choice in choices.items():
-        if choice.staleness and _is_left_over(suite, key, choices):
-            continue
-        chosen.append(choice.answer)
         if choice.staleness:
             own.stale.append(Gap(*key, choice.staleness))
         elif not choice.fresh:
             own.unverified[key[1]] = own.unverified.get(key[1], 0) + 1
+    gaps = (*_missing_repeats(suite, history, selection), *own.unanswered)
+    own.unanswered = list({gap[:3]: gap for gap in gaps if gap[:3] not in choices}.values())
+    own.warnings += (*_set_aside(aside), *_changed_code(suite, choices.values()))
     remarks.merge(own)
-    return chosen
+    return [choice.answer for choice in choices.values()]
 
 
 class _Choice(NamedTuple):
@@ -100,12 +116,19 @@ def _choose(suite: LoadedSuite, answers: list[Answer]) -> _Choice:
             raise
         return _Choice(newest, staleness="the prompt changed")
     fingerprint = today.fingerprint
+    names_no_model = is_listed and "model" not in today.parts
+
+    def changes(row: Row) -> list[str]:
+        # An arm that names no model takes answers from any, and cannot know how they were asked for.
+        is_foreign = names_no_model and type(then := row.get("request_parts")) is dict and "model" in then
+        return _changes(row, today.parts, is_listed and not is_foreign)
+
     for answer in reversed(stamped):
-        if answer[3]["request"] == fingerprint or not (is_listed or _changes(answer[3], today.parts, is_listed)):
+        if answer[3]["request"] == fingerprint or ((names_no_model or not is_listed) and not changes(answer[3])):
             return _Choice(answer, fresh=True)
     if stamped[-1] is not newest:
         return _Choice(newest)
-    return _Choice(newest, staleness=f"the {' and '.join(_changes(row, today.parts, is_listed)) or 'request'} changed")
+    return _Choice(newest, staleness=f"the {' and '.join(changes(row)) or 'request'} changed")
 
 
 def _changes(row: Row, today: dict[str, str], is_listed: bool) -> list[str]:
@@ -116,16 +139,33 @@ def _changes(row: Row, today: dict[str, str], is_listed: bool) -> list[str]:
     return [part for part in ({**today, **then} if is_listed else today) if then.get(part) != today.get(part)]
 
 
-def _is_left_over(suite: LoadedSuite, key: Key, choices: dict[Key, _Choice]) -> bool:
-    """Whether it is a repeat that no run would renew, of a case that has been answered anew."""
-    id, arm, repeat = key
-    return repeat >= suite.requests.repeats(arm) and (id, arm, 0) in choices and choices[id, arm, 0].fresh
+def _set_aside(keys: Sequence[Key]) -> Iterator[Note]:
+    for arm in dict.fromkeys(key[1] for key in keys):
+        count = plural(sum(key[1] == arm for key in keys), "stale answer")
+        yield Note(f"set aside, as beyond `repeats` in grade.toml: {count} in {arm}")
 
 
-def _missing_repeats(suite: LoadedSuite, history: dict[Key, list[Answer]]) -> Iterator[Gap]:
-    for id, arm in dict.fromkeys(key[:2] for key in history if key[1] in suite.arms):
+def _changed_code(suite: LoadedSuite, choices: Collection[_Choice]) -> Iterator[Diagnostic]:
+    changed: dict[str, list[list[str]]] = {}
+    for (_, arm, _, row, _), is_fresh, _ in choices:
+        if is_fresh and type(then := row.get("code")) is dict:
+            arm = str(row.get("via", arm))
+            if files := [file for file, now in suite.requests.code(arm).items() if then.get(file, now) != now]:
+                changed.setdefault(arm, []).append(files)
+    for arm, each in changed.items():
+        files = sorted(set().union(*each))
+        message = f"{', '.join(files)} changed after the arm `{arm}` gave {plural(len(each), 'answer')}"
+        hint = f"they still count as fresh; to make an edit stale them, give the arm depends_on = {dumps(files)}"
+        yield Diagnostic(message, hint, suite.label)
+
+
+def _missing_repeats(suite: LoadedSuite, history: dict[Key, list[Answer]], selection: Selection) -> Iterator[Gap]:
+    answered = dict.fromkeys(key[:2] for key in history if key[1] in suite.arms)
+    for id, arm in answered:
         if (repeats := suite.requests.repeats(arm)) > 1:
             yield from (Gap(id, arm, repeat) for repeat in range(repeats))
+    for gap in owed_repeats(suite, {arm for _, arm in answered}, selection.ids):
+        yield from (gap,) if gap[:2] in answered else (Gap(gap.id, gap.arm), gap)
 
 
 def _vetted(batch: Batch, path: str, remarks: Remarks) -> Batch:

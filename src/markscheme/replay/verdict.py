@@ -8,15 +8,26 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, pl
 from markscheme.engine.criteria import RANK
 from markscheme.engine.findings import Finding, SuiteError
 from markscheme.engine.showing import source
+from markscheme.files.documents import Row
 from markscheme.records.answers import Gap
+from markscheme.records.starter import STARTER_ID, is_starter
+from markscheme.records.store import Note
+from markscheme.records.strays import stray_answers
 from markscheme.replay.absent import absent_paths
 from markscheme.replay.holdout import concealed_faults, concealed_gaps
 from markscheme.replay.options import Options
 from markscheme.replay.report import ArmResult, Report, Score, gravest
 from markscheme.replay.tally import COUNTED, Tally
 from markscheme.replay.unfinished import unfinished_checks
+from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax.nodes import GRADES
+
+
+class NoAnswers(Diagnostic):
+    """The fault that there is nothing to grade. A command that can say why may leave it out."""
+
+    __slots__ = ()
 
 
 def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: bool) -> Report:
@@ -28,6 +39,9 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
         unanswered, faults = concealed_gaps(suite, unanswered), concealed_faults(suite, faults)
     if more := remarks.fault_count - len(faults):
         faults.append(Diagnostic(f"{plural(more, 'more row')} could not be graded"))
+    # Stored answers that are read as any other file would never go stale.
+    if not options.answers and (from_store or any("request_parts" in answer[3] for answer in tally.sample)):
+        faults += stray_answers(suite)
     open_arms = {gap.arm for gap in (*unanswered, *remarks.stale)}
     arms = {
         name: _arm(suite, tally, name, _gates(suite, options, name, from_store), name in open_arms, faults)
@@ -51,7 +65,7 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
         faults=faults,
         warnings=[
             *suite.references.notices,
-            *remarks.warnings,
+            *(warning for warning in remarks.warnings if not isinstance(warning, Note)),
             *unfinished_checks(suite.program),
             *(_idle_checks(suite, tally) if total.answers and not options.selection.ids else ()),
             *(absent_paths(suite, tally.sample, options.reveal) if _saw_all(options, tally, total) else ()),
@@ -61,14 +75,32 @@ def conclude(suite: LoadedSuite, options: Options, tally: Tally, from_store: boo
         arms=arms,
         totals={bucket: tally.totals[bucket] for bucket in buckets},
         meanings=criteria.meanings,
-        notes=_notes(suite, remarks.first_time),
+        notes=[
+            *_mock_notes(suite, tally, from_store),
+            *(note.message for note in remarks.warnings if isinstance(note, Note)),
+            *_precedence_notes(suite, remarks.first_time),
+        ],
         as_of=suite.recipe.as_of,
         from_store=from_store,
         graded=tally.graded,
     )
 
 
-def _notes(suite: LoadedSuite, first_time: str | None) -> list[str]:
+def _mock_notes(suite: LoadedSuite, tally: Tally, from_store: bool) -> list[str]:
+    listed = (arm for arm, _ in tally.cells if from_store and arm in suite.arms and suite.arms[arm].provider == "mock")
+    # The answers outlive their arm's entry in grade.toml.
+    mock = digest({"provider": "mock"})
+    stamped = (arm for _, arm, _, row, _ in tally.sample if _model_part(row) == mock)
+    arms = ", ".join(sorted({*listed, *stamped}))
+    return [f"the answers in {arms} are a mock's: they are made up, and say nothing about a model"] if arms else []
+
+
+def _model_part(row: Row) -> object:
+    parts = row.get("request_parts")
+    return parts.get("model") if type(parts) is dict else None
+
+
+def _precedence_notes(suite: LoadedSuite, first_time: str | None) -> list[str]:
     if not (suite.lock or first_time):
         return []
     from markscheme.replay.precedence import precedence_notes
@@ -96,10 +128,11 @@ def _gates(suite: LoadedSuite, options: Options, name: str, from_store: bool) ->
 def _unanswered(suite: LoadedSuite, options: Options, tally: Tally, arms: list[str]) -> list[Gap]:
     gaps = list(tally.remarks.unanswered)
     failed = {gap[:2] for gap in gaps}
-    only = options.selection.ids
+    only, cases = options.selection.ids, suite.cases or {}
+    spared = STARTER_ID if len(cases) > 1 and not only and is_starter(cases.get(STARTER_ID, {})) else None
     for arm in arms:
         answered = tally.answered.get(arm, set())
-        absent = (id for id in suite.cases or () if id not in answered and (not only or id in only))
+        absent = (id for id in cases if id not in answered and id != spared and (not only or id in only))
         gaps += (Gap(id, arm) for id in absent if (id, arm) not in failed)
     return gaps
 
@@ -129,7 +162,8 @@ def _arm(
     blocked = score.counts["fatal"] or failed
     verdict = "error" if erred else "block" if blocked else "incomplete" if has_gaps or not score.answers else "ship"
     groups = {group: _score([cells[group]]) for group in sorted(cells)} if any(cells) else {}
-    return ArmResult(verdict, gate, score, groups, failed, tally.remarks.unverified.get(name, 0))
+    unverified = tally.remarks.unverified.get(name, 0)
+    return ArmResult(verdict, gate, score, groups, failed, unverified, _is_runnable(suite, name))
 
 
 def _nothing_to_judge(
@@ -144,15 +178,26 @@ def _nothing_to_judge(
     if tally.cells and not any(arm.gate for arm in arms.values()):
         hint = "choose one with --arm, or list one in grade.toml without `gate = false`"
         return [Diagnostic("no arm counts towards the verdict", hint, suite.label)]
+    hint = _how_to_get_answers(suite, [name for name, arm in arms.items() if arm.gate])
     if options.selection.ids:
         id = next(iter(options.selection.ids))
-        hint = did_you_mean(id, set(suite.cases or ()) - {id}, "check the id")
-        return [Diagnostic(f"there is no answer with the id {id!r}", hint, suite.label)]
+        if id not in (suite.cases or ()):
+            hint = did_you_mean(id, suite.cases or (), "check the id")
+        return [NoAnswers(f"there is no answer with the id {id!r}", hint, suite.label)]
     if options.answers:
-        return [Diagnostic("there are no answers here, so nothing can pass", "check the path", options.answers[0])]
+        return [NoAnswers("there are no answers here, so nothing can pass", "check the path", options.answers[0])]
     where = " in the arms that count" if tally.cells else ""
-    hint = f"get some with `grade run {suite.label}`, or pass saved ones with --answers"
-    return [Diagnostic(f"there are no answers{where}, so nothing can pass", hint, suite.label)]
+    return [NoAnswers(f"there are no answers{where}, so nothing can pass", hint, suite.label)]
+
+
+def _how_to_get_answers(suite: LoadedSuite, arms: list[str]) -> str:
+    if arms and not any(_is_runnable(suite, name) for name in arms):
+        return f"add some with `grade import FILE {suite.label}`, or pass saved ones with --answers"
+    return f"get some with `grade run {suite.label}`, or pass saved ones with --answers"
+
+
+def _is_runnable(suite: LoadedSuite, arm: str) -> bool:
+    return arm in suite.arms and suite.arms[arm].provider is not None
 
 
 def _idle_checks(suite: LoadedSuite, tally: Tally) -> list[Diagnostic]:

@@ -100,8 +100,12 @@ def gaps_by_arm(report: Report) -> Iterator[tuple[str, str, str, str]]:
 
 
 def gap_advice(report: Report, arm: str) -> str:
-    command = shlex.join(["grade", "run", report.suite, "--arm", arm])
-    return f"run `{command}`" if report.from_store else "add the missing answers, and grade again"
+    if not report.from_store:
+        return "add the missing answers, and grade again"
+    if arm in report.arms and not report.arms[arm].runnable:
+        command = shlex.join(["grade", "import", "FILE", report.suite, "--arm", arm])
+        return f"add answers with `{command}`, or give the arm a provider in grade.toml"
+    return f"run `{shlex.join(['grade', 'run', report.suite, '--arm', arm])}`"
 
 
 def _some_ids(members: Sequence[Gap]) -> str:

@@ -31,7 +31,8 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0
 
 _LONGEST_MESSAGE = 400
-_STOPS = ("unstored", "disk", "refused", "interrupted", "unverified", "cap")  # of several, the first is reported
+_STOPS = ("unstored", "disk", "refused", "interrupted", "unverified", "cap", "unreachable")  # the first wins
+_MOST_MISSES = 3
 
 Opener = Callable[[LoadedSuite, str], Provider]
 Keep = Callable[[Row], object]
@@ -71,6 +72,9 @@ class Caller:
         """The pool counts a job under its own arm, so `jobs` is held here for the calls that escalate."""
         self._dearest: dict[str, float] = {}
         """For each arm, the most that a call has cost beyond its bound."""
+        self._misses = dict.fromkeys(lines, 0)
+        """For each arm, the calls in a row that found nothing at its address."""
+        self._code = {name: suite.requests.code(name) for name in lines}
 
     def answer(self, job: Job) -> Row:
         """Get a job's answer and store it. Raises CallFailed or Stopped."""
@@ -84,6 +88,10 @@ class Caller:
         name, question = using or job.arm, question or job.question
         provider = self.lines[name].provider
         retries = provider.retries if provider.arm.retries is None else provider.arm.retries
+        if self._misses[name] >= _MOST_MISSES:
+            message = f"stopped asking the arm `{name}`, as {_MOST_MISSES} calls in a row did not reach a model"
+            self.note_stop("unreachable", Diagnostic(message, "mend that, and run again for the rest"))
+            raise Stopped
         tries = 0
         while True:
             try:
@@ -94,6 +102,7 @@ class Caller:
                 if wait is None:
                     wait = min(FIRST_WAIT * 2**tries, LONGEST_WAIT / 4) * random.uniform(0.75, 1)
                 if not failure.retry or tries >= retries or wait > LONGEST_WAIT or self.halt.wait(wait):
+                    self._misses[name] = self._misses[name] + 1 if failure.advice else 0
                     raise
                 tries += 1
 
@@ -125,12 +134,13 @@ class Caller:
         except Exception as error:
             failure = error if isinstance(error, CallFailed) else CallFailed(repr(error), billed=True)
             raise self._failed(name, reservation, failure, _since(started)) from None
+        self._misses[name] = 0
         known = reply["cost"] if "cost" in reply else tariff.cost(reply.get("usage"))
         details = {"usage": reply.get("usage"), "seconds": _since(started), "estimated": known is None or None}
         cost = rounded(reservation.amount if known is None else known)
         row = {"id": job.question.id, "arm": job.arm, "repeat": job.question.repeat, **reply}
         row |= {"cost": cost, "seconds": details["seconds"], "time": now(), "call": reservation.call}
-        row |= job.question.request.stamp()
+        row |= job.question.request.stamp() | ({"code": self._code[name]} if self._code[name] else {})
         try:
             keep(row)
         finally:
@@ -163,7 +173,7 @@ class Caller:
         response = self._secrets.out_of_message(failure.kept.get("response", "")) or None
         details = {**failure.kept, "response": response, "seconds": seconds, "estimated": known is None or None}
         self._settle(name, reservation, reservation.amount if known is None else known, {"error": message, **details})
-        return CallFailed(message, retry=failure.retry, wait=failure.wait)
+        return CallFailed(message, retry=failure.retry, wait=failure.wait, advice=failure.advice)
 
     def _settle(self, name: str, reservation: Reservation, cost: float, details: Row) -> None:
         if cost > reservation.amount:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from statistics import fmean
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, printable
@@ -14,6 +16,7 @@ from markscheme.runner.calling import cost_of_call
 from markscheme.runner.keys import key_of
 from markscheme.runner.plan import Job, Plan
 from markscheme.runner.pricing import Tariff, Tokens, cap_of, tariff_of
+from markscheme.runner.providers import open_provider
 from markscheme.runner.providers.base import request_bytes
 from markscheme.runner.providers.mock import BYTES_PER_TOKEN
 from markscheme.suite.cases import is_marked
@@ -43,7 +46,7 @@ def budget_line(suite: LoadedSuite, more: float) -> str:
 def dry_run(suite: LoadedSuite, plan: Plan, work: Sequence[Job], reveal: bool) -> tuple[list[str], list[Diagnostic]]:
     """The lines to print, and the faults that would keep the run from starting."""
     rows: list[list[object]] = [["arm", "model", "calls", "stale", "fresh", "estimate", "at most"]]
-    faults: list[Diagnostic] = []
+    faults = list(_cannot_start(suite, work))
     estimate = 0.0
     for name in plan.arms:
         arm, jobs = suite.arms[name], [job for job in work if job.arm == name]
@@ -67,6 +70,17 @@ def missing_keys(suite: LoadedSuite, work: Sequence[Job]) -> Iterator[Diagnostic
     for name in (name for name in called if suite.arms[name].provider in HTTP_PROVIDERS):
         try:
             key_of(suite, name)
+        except MarkschemeError as error:
+            yield from error.diagnostics
+
+
+def _cannot_start(suite: LoadedSuite, work: Sequence[Job]) -> Iterator[Diagnostic]:
+    """A program is looked for and a function is imported, as a run would. Neither is called."""
+    called = with_targets(suite.arms, (job.arm for job in work))
+    for name in (name for name in called if suite.arms[name].provider in ("command", "python")):
+        try:
+            with redirect_stdout(sys.stderr):
+                open_provider(suite, name).close()
         except MarkschemeError as error:
             yield from error.diagnostics
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, did_you_mean, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
 from markscheme.engine.subject import input_of
 from markscheme.files.documents import Row
 from markscheme.records.answers import Remarks, Selection
+from markscheme.records.repeats import owed_repeats
 from markscheme.records.store import Key, every_stored_answer, store_files
+from markscheme.records.strays import stray_answers
 from markscheme.runner.faults import arm_fault
 from markscheme.runner.providers.base import Question
+from markscheme.runner.sameness import same_prompts
 from markscheme.suite.config import HTTP_PROVIDERS
 from markscheme.suite.escalation import with_targets
 from markscheme.suite.layout import CONFIG
@@ -34,6 +37,7 @@ class Plan(NamedTuple):
     """All of the work, done or not. Arms take turns, so a run that stops early has like answers from each."""
     fresh: dict[Key, Row]
     stale: set[Key]
+    warnings: Sequence[Diagnostic] = ()
 
     def missing(self, among: Sequence[Job] | None = None) -> list[Job]:
         return [job for job in (self.jobs if among is None else among) if job.key not in self.fresh]
@@ -45,24 +49,26 @@ def plan_for(suite: LoadedSuite, selection: Selection) -> Plan:
     called = with_targets(suite.arms, arms)
     questions = {(id, arm): _question(suite, arm, id, case) for id, case in cases.items() for arm in called}
     questions = {key: question for key, question in questions.items() if key[1] in arms}
-    repeats = {arm: suite.requests.repeats(arm) for arm in arms}
-    jobs = [
-        Job(arm, cases[id], question._replace(repeat=repeat))
-        for repeat in range(max(repeats.values()))
-        for (id, arm), question in questions.items()
-        if repeat < repeats[arm]
-    ]
+    warnings = [w for arm in arms for w in same_prompts(suite, arm, (questions[id, arm] for id in cases))]
     fingerprints = {key: question.request.fingerprint for key, question in questions.items()}
-    plan, remarks = Plan(arms, jobs, {}, set()), Remarks()
+    plan, remarks = Plan(arms, [], {}, set(), list(dict.fromkeys(warnings))), Remarks()
+    held: set[Key] = set()
     for id, arm, repeat, row, _ in every_stored_answer(suite, store_files(suite.store), selection, remarks):
         if (id, arm) in fingerprints and row.get("request") == fingerprints[id, arm]:
             plan.fresh[id, arm, repeat] = row
         else:
             plan.stale.add((id, arm, repeat))
-    if remarks.faults:
-        # A line that cannot be read may be an answer, which would be paid for twice.
-        raise MarkschemeError(*remarks.faults[:20])
-    return plan
+        if (id, arm, repeat) in plan.fresh or "request" not in row or not suite.requests.is_surplus(arm, repeat):
+            held.add((id, arm, repeat))
+    if faults := [*stray_answers(suite), *remarks.faults]:
+        # What cannot be read may be an answer, which would be paid for twice.
+        raise MarkschemeError(*faults[:20])
+    wanted = {(id, arm, repeat) for id, arm in questions for repeat in range(suite.requests.repeats(arm))}
+    if suite.requests.asked_repeats is None:
+        wanted |= held | {gap[:3] for gap in (*remarks.unanswered, *owed_repeats(suite, arms, selection.ids))}
+    places = {key: place for place, key in enumerate(questions)}
+    keys = sorted((key for key in wanted if key[:2] in places), key=lambda key: (key[2], places[key[:2]]))
+    return plan._replace(jobs=[Job(arm, cases[id], questions[id, arm]._replace(repeat=n)) for id, arm, n in keys])
 
 
 def _arms_to_run(suite: LoadedSuite, named: Collection[str]) -> list[str]:

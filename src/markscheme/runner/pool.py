@@ -26,6 +26,7 @@ _UNATTENDED_GRACE_SECONDS = 10.0
 class Failure(NamedTuple):
     job: Job
     message: str
+    advice: str = ""
 
 
 class Standing:
@@ -122,7 +123,7 @@ class Pool:
             self.standing.answered += 1
             self.standing.worst[outcome.get("worst") or "clean"] += 1
         elif isinstance(outcome, CallFailed):
-            self.standing.failures.append(Failure(job, str(outcome)))
+            self.standing.failures.append(Failure(job, str(outcome), outcome.advice))
         elif not isinstance(outcome, Stopped):
             self._crash = outcome
             self._caller.halt.set()

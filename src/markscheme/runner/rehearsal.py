@@ -24,10 +24,9 @@ def with_arms(suite: LoadedSuite, arms: dict[str, Arm], **settings: Any) -> Load
 def with_repeats(suite: LoadedSuite, repeats: int | None) -> LoadedSuite:
     if repeats is None:
         return suite
-    change = {"repeats": repeats}
-    return with_arms(
-        suite, {n: arm.model_copy(update=change) if arm.provider else arm for n, arm in suite.arms.items()}
-    )
+    other = with_arms(suite, dict(suite.arms))
+    other.requests.asked_repeats = repeats
+    return other
 
 
 def rehearsal(

@@ -14,6 +14,7 @@ from markscheme.replay.holdout import HIDDEN
 from markscheme.replay.options import Options
 from markscheme.replay.report import Report, gravest
 from markscheme.replay.rescore import rescore
+from markscheme.replay.verdict import NoAnswers
 from markscheme.runner.attempts import Loops, loop_notes, looping, verifier_for
 from markscheme.runner.calling import Opener, Stop, open_caller, open_lines
 from markscheme.runner.plan import Job, Plan, plan_for
@@ -25,6 +26,8 @@ from markscheme.suite.escalation import with_targets
 from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_JOBS = 4
+PAUSES = ("cap", "interrupted", "unreachable")
+"""The stops that leave a run incomplete. Any other is an error."""
 
 
 class Run(NamedTuple):
@@ -42,10 +45,12 @@ def run_suite(
     watch: Watch | None = None,
     choose: Callable[[Plan], Sequence[Job]] = lambda plan: plan.jobs,
     opener: Opener = open_provider,
+    warn: Callable[[Sequence[Diagnostic]], object] = lambda _: None,
 ) -> Run:
     """Answer those of the chosen jobs that have no fresh answer. Every fault that can be foreseen comes first."""
     plan = plan_for(suite, selection)
     work = plan.missing(choose(plan))
+    warn(plan.warnings if work else ())
     verifier = verifier_for(suite, work)
     warnings: list[Diagnostic] = []
     # What the user's code prints must not get into a report.
@@ -82,18 +87,20 @@ def report_after(suite: LoadedSuite, run: Run, options: Options) -> Report:
     report = report._replace(unanswered=unanswered, warnings=[*run.warnings, *report.warnings])
     if looping(suite, run.plan.arms):
         report = report._replace(notes=[*report.notes, *loop_notes(suite, plan_for(suite, options.selection))])
-    if run.stop is None:
+    if run.stop is None and not any(report.arms[failure.job.arm].gate for failure in run.standing.failures):
         return report
-    if run.stop.kind not in ("cap", "interrupted"):
+    if run.stop and run.stop.kind not in PAUSES:
         return report._replace(verdict="error", faults=[run.stop.diagnostic, *_other_faults(report)])
     is_error = bool(_other_faults(report) or report.errors)
     verdicts = [arm.verdict for arm in report.arms.values() if arm.gate]
     verdict = report.verdict if is_error or not report.faults else gravest(verdicts or ["incomplete"])
-    return report._replace(verdict=gravest([verdict, "incomplete"]), faults=_other_faults(report))
+    # An arm that does not count may be out of reach, and change nothing.
+    is_cut_short = run.stop is not None and run.stop.kind != "unreachable"
+    return report._replace(
+        verdict=gravest([verdict, "incomplete"]) if is_cut_short else verdict, faults=_other_faults(report)
+    )
 
 
 def _other_faults(report: Report) -> list[Diagnostic]:
-    """A run that stopped early has already said why it has no answers."""
-    return [
-        fault for fault in report.faults if not fault.message.startswith(("there are no answers", "there is no an"))
-    ]
+    """A run that stopped early, or whose calls failed, has already said why it has no answers."""
+    return [fault for fault in report.faults if not isinstance(fault, NoAnswers)]

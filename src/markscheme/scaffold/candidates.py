@@ -151,8 +151,12 @@ def _grounding(field: _Field) -> Iterator[Candidate]:
 
 def _keyed(field: _Field) -> Iterator[Candidate]:
     good, sample = field.values[0]
-    if type(good) not in (dict, list) and 0 not in field.path and field.path in dict(_walk(sample.expected, ())):
+    keys = dict(_walk(sample.expected, ()))
+    if type(good) not in (dict, list) and 0 not in field.path and field.path in keys:
         wanted, key = spell_path(field.path, "expected"), _holding(field.path, good)
+        if type(keys[field.path]) is str and type(good) is not str:  # a table's cells are text
+            wanted = f'(lower({wanted}) == "true")' if type(good) is bool else f"number({wanted})"
+            key = _holding(field.path, _literal(good))
         # Leaving out a field that the key has is a wrong answer too, so no `when` may excuse it.
         if (heads := [head for head in field.heads if WHOLE_JSON in head]) != field.heads:
             field, wanted = field._replace(heads=heads, spelling=f"({field.spelling} ?? null)"), f"({wanted} ?? null)"

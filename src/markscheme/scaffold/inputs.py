@@ -6,6 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError, meta, nodes
 
+from markscheme.records.starter import STARTER_WORDS
+
 Path = tuple[str | int, ...]
 _METHODS_OF_OBJECTS = ("items", "keys", "values", "get")
 _NUMERIC = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Compare)
@@ -28,7 +30,7 @@ def sample_input(templates: list[str]) -> Any:
 
 def _visit(node: nodes.Node, scope: dict[str, Path], found: dict[Path, Any]) -> None:
     if (path := _path_of(node, scope)) is not None:
-        found.setdefault(path, f"an example {next((step for step in path[::-1] if type(step) is str), 'input')}")
+        found.setdefault(path, f"{STARTER_WORDS}{next((step for step in path[::-1] if type(step) is str), 'input')}")
         return
     children = list(node.iter_child_nodes())
     if isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
@@ -36,7 +38,7 @@ def _visit(node: nodes.Node, scope: dict[str, Path], found: dict[Path, Any]) -> 
         if node.node.attr in _METHODS_OF_OBJECTS and (path := _path_of(children[0], scope)) is not None:
             found[path] = {}
     elif isinstance(node, nodes.For) and (path := _path_of(node.iter, scope)) is not None:
-        found.setdefault((*path, 0), "an example item")
+        found.setdefault((*path, 0), f"{STARTER_WORDS}item")
         scope = {**scope, node.target.name: (*path, 0)} if isinstance(node.target, nodes.Name) else scope
     elif _takes_numbers(node):
         found.update({path: 1 for child in children if (path := _path_of(child, scope))})

@@ -17,6 +17,8 @@ from markscheme.files.documents import Row
 from markscheme.files.text import read_bytes, read_text
 from markscheme.reading.strict import dumps
 from markscheme.records.answers import Answer, Remarks
+from markscheme.records.starter import MOCK_ARM, STARTER_ID, STARTER_QUESTION
+from markscheme.records.store import store_files
 from markscheme.records.writer import as_stored, file_name
 from markscheme.replay.options import Options
 from markscheme.replay.rescore import each_answer
@@ -28,11 +30,6 @@ from markscheme.suite.loaded import LoadedSuite, Recipe
 from markscheme.suite.prompts import Prompt
 
 _PROMPT = "Answer this question in one sentence.\n\n{{ question }}\n"
-_MOCK_ARM = """\
-# Offline and free: its answers are made up. Remove it once a real arm is here.
-[arms.mock]
-provider = "mock"
-"""
 _REAL_ARM = """\
 # [arms.real]
 # provider = "openai"  # or anthropic, gemini, command, python
@@ -56,15 +53,21 @@ class Start:
         self.notes: list[str] = []
         self.warnings: list[Diagnostic] = []
         """What must be mended before the first run."""
+        self.has_answers = False
         self.has_checks = os.path.isdir(layout.folder) and bool(layout.check_files())
         self.is_configured = os.path.lexists(layout.path(CONFIG))
 
     def from_nothing(self) -> None:
         self._plan(self.prompt, _PROMPT)
-        self._plan_config([_MOCK_ARM])
         suite = self._reader(Recipe())
-        if not suite.cases_file:
-            self._plan(self.layout.path("cases.jsonl"), _lines([{"id": "example-1", "input": self._input()}]))
+        arms = [] if self.is_configured and suite.cases_file else _held_by(suite)[1]
+        self.has_answers = bool(arms)
+        can_rehearse = suite.cases_file and store_files(suite.store) and "mock" not in arms
+        # Made-up answers must not take the place of those that are here.
+        mock = [MOCK_ARM] if not arms else [f"{MOCK_ARM}gate = false\n"] if can_rehearse else []
+        self._plan_config([*map(_saved_arm, arms), *mock])
+        if not (suite.cases_file or arms):
+            self._plan(self.layout.path("cases.jsonl"), _lines([{"id": STARTER_ID, "input": self._input()}]))
         if not (self.has_checks or (suite.config and suite.config.checks)):
             self._plan_checks("first", f"{_FIRST_CHECKS}\n{NOT_EMPTY.source}")
 
@@ -80,11 +83,15 @@ class Start:
             self._plan_checks("drafted", "\n".join([heading, *(found.text for found in self.drafts)]))
         elif not self.has_checks:
             raise fault("no check holds on all of these answers", "start with `grade init`, and write one", paths[0])
-        if not self._reader(Recipe()).cases_file:
+        own = self._reader(Recipe())
+        held_ids, held_arms = _held_by(own)
+        self.has_answers = True
+        # A first cases file must not cut off stored answers that are their own cases.
+        if not own.cases_file and held_ids <= set(suite.cases or (answer[0] for answer in answers)):
             cases = suite.cases.values() if suite.cases else _cases_of(answers)
             self._plan(self.layout.path("cases.jsonl"), _lines(cases))
         arms = dict.fromkeys(answer[1] for answer in answers)
-        self._plan_config([f"[arms.{_key(arm)}]  # saved answers; add a provider to get new ones\n" for arm in arms])
+        self._plan_config(list(map(_saved_arm, dict.fromkeys([*held_arms, *arms]))))
         assert suite.store
         if self.is_configured or os.path.lexists(suite.store):
             self.notes.append("the answers were not stored; `grade import` adds them to the suite")
@@ -123,7 +130,7 @@ class Start:
 
     def _input(self) -> Any:
         if self.prompt in self.files:
-            return {"question": "What is the capital of Portugal?"}
+            return {"question": STARTER_QUESTION}
         prompt = Prompt(read_text(self.prompt), self.prompt, read_text)
         given = sample_input([prompt.text, *map(read_text, prompt.included())])
         try:
@@ -143,6 +150,20 @@ def _read_answers(suite: LoadedSuite, paths: Sequence[str]) -> list[Answer]:
     if not answers:
         raise fault("there are no answers here", "check the path", paths[0])
     return answers
+
+
+def _held_by(suite: LoadedSuite) -> tuple[set[str], list[str]]:
+    """The ids and the arms in the suite's store. A first grade.toml must list those arms, or they stop counting."""
+    remarks = Remarks()
+    keys = [answer[:2] for answer in each_answer(suite, Options(), remarks)]
+    keys += (gap[:2] for gap in remarks.unanswered)
+    if remarks.faults and not suite.config:
+        raise MarkschemeError(*remarks.faults[:20])
+    return {id for id, _ in keys}, sorted({arm for _, arm in keys})
+
+
+def _saved_arm(name: str) -> str:
+    return f"[arms.{_key(name)}]  # saved answers; add a provider to get new ones\n"
 
 
 def _cases_of(answers: Sequence[Answer]) -> Iterable[Row]:

@@ -60,6 +60,9 @@ class Requests:
         self.suite = suite
         self._setup = cache(self._setup_of)
         self._prompt = cache(self._prompt_at)
+        self.code = cache(self._code_of)
+        self.asked_repeats: int | None = None
+        """What `--repeats` says."""
 
     def request(self, arm: str, given: Any) -> Request:
         """The request for a case whose input is `given`."""
@@ -76,11 +79,14 @@ class Requests:
         return setup.fixed._replace(prompt=prompt, system=system, parts=parts)
 
     def repeats(self, arm: str) -> int:
-        """How many answers each case is to have."""
-        listed = self.suite.arms.get(arm)
-        if listed is None:
-            return 1
-        return listed.repeats or (self.suite.config.repeats if self.suite.config and listed.provider else 1)
+        """How many answers each case is to have, at the least."""
+        is_live = arm in self.suite.arms and self.suite.arms[arm].provider
+        return (self.asked_repeats if is_live else None) or self._set_repeats(arm) or 1
+
+    def is_surplus(self, arm: str, repeat: int) -> bool:
+        """Whether grade.toml says in so many words that this repeat is not wanted."""
+        most = self._set_repeats(arm)
+        return most is not None and repeat >= max(most, self.repeats(arm))
 
     def files(self) -> list[str]:
         """Every file or folder that the config and the prompts name, also if it is not there."""
@@ -99,6 +105,20 @@ class Requests:
             with suppress(MarkschemeError):
                 found += self._prompt(path).included()
         return list(dict.fromkeys([*found, *(suite.resolve(path) for path in named if path)]))
+
+    def _set_repeats(self, arm: str) -> int | None:
+        listed, config = self.suite.arms.get(arm), self.suite.config
+        if listed is None or config is None:
+            return None
+        return listed.repeats or (config.repeats if listed.provider and "repeats" in config.model_fields_set else None)
+
+    def _code_of(self, name: str) -> dict[str, str]:
+        arm = self.suite.arms.get(name)
+        if arm is None or arm.provider not in ("command", "python"):
+            return {}
+        from markscheme.suite.arm_code import code_digests
+
+        return code_digests(self.suite, arm)
 
     def _setup_of(self, name: str) -> _Setup:
         path, arm = self.suite.prompt_file(name), self.suite.arms.get(name)

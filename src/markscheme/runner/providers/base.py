@@ -49,6 +49,7 @@ class CallFailed(Exception):
         wait: float | None = None,
         billed: bool = False,
         stop: str = "",
+        advice: str = "",
         kept: Row | None = None,
     ) -> None:
         super().__init__(message)
@@ -59,6 +60,8 @@ class CallFailed(Exception):
         """Whether it may have been charged."""
         self.stop = stop
         """Set when no other call would fare better: what to do about it."""
+        self.advice = advice
+        """Set when the arm's address is the likely cause: what to check."""
         self.kept = kept or {}
         """What did arrive, for the ledger: `response` and `usage`."""
 

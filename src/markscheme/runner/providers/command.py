@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -14,6 +13,7 @@ from markscheme.files.documents import Row
 from markscheme.reading.strict import dumps
 from markscheme.runner.faults import arm_fault
 from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, Question
+from markscheme.suite.arm_code import command_words
 from markscheme.suite.loaded import LoadedSuite
 
 _LAST_LINES = 3
@@ -24,7 +24,7 @@ class Command(Provider):
         arm = suite.arms[name]
         self._name, self._folder = name, suite.resolve(".")
         try:
-            program, *arguments = _words(arm.command or [])
+            program, *arguments = command_words(arm.command or [])
         except ValueError:
             hint = 'write it as a list: command = ["python", "answer.py"]'
             raise arm_fault(suite, name, "has a `command` that cannot be split into words", hint, "command") from None
@@ -80,10 +80,6 @@ class Command(Provider):
             )
         except (OSError, ValueError) as error:
             raise CallFailed(f"cannot start {self.target}: {error}") from None
-
-
-def _words(command: list[str] | str) -> list[str]:
-    return shlex.split(command, posix=os.name == "posix") if isinstance(command, str) else command
 
 
 def _failed(message: str, out: bytes | None) -> CallFailed:

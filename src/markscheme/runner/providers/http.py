@@ -61,7 +61,7 @@ class Http(Provider):
         except ValueError:
             parsed = None
         if not response.is_success:
-            raise failure_of(response.status_code, response.headers, parsed, text)
+            raise failure_of(response.status_code, response.headers, parsed, text, self.target)
         return _answer_in(parsed, text)
 
     def close(self) -> None:
@@ -83,7 +83,8 @@ class Http(Provider):
                         raise httpx2.ReadTimeout("")
             return response, bytes(content)
         except _NEVER_SENT as error:
-            raise CallFailed(f"cannot connect to {self.target}: {error or 'timed out'}", retry=True) from None
+            message = f"cannot connect to {self.target}: {error or 'timed out'}"
+            raise CallFailed(message, retry=True, advice="check that the server is up, and `base_url`") from None
         except httpx2.TimeoutException:
             raise _broken(f"timed out after {self._seconds:g} seconds", content) from None
         except httpx2.HTTPError as error:

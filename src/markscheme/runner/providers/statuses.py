@@ -21,12 +21,13 @@ _OUT_OF_QUOTA = (
     "organization_usage_limit_exceeded",
     "enforced_spend_limit_reached",
 )
+_WRONG_ADDRESS = "check `model` and `base_url`, which mostly ends in /v1 for `openai`, and not for the other providers"
 _SPEND_LIMIT = re.compile(r"(?i)spend(ing)? limit|usage limit|credit balance")
 _BAD_KEY = re.compile(r"(?i)API key (not valid|expired)")
 _ABOUT_THE_PROMPT = re.compile(r"(?i)moderation|flagged")
 
 
-def failure_of(status: int, headers: Mapping[str, str], body: Any, text: str) -> CallFailed:
+def failure_of(status: int, headers: Mapping[str, str], body: Any, text: str, url: str = "") -> CallFailed:
     """`body` is the parsed `text`, or None."""
     body = body[0] if type(body) is list and body else body
     said = error_text(body) if type(body) is dict else text
@@ -40,6 +41,8 @@ def failure_of(status: int, headers: Mapping[str, str], body: Any, text: str) ->
         return CallFailed(message, stop="the key was refused; check the variable that `api_key_env` names")
     if 300 <= status < 400:
         return CallFailed(f"HTTP {status}: a redirect, which is not followed; check `base_url`")
+    if status in (404, 405) and url:
+        return CallFailed(f"HTTP {status} from {url}: {said}".removesuffix(": "), advice=_WRONG_ADDRESS)
     advice = headers.get("x-should-retry")
     retry = advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500))
     return CallFailed(message, retry=retry, wait=_wait(headers, details))
