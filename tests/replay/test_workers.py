@@ -1,7 +1,9 @@
 import os
+import sys
 
 import pytest
 from replay.shard_data import SUITE, answers
+from support import run_program
 
 import markscheme
 from markscheme.records.sources import Source
@@ -21,6 +23,19 @@ def test_splitting_never_changes_a_report(grade, write, monkeypatch, name, form)
     assert len(shards.split(Source(str(folder / "a.jsonl")), 70_000, markscheme.load(folder)._loaded)) == 10
     assert grade(*command, "--workers", 1, cwd=folder) == whole
     assert grade(*command, "--workers", 2, cwd=folder) == whole
+
+
+def test_forked_workers_give_the_same_report(grade, write):
+    # The test runner's own threads rule a fork out, so this takes a process of its own.
+    folder = write({**SUITE, "a.jsonl": FILES["damaged"]})
+    command = "--rescore", "--checks", ".", "--answers", "a.jsonl", "--format", "json"
+    launcher = (
+        "import runpy; from markscheme.replay import shards; shards.SHARD_BYTES = 7001;"
+        "runpy.run_module('markscheme', run_name='__main__')"
+    )
+    assert run_program(sys.executable, "-c", launcher, *command, "--workers", 2, cwd=folder) == grade(
+        *command, cwd=folder
+    )
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 16, 17, 18])

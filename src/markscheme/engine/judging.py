@@ -10,6 +10,7 @@ from markscheme.engine.findings import Finding, Judgement, SuiteError
 from markscheme.engine.showing import show, show_around
 from markscheme.engine.subject import Subject, finish_of, raw_of, read_output
 from markscheme.files.documents import Row
+from markscheme.reading.result import Reading, spell_path
 from markscheme.syntax import nodes as n
 
 _OUTCOMES = (ERROR, *n.GRADES, "blocked", "pass", "skipped")  # of several for one check, the first stands
@@ -49,6 +50,11 @@ def _stored(subject: Subject, name: str) -> list[Row]:
     return items if type(items) is list and all(type(item) is dict for item in items) else []
 
 
+def _lost_part(reading: Reading) -> str:
+    is_partly_there = reading.cut == [spell_path(reading.open_path or ())]
+    return "the rest of " * is_partly_there + ", ".join(reading.cut)
+
+
 def _cut_part(subject: Subject) -> tuple[str, str] | None:
     """The name and text of the tool call or step that the cut fell in."""
     parts = []
@@ -71,7 +77,7 @@ def _reading_finding(mark: Mark, subject: Subject) -> Finding:
             message = message if raw.strip() else "the answer is only a tool call, so it has no `output`"
             advice = "read `answer.tool_calls[0].arguments`, or guard the checks with `when answer.readable`"
     else:
-        lost = f", losing {', '.join(reading.cut)}" if reading.readable and reading.cut else ""
+        lost = f", losing {_lost_part(reading)}" if reading.readable and reading.cut else ""
         part, text = (None if lost else _cut_part(subject)) or ("the answer", raw)
         message = f"{part} was cut off{lost}: it ends {show_around(text, len(text), len(text))}"
         details = [f"needed by {name}: {why.message}" for name, why in needed.items() if why]

@@ -45,7 +45,7 @@ class _StoreJoiner(Joiner):
 def every_stored_answer(
     suite: LoadedSuite, paths: Sequence[str], selection: Selection, remarks: Remarks
 ) -> Iterator[Answer]:
-    """All the store's answers, old ones too, in the files' order. An interim row is a step towards one."""
+    """All the store's answers, old ones too, in the files' order."""
     for path in paths:
         joiner = _StoreJoiner(suite, selection, remarks, path, os.path.basename(path).removesuffix(".jsonl"))
         joiner.orphans = []
@@ -53,8 +53,7 @@ def every_stored_answer(
             with open(suite.references.confine(path), "rb") as file:
                 for batch in jsonl_batches(file, path):
                     remarks.first_time = _earliest(batch, remarks.first_time)
-                    answers = joiner.answers(_vetted(batch, path, remarks))
-                    yield from (answer for answer in answers if answer[3].get("interim") is not True)
+                    yield from joiner.answers(_vetted(batch, path, remarks))
         except OSError as error:
             raise unreadable(path, error) from None
         if ids := list(dict.fromkeys(joiner.orphans)):

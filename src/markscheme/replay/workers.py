@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import gc
 import multiprocessing
+import os
 import signal
-import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any
@@ -18,6 +17,8 @@ from markscheme.replay.shards import Position, Shard, mark_shard, measure_shard
 from markscheme.replay.tally import Tally
 from markscheme.suite.loaded import LoadedSuite, Recipe
 
+_THREADS = "/proc/self/task"
+
 _job: tuple[LoadedSuite | Recipe, str, Options]
 
 
@@ -25,7 +26,7 @@ class Workers(Crew):
     def __init__(self, suite: LoadedSuite, options: Options, count: int) -> None:
         super().__init__(suite, options)
         # A fork inherits the loaded suite for nothing, but is safe only on Linux and with one thread.
-        forks = sys.platform == "linux" and threading.active_count() == 1
+        forks = os.path.isdir(_THREADS) and len(os.listdir(_THREADS)) == 1
         context = multiprocessing.get_context("fork" if forks else "spawn")
         self._pool = ProcessPoolExecutor(
             count, context, _start, (suite if forks else suite.recipe, suite.grader, options)
