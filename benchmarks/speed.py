@@ -75,8 +75,8 @@ def throughput(count):
     many = f"{count}.jsonl"
     one, by_hand = rescore(many, "--workers", "1"), [*PEERS, "by-hand", many]
     yield "30 answers / importing lark and orjson", ratio(rescore("30.jsonl"), IMPORT, 11), 2
-    yield "one worker / by hand", ratio(one, by_hand), 1.8
-    yield "two workers / by hand", ratio(rescore(many, "--workers", "2"), by_hand), 1.1
+    yield "one worker / by hand", ratio(one, by_hand, 7), 1.8
+    yield "two workers / by hand", ratio(rescore(many, "--workers", "2"), by_hand, 7), 1.1
     yield "peak MB, text report", once(one)[1], 150
     yield "a schema check / the five checks", ratio(rescore(many, "--workers", "1", checks="schema.checks"), one), 2
 

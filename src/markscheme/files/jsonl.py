@@ -16,7 +16,7 @@ from markscheme.files.text import decode
 from markscheme.limits import MAX_LINE_BYTES
 from markscheme.reading.strict import has_long_digits, loads
 
-_BATCH_BYTES = 2**18
+_BATCH_BYTES = 2**17
 
 
 class Batch(NamedTuple):
