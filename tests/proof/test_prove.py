@@ -1,4 +1,7 @@
+import sys
+
 import pytest
+from support import EXAMPLES, run_program
 
 
 @pytest.fixture
@@ -77,3 +80,10 @@ def test_as_of_and_loose_files(prove, grade, tmp_path):
     assert prove(POSITIVE, **later).code == 1
     assert prove(POSITIVE, "--as-of", "2026-01-31").code == 0
     assert grade("prove", "--checks", "s/2026-02-01-b.checks", cwd=tmp_path).code == 1
+
+
+def test_examples_that_hold_load_no_library_to_explain_them():
+    code = "import sys; from markscheme.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    modules = run_program(sys.executable, "-c", code, "prove", EXAMPLES / "orders").out.split()
+    assert "markscheme.proof.prove" in modules
+    assert "rapidfuzz" not in modules

@@ -64,10 +64,10 @@ class Program:
         """For `run` to fill in: whether each check has applied. One with no `when` or `for` always does."""
         return self._always_applied.copy()
 
-    def marks(self, row: Row, case: Row) -> list[Mark]:
-        """An answer's findings and errors without their words, from the fast build."""
+    def marks(self, row: Row, case: Row, applied: list[bool] | None = None) -> list[Mark]:
+        """An answer's findings and errors without their words, from the fast build. It fills in `applied`."""
         subject = Subject(row, case)
-        self.run(subject, self.unapplied())
+        self.run(subject, applied or self.unapplied())
         return marks_of(subject, self.criteria.fixed_grades)
 
     def judge(self, row: Row, case: Row, marks: list[Mark] | None = None) -> Judgement:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
+from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion, worst
 from markscheme.engine.findings import Judgement
 from markscheme.engine.program import Program
 from markscheme.engine.showing import source
@@ -98,6 +98,12 @@ def _programs(suite: LoadedSuite) -> Iterator[tuple[Program, Criterion]]:
 
 
 def _try(program: Program, check: Criterion, example: n.Example, row: Row, case: Row) -> Trial:
+    # An example that plainly holds needs no words, and making them would slow every commit.
+    applied = program.unapplied()
+    marks = program.marks(row, case, applied)
+    only_findings = all(mark.grade in n.GRADES and mark.check not in (CUT_OFF, UNREADABLE) for mark in marks)
+    if only_findings and bool(marks) == example.catches and applied[program.checks[0].number]:
+        return Trial(check, example, True, worst(mark.grade for mark in marks) or "pass")
     judgement = program.judge(row, case)
     outcome = judgement.outcomes[check.name]
     holds = outcome in n.GRADES if example.catches else outcome == "pass"
