@@ -3,12 +3,13 @@
 python benchmarks/linear.py
 """
 
+from statistics import median
 from time import process_time
 
 import markscheme
 
 MEGABYTE = 10**6
-ROUNDS = 3
+ROUNDS = 5
 # What each answer starts with, and what then repeats.
 ANSWERS = {
     "unclosed brackets, nested": ("", "[{"),
@@ -20,21 +21,21 @@ ANSWERS = {
 }
 
 
-def seconds(start: str, piece: str, size: int) -> float:
-    text = start + piece * (size // len(piece))
-    times = []
-    for _ in range(ROUNDS):
-        began = process_time()
+def seconds(text: str, reads: int) -> float:
+    began = process_time()
+    for _ in range(reads):
         markscheme.read(text)
-        times.append(process_time() - began)
-    return min(times)
+    return (process_time() - began) / reads
 
 
 def main() -> None:
-    print(f"CPU seconds, the best of {ROUNDS}\n\n| answer | 1 MB | 10 MB | ratio |\n|---|---|---|---|")
+    print(f"CPU seconds, the median of {ROUNDS}\n\n| answer | 1 MB | 10 MB | ratio |\n|---|---|---|---|")
     for name, (start, piece) in ANSWERS.items():
-        small, large = (seconds(start, piece, size * MEGABYTE) for size in (1, 10))
-        print(f"| {name} | {small:.4f} | {large:.4f} | {large / max(small, 1e-6):.1f} |", flush=True)
+        short, long = (start + piece * (size * MEGABYTE // len(piece)) for size in (1, 10))
+        # The sizes alternate and each timing reads 10 MB in all, so that a busy moment hits both alike.
+        rounds = [(seconds(short, 10), seconds(long, 1)) for _ in range(ROUNDS)]
+        small, large = map(median, zip(*rounds, strict=True))
+        print(f"| {name} | {small:.4f} | {large:.4f} | {large / small:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
