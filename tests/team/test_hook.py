@@ -22,18 +22,18 @@ checks = [".", "../rules"]
 [functions]
 ok = "helpers:ok"
 [arms.small]
-tools = "../shared/tools.json"
+tools = "../common/tools.json"
 depends_on = ["../src/**/*.sql", "../corpus"]
 """,
-    "a/x.checks": '# don\'t\nuse "../shared/base.checks"\ncheck "t" fatal require true catches "traces/t.json"',
-    "a/prompt.md": '{% include "../shared/tone.md" %}',
+    "a/x.checks": '# don\'t\nuse "../common/base.checks"\ncheck "t" fatal require true catches "traces/t.json"',
+    "a/prompt.md": '{% include "../common/tone.md" %}',
     "a/helpers.py": "from parts import (\n  money,\n)",
-    "rules/y.checks": "let rows = table('../shared/items.csv')",
-    "shared/base.checks": 'check "s" fatal require output conforms to "schemas/order.json"',
-    "shared/schemas/order.json": {"$ref": "line.json#/$defs/line"},
-    "shared/exam.jsonl": "",
+    "rules/y.checks": "let rows = table('../common/items.csv')",
+    "common/base.checks": 'check "s" fatal require output conforms to "schemas/order.json"',
+    "common/schemas/order.json": {"$ref": "line.json#/$defs/line"},
+    "common/exam.jsonl": "",
     **dict.fromkeys(("a/parts/money.py", "a/traces/t.json", "a/answers/small.jsonl", "a/grade.lock"), ""),
-    **dict.fromkeys(("shared/tools.json", "shared/tone.md", "shared/items.csv", "shared/schemas/line.json"), ""),
+    **dict.fromkeys(("common/tools.json", "common/tone.md", "common/items.csv", "common/schemas/line.json"), ""),
     **dict.fromkeys(("src/q.sql", "src/deep/q.sql", "corpus/doc.txt"), ""),
 }
 
@@ -43,9 +43,9 @@ def touched(repo, path):
 
 
 def test_every_file_that_a_suite_rests_on_touches_it_also_when_deleted(repo):
-    others = ["README.md", "src/app.py", "shared/other.csv", "b/README.md", "b/tool.py"]
+    others = ["README.md", "src/app.py", "common/other.csv", "b/README.md", "b/tool.py"]
     repo.stage(WIDE | dict.fromkeys([*others, "b/grade.toml", "b/one.grade.toml", "b/one.md"], ""))
-    (repo.folder / "a/cases.jsonl").symlink_to("../shared/exam.jsonl")
+    (repo.folder / "a/cases.jsonl").symlink_to("../common/exam.jsonl")
     repo.git("add", "a")
     for path in WIDE:
         assert touched(repo, path) == ["a/"], path
