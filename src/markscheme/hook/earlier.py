@@ -46,7 +46,7 @@ def _differs(earlier: Footprint, suite: LoadedSuite, arm: str, among: Selection)
         except (MarkschemeError, OSError):
             return False  # there was no working suite to compare with
     # Writing down a model where none was named is no change of model.
-    was_named = arm in before.arms and before.arms[arm].provider is not None
+    was_named = before.can_run(arm)
     return any(
         then[id].get(part) != now.get(part)
         for id, now in _requests(suite, arm, Selection((arm,))).items()

@@ -62,7 +62,7 @@ def _judge(suite: LoadedSuite, asks_anew: AsksAnew, style: Style) -> Ruling:
     # Lint only warns, so it speaks only where it may help to explain a failure.
     lines += _rendered(lint(suite).warnings, "warning") if verdict != "incomplete" and not faults else ()
     wanting = {*refused, *(gap.arm for gap in (*report.unanswered, *report.stale))}
-    curable = [name for name in gated if name in wanting and _can_run(suite, name) and not proof.exit_code()]
+    curable = [name for name in gated if name in wanting and suite.can_run(name) and not proof.exit_code()]
     records = [os.path.relpath(path).replace(os.sep, "/") for path in (suite.store, suite.ledger) if path]
     return Ruling(suite.label, verdict, lines, curable, records)
 
@@ -101,9 +101,5 @@ def _refusal(suite: LoadedSuite, report: Report, name: str, style: Style) -> Ite
     arm = report.arms[name]
     what = f"{plural(arm.unverified or arm.score.answers, 'answer')} in {name} with no request fingerprint"
     yield f"{style.paint('UNVERIFIED', 'incomplete')} · {printable(what)}, and the prompt or the model has changed"
-    first = "" if _can_run(suite, name) else "give the arm a provider in grade.toml, and "
+    first = "" if suite.can_run(name) else "give the arm a provider in grade.toml, and "
     yield printable(f"  {first}run `{shlex.join(['grade', 'run', suite.label, '--arm', name])}`")
-
-
-def _can_run(suite: LoadedSuite, arm: str) -> bool:
-    return arm in suite.arms and suite.arms[arm].provider is not None

@@ -163,7 +163,7 @@ def _arm(
     verdict = "error" if erred else "block" if blocked else "incomplete" if has_gaps or not score.answers else "ship"
     groups = {group: _score([cells[group]]) for group in sorted(cells)} if any(cells) else {}
     unverified = tally.remarks.unverified.get(name, 0)
-    return ArmResult(verdict, gate, score, groups, failed, unverified, _is_runnable(suite, name))
+    return ArmResult(verdict, gate, score, groups, failed, unverified, suite.can_run(name))
 
 
 def _nothing_to_judge(
@@ -191,13 +191,9 @@ def _nothing_to_judge(
 
 
 def _how_to_get_answers(suite: LoadedSuite, arms: list[str]) -> str:
-    if arms and not any(_is_runnable(suite, name) for name in arms):
+    if arms and not any(suite.can_run(name) for name in arms):
         return f"add some with `grade import FILE {suite.label}`, or pass saved ones with --answers"
     return f"get some with `grade run {suite.label}`, or pass saved ones with --answers"
-
-
-def _is_runnable(suite: LoadedSuite, arm: str) -> bool:
-    return arm in suite.arms and suite.arms[arm].provider is not None
 
 
 def _idle_checks(suite: LoadedSuite, tally: Tally) -> list[Diagnostic]:

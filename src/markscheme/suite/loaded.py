@@ -95,6 +95,9 @@ class LoadedSuite:
         assert self.layout
         return os.path.normpath(os.path.join(self.layout.folder, relative))
 
+    def can_run(self, arm: str) -> bool:
+        return arm in self.arms and self.arms[arm].provider is not None
+
     def prompt_file(self, arm: str | None = None) -> str | None:
         own = self.arms[arm].prompt if arm in self.arms and arm is not None else None
         named = own or (self.config.prompt if self.config else None)

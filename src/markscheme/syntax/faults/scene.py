@@ -54,10 +54,6 @@ class Scene:
         return self._automaton.tokens[self._start + (first.text == "replace")]
 
     @property
-    def rest_of_line(self) -> str:
-        return self.text[self.token.start : self.token.start + 400].partition("\n")[0].rstrip()
-
-    @property
     def in_message(self) -> bool:
         return self._automaton.tokens[-1].text == "}"
 
