@@ -8,25 +8,25 @@ from markscheme.version import __version__
 if TYPE_CHECKING:
     from markscheme.api import Result, Suite, load
     from markscheme.diagnostics import MarkschemeError
-    from markscheme.engine.findings import Finding
+    from markscheme.extraction.read import read
     from markscheme.loop import Loop
-    from markscheme.reading.answer import read
-    from markscheme.reading.result import Reading
-    from markscheme.replay.report import Report
+    from markscheme.model.finding import Finding
+    from markscheme.model.reading import Reading
+    from markscheme.model.report import Report
 
 __all__ = ["Finding", "Loop", "MarkschemeError", "Reading", "Report", "Result", "Suite", "__version__", "load", "read"]
 
 # Imported on first use, so that the command and the pytest plug-in start quickly.
 _HOMES = {
-    "Finding": "engine.findings",
+    "Finding": "model.finding",
     "Loop": "loop",
     "MarkschemeError": "diagnostics",
-    "Reading": "reading.result",
-    "Report": "replay.report",
+    "Reading": "model.reading",
+    "Report": "model.report",
     "Result": "api",
     "Suite": "api",
     "load": "api",
-    "read": "reading.answer",
+    "read": "extraction.read",
 }
 
 

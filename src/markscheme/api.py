@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
-from markscheme.engine.findings import Finding
-from markscheme.engine.subject import UNSET
-from markscheme.files.documents import Row
-from markscheme.records.answers import Selection
-from markscheme.replay.options import Options
-from markscheme.replay.report import Report
-from markscheme.replay.rescore import rescore
-from markscheme.suite.loaded import LoadedSuite, Recipe, recipes_for
+from markscheme.engine.runtime.context import UNSET
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import rescore
+from markscheme.model.answer import Row
+from markscheme.model.finding import Finding
+from markscheme.model.report import Report
+from markscheme.store.join import Selection
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec, specs_for
 from markscheme.suite.plain import plain
 
 PathLike = str | os.PathLike[str]
@@ -83,7 +83,7 @@ class Suite:
         }
         row: Row = {name: plain(value) for name, value in stored.items() if value is not None}
         for name, value in row.items():
-            _insist_on_kind(name, value)
+            _verify_kind(name, value)
         row["output"] = plain(output)
         whole = self._case(case)
         for name, value in (("input", input), ("expected", expected)):
@@ -126,10 +126,10 @@ class Suite:
             if not isinstance(value, str | int | None):
                 raise _wrong_kind(name, "a string", value)
         selection = Selection(() if arm is None else (arm,), () if only is None else (str(only),))
-        return rescore(self._loaded, Options(paths, selection, reveal=reveal, workers=1))
+        return rescore(self._loaded, GradingOptions(paths, selection, reveal=reveal, workers=1))
 
 
-def _insist_on_kind(name: str, value: Any) -> None:
+def _verify_kind(name: str, value: Any) -> None:
     types, wanted = _KINDS[name]
     if type(value) not in types:
         raise _wrong_kind(name, wanted, value)
@@ -150,8 +150,10 @@ def _wrong_kind(name: str, wanted: str, value: object) -> MarkschemeError:
 
 def load(path: PathLike, *, cases: PathLike | None = None, as_of: str | None = None) -> Suite:
     """Load a suite's folder, a `NAME.grade.toml`, or one check file. Raises MarkschemeError with every fault."""
-    base = Recipe(cases=None if cases is None else _path("cases", cases), as_of=None if as_of is None else str(as_of))
-    found = recipes_for([_path("path", path)], base)
+    base = SuiteSpec(
+        cases=None if cases is None else _path("cases", cases), as_of=None if as_of is None else str(as_of)
+    )
+    found = specs_for([_path("path", path)], base)
     if found[1:]:
         raise fault(f"there are {len(found)} suites here", f"name one, such as {found[0].label}", path)
     return Suite(LoadedSuite(found[0]))

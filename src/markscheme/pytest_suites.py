@@ -12,14 +12,14 @@ from typing import Any
 import pytest
 
 from markscheme.diagnostics import MarkschemeError, printable
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import each_answer, rescore
+from markscheme.model.report import Report
 from markscheme.pytest_plugin import GradeWarning
-from markscheme.records.answers import Remarks
-from markscheme.replay.options import Options
-from markscheme.replay.report import Report
-from markscheme.replay.rescore import each_answer, rescore
 from markscheme.report import wording
+from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites, suites_with_data
-from markscheme.suite.loaded import LoadedSuite, Recipe
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 _WHOLE = "(suite)"
 
@@ -67,9 +67,9 @@ class SuiteFile(pytest.File):
         self.layout = layout
 
     def collect(self) -> Iterator[Case]:
-        options = Options(reveal=self.config.getoption("--grade-reveal"), workers=1)
+        options = GradingOptions(reveal=self.config.getoption("--grade-reveal"), workers=1)
         try:
-            outcomes = _outcomes(LoadedSuite(Recipe(self.layout)), options)
+            outcomes = _outcomes(LoadedSuite(SuiteSpec(self.layout)), options)
         except MarkschemeError as error:
             # A failing test, since an error in collection would stop the project's other tests.
             outcomes = [(_WHOLE, Outcome())]
@@ -101,11 +101,11 @@ class Case(pytest.Item):
         return self.path, 0, f"{self.path.parent.name}: {self.name}"
 
 
-def _outcomes(suite: LoadedSuite, options: Options) -> list[tuple[str, Outcome]]:
+def _outcomes(suite: LoadedSuite, options: GradingOptions) -> list[tuple[str, Outcome]]:
     report = rescore(suite, options)
     if report.faults:
         raise MarkschemeError(*report.faults)
-    ids = suite.cases or [answer[0] for answer in each_answer(suite, options, Remarks())]
+    ids = suite.cases or [answer[0] for answer in each_answer(suite, options, ReadDiagnostics())]
     cases = defaultdict(Outcome, {id: Outcome() for id in ids})
     for id, text, blocks in _about_cases(report):
         cases[id].add(text, blocks)

@@ -12,9 +12,9 @@ from support import write_files
 
 from markscheme.files.jsonl import Batch
 from markscheme.files.opening import zstd
-from markscheme.records.foreign.convert import converted, is_foreign
-from markscheme.records.sources import Source, batches_of
-from markscheme.suite.loaded import LoadedSuite, Recipe
+from markscheme.store.importers.registry import converted, is_foreign
+from markscheme.store.sources import Source, batches_of
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 ANY = 'check "any" fatal require text == "ok"'
 CALL = {"id": "c1", "type": "function", "function": {"name": "refund", "arguments": '{"id":1}'}}
@@ -105,7 +105,7 @@ def result(test, prompt=0, **more):
 def rows(tmp_path):
     def read(content, name="saved", **others):
         write_files(tmp_path, {"my.checks": ANY, name: content, **others})
-        suite = LoadedSuite(Recipe(checks=(str(tmp_path / "my.checks"),)))
+        suite = LoadedSuite(SuiteSpec(checks=(str(tmp_path / "my.checks"),)))
         return [row for batch in batches_of(Source(str(tmp_path / name)), suite) for row in batch.rows]
 
     return read

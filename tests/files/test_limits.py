@@ -60,7 +60,7 @@ def test_a_slow_regex_is_a_suite_error_and_the_run_goes_on(rescore, monkeypatch)
 
 
 def test_too_much_work_is_a_suite_error_and_the_run_goes_on(rescore, monkeypatch):
-    monkeypatch.setattr("markscheme.engine.subject.CHECK_SECONDS", 0.05)
+    monkeypatch.setattr("markscheme.engine.runtime.context.CHECK_SECONDS", 0.05)
     checks = 'check "c" fatal require all(all(all(a + b + c >= 0 for c in output) for b in output) for a in output)'
     outcome = rescore(checks, {"a.jsonl": [{"id": "slow", "output": list(range(2000))}, {"output": [1]}]})
     assert (outcome.code, outcome.report["clean"], outcome.report["findings"]) == (2, 1, [])

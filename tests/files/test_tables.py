@@ -13,7 +13,7 @@ from support import run_grade_process
 from markscheme.diagnostics import MarkschemeError
 from markscheme.files.opening import zstd
 from markscheme.files.rows import read_rows
-from markscheme.records.sources import is_plain_jsonl
+from markscheme.store.sources import is_plain_jsonl
 
 CHECKS = """
 check "grounded" fatal require output.order appears in input.ticket_text

@@ -12,9 +12,9 @@ TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS))
 
 with atheris.instrument_imports(include=["markscheme"]):
-    from reading.invariants import check_any_text, check_cut
+    from extraction.invariants import check_any_text, check_cut
 
-    import markscheme.reading.choice  # noqa: F401  (loaded on demand otherwise, too late to be instrumented)
+    import markscheme.extraction.choice  # noqa: F401  (loaded on demand otherwise, too late to be instrumented)
 
 
 def try_one(data):
@@ -31,7 +31,7 @@ def try_one(data):
 
 
 def main():
-    groups = tomllib.loads((TESTS / "reading" / "cases.toml").read_text(encoding="utf-8"))
+    groups = tomllib.loads((TESTS / "extraction" / "cases.toml").read_text(encoding="utf-8"))
     with tempfile.TemporaryDirectory() as corpus:
         for name, cases in groups.items():
             for n, case in enumerate(cases):

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from markscheme.replay.report import Report
+from markscheme.model.report import Report
 from markscheme.report.formats import FORMATS, render
-from markscheme.report.style import Style
+from markscheme.report.terminal import Style
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES
 
-from markscheme.replay.tally import Graded
-from markscheme.report.marks import pieces
-from markscheme.suite.loaded import LoadedSuite, Recipe
+from markscheme.model.report import Graded
+from markscheme.report.highlights import pieces
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def marks(tmp_path_factory):
         'check "qty" fatal for line in output.lines require line.qty == 1\n'
         'check "note" missed require (output["the note"] ?? "ok") == "ok" and output["the note"] is not list\n'
     )
-    program = LoadedSuite(Recipe(checks=(str(path),))).program
+    program = LoadedSuite(SuiteSpec(checks=(str(path),))).program
 
     def of(raw, **more):
         row = {"output": raw, **more}

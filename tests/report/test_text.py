@@ -6,11 +6,11 @@ import re
 import pytest
 
 from markscheme.diagnostics import width
-from markscheme.replay.options import Options
-from markscheme.replay.rescore import report_on
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import report_on
 from markscheme.report.formats import render
-from markscheme.report.style import Style
-from markscheme.suite.loaded import recipes_for
+from markscheme.report.terminal import Style
+from markscheme.suite.loaded import specs_for
 
 CHECK = 'check "says yes" fatal require text == "yes" say "it says {text}"\n'
 
@@ -48,7 +48,7 @@ def test_colour_is_for_a_terminal_only(monkeypatch):
 
 
 def test_colour_changes_no_word(suite):
-    reports = [report_on(recipe, Options()) for recipe in recipes_for([str(suite("fatal", "stale"))])]
+    reports = [report_on(spec, GradingOptions()) for spec in specs_for([str(suite("fatal", "stale"))])]
     coloured = render("text", reports, Style(colour=True))
     assert "\x1b[1;31mFATAL\x1b[0m" in coloured
     assert re.sub(r"\x1b\[[\d;]+m", "", coloured) == render("text", reports, Style())

@@ -12,9 +12,10 @@ from lark.exceptions import GrammarError
 from lark.parsers.lalr_analysis import LALR_Analyzer
 
 from markscheme.bundle import bundled
+from markscheme.model.finding import GRADES
 from markscheme.syntax import tables
 from markscheme.syntax.builders import BUILDERS
-from markscheme.syntax.nodes import GRADES, KINDS
+from markscheme.syntax.nodes import KINDS
 from markscheme.syntax.table_building import STARTS
 
 EXTENSION = Path(bundled("grammar"), "vscode")

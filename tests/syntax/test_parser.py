@@ -146,7 +146,7 @@ def test_a_let_belongs_to_a_check_only_before_its_requires():
 
 def test_an_arm_after_otherwise_is_left_to_the_checker():
     [rule] = statements('rule "r" pass otherwise fatal "m" when a')
-    assert [(arm.grade, arm.condition is None) for arm in rule.arms] == [(None, True), ("fatal", False)]
+    assert [(arm.grade, arm.condition is None) for arm in rule.branches] == [(None, True), ("fatal", False)]
 
 
 def test_sound_statements_survive_their_neighbours_faults():

@@ -5,8 +5,8 @@ import os
 import pytest
 from support import run_grade
 
+from markscheme.hook.affected import touched_suites
 from markscheme.hook.git import Git
-from markscheme.hook.touching import touched_suites
 from markscheme.hook.trees import Index
 
 NEW_PROMPT = "Please find the order in {{ ticket }}\n"

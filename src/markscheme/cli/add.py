@@ -15,10 +15,9 @@ from typing import Any
 from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.diagnostics import fault, printable
-from markscheme.history.adding import Incident, add
-from markscheme.history.failures import read_failure
-from markscheme.reading.strict import loads
-from markscheme.syntax.nodes import GRADES
+from markscheme.extraction.strict import loads
+from markscheme.history.add import AddOptions, add, read_failure
+from markscheme.model.finding import GRADES
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,7 +41,9 @@ def run(arguments: Namespace) -> int:
     for name in ("input", "expected"):
         if (given := getattr(arguments, name)) is not None:
             trace[name] = _value(given, name)
-    incident = Incident(arguments.name, arguments.date or date.today().isoformat(), arguments.grade, arguments.because)
+    incident = AddOptions(
+        arguments.name, arguments.date or date.today().isoformat(), arguments.grade, arguments.because
+    )
     added = add(suite, trace, incident, arguments.reveal)
     lines = [*added.written, "", *(f"to do: {step}" for step in added.to_do)]
     write("".join(f"{printable(line)}\n" for line in lines))

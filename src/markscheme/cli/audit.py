@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.preflight.audit import audit_prompt
-from markscheme.report.style import log_text
+from markscheme.report.terminal import log_text
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,11 +7,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Collection
 
 from markscheme.diagnostics import fault
-from markscheme.records.answers import Selection
-from markscheme.replay.options import Options
+from markscheme.grading.options import GradingOptions
 from markscheme.report.formats import FORMATS
+from markscheme.store.join import Selection
 from markscheme.suite.layout import CHECKS, CONFIG
-from markscheme.suite.loaded import LoadedSuite, Recipe, recipes_for
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec, specs_for
 
 _FORMAT_OF_ENDING = {
     **dict.fromkeys([".html", ".htm"], "html"),
@@ -113,10 +113,10 @@ def _is_suite(place: str) -> bool:
     return os.path.isdir(place) or os.path.isfile(place if place.endswith((CHECKS, CONFIG)) else f"{place}.{CONFIG}")
 
 
-def recipes(arguments: Namespace) -> list[Recipe]:
+def specs(arguments: Namespace) -> list[SuiteSpec]:
     """The suites that the arguments name, with whichever of the flags above the command has."""
     given = vars(arguments)
-    base = Recipe(
+    base = SuiteSpec(
         checks=tuple(given.get("checks") or ()),
         cases=given.get("cases"),
         as_of=given.get("as_of"),
@@ -127,23 +127,23 @@ def recipes(arguments: Namespace) -> list[Recipe]:
     places = given.get("suites") or []
     if base.checks and not places and (given.get("answers") or "answers" not in given):
         return [base]
-    found = recipes_for(places, base)
+    found = specs_for(places, base)
     if found[1:] and not places and (base.checks or base.cases or given.get("answers")):
         raise _choose_one(found)
     return found
 
 
 def one_suite(arguments: Namespace) -> LoadedSuite:
-    found = recipes(arguments)
+    found = specs(arguments)
     if found[1:]:
         raise _choose_one(found)
     return LoadedSuite(found[0])
 
 
-def options(arguments: Namespace) -> Options:
+def options(arguments: Namespace) -> GradingOptions:
     given = vars(arguments)
     format = FORMATS.get(given.get("format", ""))
-    return Options(
+    return GradingOptions(
         answers=tuple(given.get("answers") or ()),
         selection=Selection(tuple(given.get("arm") or ()), tuple(given.get("only") or ())),
         keep=format.keep if format and not given.get("all") else None,
@@ -154,5 +154,5 @@ def options(arguments: Namespace) -> Options:
     )
 
 
-def _choose_one(found: list[Recipe]) -> Exception:
-    return fault(f"there are {len(found)} suites here", f"name one: {', '.join(recipe.label for recipe in found[:8])}")
+def _choose_one(found: list[SuiteSpec]) -> Exception:
+    return fault(f"there are {len(found)} suites here", f"name one: {', '.join(spec.label for spec in found[:8])}")

@@ -15,7 +15,7 @@ from argparse import ArgumentParser, Namespace
 
 from markscheme.cli.output import print_faults, write
 from markscheme.diagnostics import MarkschemeError, Source, display_path, fault, plural, printable
-from markscheme.files.replacing import replace_file
+from markscheme.files.atomic import replace_file
 from markscheme.files.text import decode, read_bytes
 from markscheme.suite.layout import CHECKS, folders_below, is_check_file
 from markscheme.syntax.formatter import format_source

@@ -23,8 +23,8 @@ from markscheme.cli.commands import load_command
 from markscheme.cli.output import write
 from markscheme.diagnostics import did_you_mean, fault, printable
 from markscheme.hook.commit import Change, repository_here
-from markscheme.replay.report import EXIT_CODES, gravest
-from markscheme.report.style import Style
+from markscheme.model.report import EXIT_CODES, worst_verdict
+from markscheme.report.terminal import Style
 from markscheme.report.wording import VERDICTS
 
 _COMMANDS = ("install", "uninstall")
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> int:
     # Under pre-commit, every word is a file's name.
     word = arguments.files[0] if len(arguments.files) == 1 and not os.environ.get("PRE_COMMIT") else "."
     if word in _COMMANDS:
-        from markscheme.hook.installing import install, uninstall
+        from markscheme.hook.install import install, uninstall
 
         git = repository_here()
         write(printable(install(git, arguments.run) if word == "install" else uninstall(git)) + "\n")
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> int:
         if ruling.lines:
             verdict = style.paint(VERDICTS[ruling.verdict], ruling.verdict)
             write("\n".join([f"━━ {style.paint(ruling.label, 'bold')} → {verdict}", *ruling.lines]).rstrip() + "\n")
-    return EXIT_CODES[gravest(verdicts)]
+    return EXIT_CODES[worst_verdict(verdicts)]
 
 
 def _refresh(suite: str, arms: Sequence[str]) -> None:

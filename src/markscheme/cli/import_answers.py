@@ -17,7 +17,7 @@ from markscheme.cli import flags
 from markscheme.cli.output import print_faults, write
 from markscheme.diagnostics import display_path, fault, plural, printable
 from markscheme.importing.apply import Imported, arm_heading, import_answers
-from markscheme.importing.plan import Wishes
+from markscheme.importing.plan import ImportOptions
 from markscheme.suite.layout import suites_in
 
 
@@ -38,13 +38,13 @@ def run(arguments: Namespace) -> int:
     # Until its first import, a folder of check files has no data by which a search would know it for a suite.
     arguments.suites = arguments.suites or (["."] if suites_in(".", os.listdir()) else [])
     suite = flags.one_suite(arguments)
-    wishes = Wishes(arguments.arm, arguments.add_cases, arguments.again, arguments.ignore_input)
+    wishes = ImportOptions(arguments.arm, arguments.add_cases, arguments.again, arguments.ignore_input)
     done = import_answers(suite, arguments.file, wishes)
-    remarks = done.plan.remarks
-    print_faults([*suite.references.notices, *remarks.warnings], "warning")
-    print_faults(remarks.faults)
+    read_diagnostics = done.plan.read_diagnostics
+    print_faults([*suite.references.notices, *read_diagnostics.warnings], "warning")
+    print_faults(read_diagnostics.faults)
     write("".join(printable(line) + "\n" for line in _summary(done)))
-    return 2 if remarks.fault_count else 0
+    return 2 if read_diagnostics.fault_count else 0
 
 
 def _summary(done: Imported) -> Iterator[str]:

@@ -12,9 +12,8 @@ from argparse import ArgumentParser, Namespace
 from markscheme.cli import flags
 from markscheme.cli.output import print_faults, write
 from markscheme.diagnostics import fault, plural, printable
-from markscheme.scaffold.placing import place_for
-from markscheme.scaffold.starting import Start
-from markscheme.suite.loaded import Recipe
+from markscheme.scaffold.init import Start, place_for
+from markscheme.suite.loaded import SuiteSpec
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,8 +29,8 @@ def run(arguments: Namespace) -> int:
     start = Start(*place_for(arguments.prompt))
     if arguments.answers:
         columns, sheets = dict(arguments.map or ()), tuple(arguments.sheet or ())
-        recipe = Recipe(cases=arguments.cases, columns=columns, encoding=arguments.encoding, sheets=sheets)
-        start.from_answers(recipe, arguments.answers)
+        spec = SuiteSpec(cases=arguments.cases, columns=columns, encoding=arguments.encoding, sheets=sheets)
+        start.from_answers(spec, arguments.answers)
     elif arguments.cases or arguments.map:
         raise fault("--cases and --map say how to read answers", "name the answers with --from")
     else:

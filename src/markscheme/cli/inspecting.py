@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from markscheme.cli import flags
-from markscheme.cli.output import emit, print_faults, style_for
-from markscheme.cli.sections import section
+from markscheme.cli.output import emit, print_faults, section, style_for
 from markscheme.diagnostics import MarkschemeError
-from markscheme.proof.lint import Lint
-from markscheme.proof.prove import Proof
+from markscheme.lint.rules import Lint
+from markscheme.prove.examples import Proof
 from markscheme.report.json_report import json_line
-from markscheme.report.style import Style
+from markscheme.report.terminal import Style
 from markscheme.suite.loaded import LoadedSuite
 
 Result = TypeVar("Result", Proof, Lint)
@@ -37,17 +36,17 @@ def inspect_suites(
     style, code, text = style_for(arguments), 0, ""
     # Loose check files need no answers here.
     loose = arguments.checks and not getattr(arguments, "answers", None)
-    recipes = flags.recipes(Namespace(**{k: v for k, v in vars(arguments).items() if not (loose and k == "answers")}))
-    for recipe in recipes:
+    specs = flags.specs(Namespace(**{k: v for k, v in vars(arguments).items() if not (loose and k == "answers")}))
+    for spec in specs:
         try:
-            result = inspect(LoadedSuite(recipe))
+            result = inspect(LoadedSuite(spec))
         except MarkschemeError as error:
-            result = kind(recipe.label, faults=error.diagnostics)
+            result = kind(spec.label, faults=error.diagnostics)
         print_faults(result.faults)
         if arguments.format == "json":
             text += json_line(as_json(result, arguments.strict))
         else:
-            text += section(recipe.label, as_lines(result, arguments.strict, style), len(recipes), style)
+            text += section(spec.label, as_lines(result, arguments.strict, style), len(specs), style)
         code = max(code, result.exit_code(arguments.strict))
     emit(arguments, text)
     return code

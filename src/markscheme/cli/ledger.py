@@ -13,8 +13,8 @@ from markscheme.cli import flags
 from markscheme.cli.output import print_faults, write
 from markscheme.diagnostics import printable
 from markscheme.report.json_report import json_line
-from markscheme.report.style import log_text
-from markscheme.runner.accounts import accounts_of, as_json, as_lines
+from markscheme.report.terminal import log_text
+from markscheme.runner.ledger_summary import as_json, as_lines, summarise_ledger
 from markscheme.suite.loaded import LoadedSuite
 
 
@@ -26,14 +26,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    recipes, reconciles = flags.recipes(arguments), True
-    for recipe in recipes:
-        accounts = accounts_of(LoadedSuite(recipe, heed_lock=False), arguments.arm or (), arguments.reveal)
+    specs, reconciles = flags.specs(arguments), True
+    for spec in specs:
+        accounts = summarise_ledger(LoadedSuite(spec, heed_lock=False), arguments.arm or (), arguments.reveal)
         print_faults(accounts.warnings, "warning")
         if arguments.format == "json":
-            write(json_line(as_json(recipe.label, accounts)))
+            write(json_line(as_json(spec.label, accounts)))
         else:
             lines = list(as_lines(accounts))
-            write(log_text([printable(recipe.label), *lines, ""] if recipes[1:] else lines))
+            write(log_text([printable(spec.label), *lines, ""] if specs[1:] else lines))
         reconciles &= not accounts.mismatches
     return 0 if reconciles else 1

@@ -12,8 +12,8 @@ from argparse import ArgumentParser, Namespace
 
 from markscheme.cli import flags
 from markscheme.cli.inspecting import add_flags, inspect_suites
-from markscheme.proof.lint import Lint, lint
-from markscheme.proof.wording import lint_json, lint_lines
+from markscheme.lint.rules import Lint, lint
+from markscheme.prove.render import lint_json, lint_lines
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.diagnostics import display_path, fault, printable
-from markscheme.history.locking import append, lock_of, next_entry
+from markscheme.history.lock import append, lock_of, next_entry
 from markscheme.history.log import describe
 from markscheme.suite.loaded import LoadedSuite
 
@@ -23,10 +23,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    recipes = flags.recipes(arguments)
-    if arguments.amend is not None and recipes[1:]:
-        raise fault(f"there are {len(recipes)} suites here", f"amend one at a time, such as {recipes[0].label}")
-    suites = [LoadedSuite(recipe._replace(checks=()), heed_lock=False) for recipe in recipes]
+    specs = flags.specs(arguments)
+    if arguments.amend is not None and specs[1:]:
+        raise fault(f"there are {len(specs)} suites here", f"amend one at a time, such as {specs[0].label}")
+    suites = [LoadedSuite(spec._replace(checks=()), heed_lock=False) for spec in specs]
     locks = {lock.path: (suite, lock) for suite in suites for lock in [lock_of(suite)]}
     # Nothing is written until every suite is known to be sound.
     for lock, entry in [(lock, next_entry(suite, lock, arguments.amend)) for suite, lock in locks.values()]:

@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from markscheme.cli import flags
-from markscheme.cli.output import print_faults, write
-from markscheme.cli.sections import section
+from markscheme.cli.output import print_faults, section, write
 from markscheme.diagnostics import printable
-from markscheme.history.locking import breaches, lock_of
+from markscheme.history.lock import breaches, lock_of
 from markscheme.history.log import Event, history
 from markscheme.report.json_report import json_line
-from markscheme.report.style import Style
+from markscheme.report.terminal import Style
 from markscheme.suite.loaded import LoadedSuite
 
 _FORMAT = 1
@@ -30,16 +29,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    recipes, style = flags.recipes(arguments), Style.of(sys.stdout)
-    for recipe in recipes:
-        suite = LoadedSuite(recipe, heed_lock=False)
+    specs, style = flags.specs(arguments), Style.of(sys.stdout)
+    for spec in specs:
+        suite = LoadedSuite(spec, heed_lock=False)
         lock = lock_of(suite) if suite.layout else None
         events = history(suite, lock)
         print_faults(breaches(suite, lock) if lock else (), "warning")
         if arguments.format == "json":
             write(json_line({"format": _FORMAT, "suite": suite.label, "events": [e._asdict() for e in events]}))
         else:
-            write(section(suite.label, _lines(events, style), len(recipes), style))
+            write(section(suite.label, _lines(events, style), len(specs), style))
     return 0
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from markscheme.diagnostics import Diagnostic, fault, plural
-from markscheme.replay.report import EXIT_CODES, Report, gravest
+from markscheme.model.report import EXIT_CODES, Report, worst_verdict
 from markscheme.report.formats import render
-from markscheme.report.style import Style
+from markscheme.report.terminal import Style, log_text
 
-_MOST_FAULTS = 50
+_MAX_FAULTS = 50
 _SUITE_FILES = (".checks", "grade.toml", "grade.lock", "ledger.jsonl", "cases.jsonl")
 
 
@@ -21,14 +21,14 @@ def deliver(reports: Sequence[Report], arguments: Namespace) -> int:
     for report in reports:
         print_faults(report.faults)
     emit(arguments, render(arguments.format, reports, style_for(arguments)))
-    return EXIT_CODES[gravest(report.verdict for report in reports)]
+    return EXIT_CODES[worst_verdict(report.verdict for report in reports)]
 
 
 def print_faults(faults: Sequence[Diagnostic], level: str = "error") -> None:
-    for diagnostic in faults[:_MOST_FAULTS]:
+    for diagnostic in faults[:_MAX_FAULTS]:
         print(diagnostic.render(level), file=sys.stderr)
-    if len(faults) > _MOST_FAULTS:
-        print(f"… and {plural(len(faults) - _MOST_FAULTS, f'more {level}')}", file=sys.stderr)
+    if len(faults) > _MAX_FAULTS:
+        print(f"… and {plural(len(faults) - _MAX_FAULTS, f'more {level}')}", file=sys.stderr)
 
 
 def write(text: str) -> None:
@@ -64,6 +64,12 @@ def _is_an_input(path: str, arguments: Namespace) -> bool:
         return True
     if not os.path.isfile(path):
         return False
-    from markscheme.cli.overwriting import is_an_input
+    from markscheme.cli.output_guard import is_an_input
 
     return is_an_input(path, arguments)
+
+
+def section(label: str, lines: Iterable[str], suites: int, style: Style) -> str:
+    """It has a heading only when there are several suites."""
+    text = log_text(line for block in lines for line in block.split("\n"))
+    return text if suites == 1 else f"{style.paint(f'━━ {label}', 'bold')}\n\n{text}\n"

@@ -15,7 +15,7 @@ from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.diagnostics import printable
 from markscheme.preflight.checklist import checklist
-from markscheme.report.style import log_text
+from markscheme.report.terminal import log_text
 
 
 def configure(parser: ArgumentParser) -> None:

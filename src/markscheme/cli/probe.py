@@ -16,9 +16,9 @@ from argparse import ArgumentParser, Namespace
 
 from markscheme.cli import flags
 from markscheme.cli.output import emit, print_faults, style_for
-from markscheme.proof.probe import json_report, text_report
-from markscheme.proof.probe.probing import probe
-from markscheme.proof.probe.results import EXIT_CODES
+from markscheme.probe import json_report, text_report
+from markscheme.probe.results import EXIT_CODES
+from markscheme.probe.run import probe
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     options = flags.options(arguments)
-    probes = [probe(recipe, options, arguments.seed) for recipe in flags.recipes(arguments)]
+    probes = [probe(spec, options, arguments.seed) for spec in flags.specs(arguments)]
     for result in probes:
         print_faults(result.faults)
     is_json = arguments.format == "json"

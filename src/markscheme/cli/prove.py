@@ -11,8 +11,8 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from markscheme.cli.inspecting import add_flags, inspect_suites
-from markscheme.proof.prove import Proof, prove
-from markscheme.proof.wording import proof_json, proof_lines
+from markscheme.prove.examples import Proof, prove
+from markscheme.prove.render import proof_json, proof_lines
 
 
 def configure(parser: ArgumentParser) -> None:

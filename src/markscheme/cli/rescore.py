@@ -15,7 +15,7 @@ from argparse import ArgumentParser, Namespace
 from markscheme.cli import flags
 from markscheme.cli.output import deliver
 from markscheme.cli.progress import ProgressBar
-from markscheme.replay.rescore import report_on
+from markscheme.grading.rescore import report_on
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,5 +36,5 @@ def run(arguments: Namespace) -> int:
         return run_since(arguments)
     options = flags.options(arguments)
     with ProgressBar() as progress:
-        reports = [report_on(recipe, options, progress) for recipe in flags.recipes(arguments)]
+        reports = [report_on(spec, options, progress) for spec in flags.specs(arguments)]
     return deliver(reports, arguments)

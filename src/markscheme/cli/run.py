@@ -23,21 +23,21 @@ from markscheme.cli import flags
 from markscheme.cli.output import deliver, print_faults, write
 from markscheme.cli.progress import ProgressBar
 from markscheme.diagnostics import Diagnostic, fault, plural, printable
-from markscheme.records.ledger import dollars
-from markscheme.report.style import log_text
+from markscheme.model.finding import GRADES
+from markscheme.report.terminal import log_text
 from markscheme.runner import estimate, pilot
 from markscheme.runner.plan import Job, Plan, plan_for
-from markscheme.runner.pool import Failure, Standing
+from markscheme.runner.pool import Failure, RunProgress
 from markscheme.runner.rehearsal import rehearsal, with_repeats
-from markscheme.runner.running import PAUSES, Run, reason_of, report_after, run_suite
-from markscheme.suite.config import MOST_JOBS, MOST_REPEATS
+from markscheme.runner.run import PAUSES, RunResult, reason_of, report_after, run_suite
+from markscheme.store.ledger import dollars
+from markscheme.suite.config import MAX_JOBS, MAX_REPEATS
 from markscheme.suite.loaded import LoadedSuite
-from markscheme.syntax.nodes import GRADES
 
 _INTERRUPTED = 130
-_MOST_FAILURES = 10
+_MAX_FAILURES = 10
 _LOG_SECONDS = 10.0
-_MOST_IDS = 8
+_MAX_IDS = 8
 _MOCK_NOTE = "These mock answers were in a scratch store, and nothing was kept."
 
 
@@ -46,9 +46,9 @@ def configure(parser: ArgumentParser) -> None:
     flags.add_arm(parser)
     flags.add_only(parser)
     parser.add_argument(
-        "--repeats", type=_up_to(MOST_REPEATS), metavar="N", help="answers for each case (default: as stored, or 1)"
+        "--repeats", type=_up_to(MAX_REPEATS), metavar="N", help="answers for each case (default: as stored, or 1)"
     )
-    parser.add_argument("--jobs", type=_up_to(MOST_JOBS), metavar="N", help="calls at once (default: 4)")
+    parser.add_argument("--jobs", type=_up_to(MAX_JOBS), metavar="N", help="calls at once (default: 4)")
     parser.add_argument("--mock", action="store_true", help="rehearse with synthetic answers in a scratch store")
     parser.add_argument("--pilot", action="store_true", help="run about 5%% of the work, and project the rest")
     parser.add_argument("--dry-run", action="store_true", help="show the calls and an estimate, and call nothing")
@@ -105,11 +105,11 @@ def _warn(warnings: Sequence[Diagnostic]) -> None:
     print_faults(list(warnings), "warning")
 
 
-def _watcher(bar: ProgressBar) -> Callable[[Standing], None]:
+def _watcher(bar: ProgressBar) -> Callable[[RunProgress], None]:
     """A bar on a terminal, and now and then a line in a log."""
     next_line = float("inf") if sys.stderr.isatty() else monotonic() + _LOG_SECONDS
 
-    def watch(standing: Standing) -> None:
+    def watch(standing: RunProgress) -> None:
         nonlocal next_line
         bar(standing.answered + len(standing.failures), standing.total, _progress(standing))
         if monotonic() > next_line:
@@ -119,7 +119,7 @@ def _watcher(bar: ProgressBar) -> Callable[[Standing], None]:
     return watch
 
 
-def _progress(standing: Standing) -> str:
+def _progress(standing: RunProgress) -> str:
     failed = [f"{len(standing.failures):,} failed"] if standing.failures else []
     found = [f"{grade.upper()} {count:,}" for grade in ("error", *GRADES) if (count := standing.worst[grade])]
     return " · ".join(
@@ -133,14 +133,14 @@ def _failure_lines(failures: Sequence[Failure], reveal: bool) -> Iterator[str]:
     for failure in failures:
         id, arm, repeat = failure.job.key
         causes.setdefault((arm, reason_of(failure, reveal)), []).append(f"{id} #{repeat}" if repeat else id)
-    for (arm, reason), ids in list(causes.items())[:_MOST_FAILURES]:
-        yield f"  {', '.join(ids[:_MOST_IDS])}{', …' if ids[_MOST_IDS:] else ''} · {arm} · {reason}"
-    if more := sum(map(len, list(causes.values())[_MOST_FAILURES:])):
+    for (arm, reason), ids in list(causes.items())[:_MAX_FAILURES]:
+        yield f"  {', '.join(ids[:_MAX_IDS])}{', …' if ids[_MAX_IDS:] else ''} · {arm} · {reason}"
+    if more := sum(map(len, list(causes.values())[_MAX_FAILURES:])):
         yield f"  … and {more:,} more, which `grade ledger` lists"
     yield from (f"  hint: {advice}" for advice in dict.fromkeys(failure.advice for failure in failures) if advice)
 
 
-def _tell(done: Run, reveal: bool) -> None:
+def _tell(done: RunResult, reveal: bool) -> None:
     standing, failures = done.standing, sorted(done.standing.failures, key=lambda failure: failure.job.key)
     reused = f" · {plural(len(done.plan.fresh), 'fresh answer')} reused" if done.plan.fresh else ""
     lines = [(_progress(standing) if standing.total else "nothing to ask") + reused]

@@ -8,7 +8,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from markscheme.cli.output import write
-from markscheme.reading.strict import dumps
+from markscheme.extraction.strict import dumps
 
 _NAMES = ("report", "answer", "config")
 

@@ -15,10 +15,10 @@ from markscheme.cli import flags
 from markscheme.cli.output import print_faults, write
 from markscheme.comparison.sides import grade_every_arm
 from markscheme.diagnostics import fault
-from markscheme.replay.report import EXIT_CODES
-from markscheme.replay.verdict import NoAnswers
+from markscheme.grading.verdict import NoAnswers
+from markscheme.model.report import EXIT_CODES
 from markscheme.report.show import render
-from markscheme.report.style import Style
+from markscheme.report.terminal import Style
 from markscheme.suite.cases import is_marked
 from markscheme.suite.loaded import LoadedSuite
 
@@ -56,8 +56,6 @@ def run(arguments: Namespace) -> int:
 
 def _suite_of(arguments: Namespace) -> LoadedSuite:
     """Of several suites, the one that has this case."""
-    recipes = flags.recipes(arguments)
-    holders = [
-        suite for suite in map(LoadedSuite, recipes if recipes[1:] else ()) if arguments.id in (suite.cases or ())
-    ]
+    specs = flags.specs(arguments)
+    holders = [suite for suite in map(LoadedSuite, specs if specs[1:] else ()) if arguments.id in (suite.cases or ())]
     return holders[0] if len(holders) == 1 else flags.one_suite(arguments)

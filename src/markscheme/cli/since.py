@@ -3,13 +3,12 @@
 from argparse import Namespace
 
 from markscheme.cli import flags
-from markscheme.cli.output import emit, print_faults, style_for
+from markscheme.cli.output import emit, print_faults, section, style_for
 from markscheme.cli.progress import ProgressBar
-from markscheme.cli.sections import section
 from markscheme.diagnostics import fault
 from markscheme.history.flips import compare
-from markscheme.history.wording import comparison_json, comparison_lines
-from markscheme.replay.report import EXIT_CODES, gravest
+from markscheme.history.render import comparison_json, comparison_lines
+from markscheme.model.report import EXIT_CODES, worst_verdict
 from markscheme.report.json_report import json_line
 
 
@@ -18,7 +17,7 @@ def run_since(arguments: Namespace) -> int:
         raise fault(f"--since has no {arguments.format} format", "use --format text or json")
     options = flags.options(arguments)
     with ProgressBar() as progress:
-        found = [compare(recipe, options, arguments.since, progress) for recipe in flags.recipes(arguments)]
+        found = [compare(spec, options, arguments.since, progress) for spec in flags.specs(arguments)]
     style, text = style_for(arguments), ""
     for comparison in found:
         print_faults(comparison.report.faults)
@@ -29,4 +28,4 @@ def run_since(arguments: Namespace) -> int:
                 comparison.report.suite, comparison_lines(comparison, style, arguments.all), len(found), style
             )
     emit(arguments, text)
-    return EXIT_CODES[gravest(comparison.report.verdict for comparison in found)]
+    return EXIT_CODES[worst_verdict(comparison.report.verdict for comparison in found)]

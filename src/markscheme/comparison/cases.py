@@ -8,14 +8,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from markscheme.comparison.sides import Side
-from markscheme.engine.criteria import CUT_OFF, UNREADABLE
-from markscheme.engine.subject import read_output
-from markscheme.reading.answer import visible_text
-from markscheme.reading.strict import dumps
-from markscheme.replay.tally import Graded
+from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE
+from markscheme.engine.runtime.context import read_output
+from markscheme.extraction.read import visible_text
+from markscheme.extraction.strict import dumps
+from markscheme.model.finding import GRADES
+from markscheme.model.report import Graded
 from markscheme.report.answer_view import input_and_key, spelled
 from markscheme.suite.cases import is_marked
-from markscheme.syntax.nodes import GRADES
 
 OPEN = ("error", "unanswered", "stale")
 """Outcomes that say nothing about today's model."""

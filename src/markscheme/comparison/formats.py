@@ -9,21 +9,21 @@ from markscheme.comparison import wording
 from markscheme.comparison.cases import Case
 from markscheme.comparison.model import Comparison
 from markscheme.diagnostics import printable
-from markscheme.report import markup
+from markscheme.report import markdown_text as markup
 from markscheme.report.json_report import json_line
-from markscheme.report.style import Style, clip, log_text, table
+from markscheme.report.terminal import Style, clip, log_text, table
 
 COMPARISON_FORMAT = 1
-_MOST_ROWS = 30
+_MAX_ROWS = 30
 
 
 def render(name: str, comparison: Comparison, style: Style, everything: bool = False) -> str:
-    most = None if everything else _MOST_ROWS
+    most = None if everything else _MAX_ROWS
     if name == "json":
         return json_line(as_json(comparison))
     if name == "markdown":
         rest = "… and more than a comment holds; `--format json` has it all."
-        return markup.fitted(_markdown(comparison, most), markup.MOST_BYTES, rest)
+        return markup.fitted(_markdown(comparison, most), markup.MAX_BYTES, rest)
     return log_text(_text(comparison, style, most))
 
 
@@ -66,7 +66,7 @@ def _markdown(comparison: Comparison, most: int | None) -> Iterator[str]:
     yield from markup.table(wording.standings(comparison, markup.code))
     for note in comparison.notes:
         yield from (f"Note · {markup.code(note)}", "")
-    for title, lines in _remarks(comparison, markup.code, _MOST_ROWS):
+    for title, lines in _remarks(comparison, markup.code, _MAX_ROWS):
         yield from (f"### {title}", "", *(f"- {line}" for line in lines), "")
     for title, rows in wording.case_tables(comparison, markup.code):
         yield from (f"### {title}", "", *markup.table(rows[: most and most + 1]), *_more(rows, most), "")

@@ -12,12 +12,12 @@ from markscheme.comparison.cases import OPEN, Case, Cell, cases_of
 from markscheme.comparison.sides import Side
 from markscheme.comparison.statistics import bound_after_none, sign_test
 from markscheme.diagnostics import plural
-from markscheme.replay.report import EXIT_CODES, gravest
+from markscheme.model.finding import GRADES
+from markscheme.model.report import EXIT_CODES, worst_verdict
 from markscheme.report.answer_view import amount
-from markscheme.syntax.nodes import GRADES
 
 
-class Standing(NamedTuple):
+class RankedSide(NamedTuple):
     name: str
     rank: int
     """From 1. Sides that did equally well share one."""
@@ -50,7 +50,7 @@ class PairedTest(NamedTuple):
 class Comparison(NamedTuple):
     suite: str
     grader: str
-    standings: Sequence[Standing]
+    standings: Sequence[RankedSide]
     """Best first."""
     cases: Sequence[Case]
     """Worst first."""
@@ -93,15 +93,15 @@ def _rank_key(side: Side, cells: Sequence[Cell]) -> list[Fraction | int]:
     return key
 
 
-def _standing(side: Side, rank: int, cells: Sequence[Cell]) -> Standing:
+def _standing(side: Side, rank: int, cells: Sequence[Cell]) -> RankedSide:
     tries = Counter(outcome for cell in cells for outcome in cell.outcomes)
     is_open = any(tries[outcome] for outcome in OPEN)
     costs = [amount(graded.row, "cost") for graded in side.graded]
     known = math.fsum(cost for cost in costs if cost is not None)
-    return Standing(
+    return RankedSide(
         side.name,
         rank,
-        gravest([side.result.verdict, "incomplete" if is_open else "ship"]),
+        worst_verdict([side.result.verdict, "incomplete" if is_open else "ship"]),
         side.result.score.answers,
         tries["clean"],
         {grade: side.result.score.counts[grade] for grade in GRADES},

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, display_path, fault
-from markscheme.replay.options import Options, Progress
-from markscheme.replay.report import ArmResult, Report
-from markscheme.replay.rescore import rescore
-from markscheme.replay.tally import Graded
+from markscheme.grading.options import GradingOptions, Progress
+from markscheme.grading.rescore import rescore
+from markscheme.model.report import ArmResult, Graded, Report
 from markscheme.suite.loaded import LoadedSuite
 
 
@@ -28,7 +27,7 @@ class Side(NamedTuple):
         return [graded for graded in self.report.graded if graded.arm == self.arm]
 
 
-def grade_every_arm(suite: LoadedSuite, options: Options, progress: Progress | None = None) -> Report:
+def grade_every_arm(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Report:
     """A report that keeps each answer, and for which it is no fault that only ungated arms have any."""
     options = options._replace(keep=None, keep_answers=True)
     report = rescore(suite, options, progress)
@@ -37,7 +36,7 @@ def grade_every_arm(suite: LoadedSuite, options: Options, progress: Progress | N
     return report
 
 
-def sides_of(suite: LoadedSuite, options: Options, progress: Progress | None = None) -> list[Side]:
+def sides_of(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> list[Side]:
     """Each file is graded alone, so that two files stay apart whatever their arms are called."""
     paths, wanted = options.answers, options.selection.arms
     if len(set(map(os.path.realpath, paths))) < len(paths):

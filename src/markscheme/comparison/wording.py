@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable, Iterator
 
 from markscheme.comparison.cases import Case, Cell
-from markscheme.comparison.model import Comparison, PairedTest, Standing
+from markscheme.comparison.model import Comparison, PairedTest, RankedSide
 from markscheme.comparison.statistics import CONFIDENCE, SIGNIFICANT
 from markscheme.diagnostics import plural
-from markscheme.records.ledger import dollars
+from markscheme.model.finding import GRADES
 from markscheme.report.wording import short_verdict
-from markscheme.syntax.nodes import GRADES
+from markscheme.store.ledger import dollars
 
 Quote = Callable[[str], str]
 Rows = list[list[object]]
@@ -29,7 +29,7 @@ def standings(comparison: Comparison, quote: Quote) -> Rows:
     return rows
 
 
-def _cost(standing: Standing) -> str:
+def _cost(standing: RankedSide) -> str:
     if standing.cost is not None:
         return f"{dollars(standing.cost)} ({dollars(standing.cost / standing.answers)} each)"
     return f"unknown (at least {dollars(standing.known_cost)})" if standing.known_cost else "unknown"

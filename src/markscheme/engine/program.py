@@ -7,27 +7,28 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.engine.analysis import COUNTS, NotLiteral, literal
-from markscheme.engine.checker import Checker
-from markscheme.engine.compiler import compile_checks, compile_expression
-from markscheme.engine.criteria import Criteria, Criterion
-from markscheme.engine.events import ERROR, Mark, marks_of
-from markscheme.engine.findings import Judgement
+from markscheme.engine.check.analysis import COUNTS, NotLiteral, literal
+from markscheme.engine.check.checker import Checker
+from markscheme.engine.check.criteria import Criteria, Criterion
+from markscheme.engine.codegen.compiler import compile_checks, compile_expression
+from markscheme.engine.codegen.module import Module
+from markscheme.engine.explain.findings import judgement_of
 from markscheme.engine.functions.registry import Builtin
-from markscheme.engine.judging import judgement_of
-from markscheme.engine.module import Module
-from markscheme.engine.subject import Subject
-from markscheme.engine.values import BOOLEAN, OBJECT
-from markscheme.files.documents import Row, read_json
+from markscheme.engine.runtime.context import EvalContext
+from markscheme.engine.runtime.events import ERROR, RawFinding, raw_findings
+from markscheme.engine.runtime.values import BOOLEAN, OBJECT
+from markscheme.files.documents import read_json
 from markscheme.files.references import References
+from markscheme.model.answer import Row
+from markscheme.model.finding import Judgement
 from markscheme.syntax import nodes as n
 
-Grader = Callable[[Subject, list[bool]], None]
+Grader = Callable[[EvalContext, list[bool]], None]
 
 _TRACED_PATIENCE = 20.0
 
 
-class Trace(NamedTuple):
+class ExampleAnswer(NamedTuple):
     """An example's answer, shaped like a stored one."""
 
     check: str
@@ -64,18 +65,18 @@ class Program:
         """For `run` to fill in: whether each check has applied. One with no `when` or `for` always does."""
         return self._always_applied.copy()
 
-    def marks(self, row: Row, case: Row, applied: list[bool] | None = None) -> list[Mark]:
+    def marks(self, row: Row, case: Row, applied: list[bool] | None = None) -> list[RawFinding]:
         """An answer's findings and errors without their words, from the fast build. It fills in `applied`."""
-        subject = Subject(row, case)
+        subject = EvalContext(row, case)
         self.run(subject, applied or self.unapplied())
-        return marks_of(subject, self.criteria.fixed_grades)
+        return raw_findings(subject, self.criteria.fixed_grades)
 
-    def judge(self, row: Row, case: Row, marks: list[Mark] | None = None) -> Judgement:
+    def judge(self, row: Row, case: Row, marks: list[RawFinding] | None = None) -> Judgement:
         """Grade an answer with the traced build, and explain it. Pass `row` as `case` when it is its own.
 
         `marks` are the fast build's, if it has run: tracing is slower, and must not turn them into a timeout.
         """
-        subject, applied = Subject(row, case), self.unapplied()
+        subject, applied = EvalContext(row, case), self.unapplied()
         subject.frames = {}
         if marks is not None and all(mark.grade != ERROR for mark in marks):
             subject.patience = _TRACED_PATIENCE
@@ -88,15 +89,15 @@ class Program:
         values = [counts[name] for name in COUNTS]
         return [gate for gate in gates if not self._evaluate(gate.condition, BOOLEAN, gate, values)]
 
-    def examples(self) -> Iterator[Trace]:
+    def examples(self) -> Iterator[ExampleAnswer]:
         for check in self.checks:
             for example in check.node.examples:
-                yield Trace(check.name, example.catches, self.example_row(example), example)
+                yield ExampleAnswer(check.name, example.catches, self.example_row(example), example)
 
     def example_row(self, example: n.Example) -> Row:
         try:
             path = self.analysis.traces.get(example)
-            row = read_json(path, self.references.hints) if path else literal(example.trace)
+            row = read_json(path, self.references.read_options) if path else literal(example.trace)
         except NotLiteral:
             row = self._evaluate(example.trace, OBJECT)
         if type(row) is not dict or not row.keys() & {"output", "tool_calls", "steps"}:
@@ -119,13 +120,13 @@ class Program:
             raise MarkschemeError(Diagnostic.at(deepest.node.span, "too many loops inside each other", hint)) from None
 
     def _evaluate(self, node: n.Expr, wanted: int, gate: n.ShipWhen | None = None, counts: Sequence[int] = ()) -> Any:
-        subject = Subject({}, {})
+        subject = EvalContext({}, {})
         subject.frames = {}
         try:
             return compile_expression(Module(self.analysis, self.references, False), node, wanted, gate)(
                 subject, *counts
             )
         except Exception as error:
-            from markscheme.engine.explain import describe_cause
+            from markscheme.engine.explain.conditions import describe_cause
 
             raise MarkschemeError(Diagnostic.at(node.span, describe_cause(error, subject, self.analysis))) from None

@@ -14,14 +14,14 @@ from markscheme.diagnostics import Diagnostic
 from markscheme.files.documents import conflict_fault
 from markscheme.files.grid import HEADER_WITHIN, Record, header_of, known_names, rows_of
 from markscheme.files.headers import Names
-from markscheme.files.hints import Hints
 from markscheme.files.jsonl import Batch
+from markscheme.files.options import ReadOptions
 
 _SEPARATORS = ",;\t|"
 _QUOTE_HINT = 'put the whole cell in "quotes", and double each quote inside it'
 
 
-def read_delimited(text: str, path: str, names: Names, hints: Hints) -> Batch:
+def read_delimited(text: str, path: str, names: Names, read_options: ReadOptions) -> Batch:
     lines = io.StringIO(text, newline="").readlines()
     _blank_out_fence(lines)
     separators = _SEPARATORS
@@ -36,7 +36,7 @@ def read_delimited(text: str, path: str, names: Names, hints: Hints) -> Batch:
             entries = _unquoted(lines, path) or entries
     finally:
         csv.field_size_limit(usual_limit)
-    return rows_of(entries, path, names, hints)
+    return rows_of(entries, path, names, read_options)
 
 
 def _blank_out_fence(lines: list[str]) -> None:

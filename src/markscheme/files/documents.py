@@ -6,12 +6,11 @@ import re
 from typing import Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.files.hints import Hints
+from markscheme.extraction.strict import loads
+from markscheme.files.options import ReadOptions
 from markscheme.files.text import read_text
 from markscheme.limits import MAX_NESTING
-from markscheme.reading.strict import loads
-
-Row = dict[str, Any]
+from markscheme.model.answer import Row
 
 ROW_NESTING = 4 * MAX_NESTING  # an `output` between the two limits is an unreadable answer, not a broken row
 _MARKER = r"(?m)^(?:[<>|]{7}(?: .*)?|={7})\r?$"
@@ -50,8 +49,8 @@ def _json_hint(line: str, column: int) -> str:
     return "mend the line or remove it"
 
 
-def read_json(path: str, hints: Hints | None = None) -> Any:
-    text = read_text(path, hints)
+def read_json(path: str, read_options: ReadOptions | None = None) -> Any:
+    text = read_text(path, read_options)
     try:
         return loads(text)
     except ValueError as error:

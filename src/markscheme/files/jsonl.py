@@ -10,11 +10,12 @@ from typing import IO, NamedTuple
 import orjson
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.files.documents import ROW_NESTING, Row, conflict_fault, json_fault
-from markscheme.files.hints import Hints
+from markscheme.extraction.strict import has_long_digits, loads
+from markscheme.files.documents import ROW_NESTING, conflict_fault, json_fault
+from markscheme.files.options import ReadOptions
 from markscheme.files.text import decode
 from markscheme.limits import MAX_LINE_BYTES
-from markscheme.reading.strict import has_long_digits, loads
+from markscheme.model.answer import Row
 
 _BATCH_BYTES = 2**17
 
@@ -73,24 +74,24 @@ def _batch(lines: list[bytes], first: int, path: str, small_integers: bool, enco
             if set(map(type, rows)) == {dict}:
                 return Batch(rows, range(first, first + len(rows)), small_integers=True)
     numbered = [(number, line) for number, line in enumerate(lines, first) if line.strip()]
-    hints = Hints(encoding)
-    entries = [_row(line, number, path, hints) for number, line in numbered]
-    return Batch(entries, [number for number, _ in numbered], notices=hints.notices)
+    read_options = ReadOptions(encoding)
+    entries = [_row(line, number, path, read_options) for number, line in numbered]
+    return Batch(entries, [number for number, _ in numbered], notices=read_options.notices)
 
 
-def _row(line: bytes, number: int, path: str, hints: Hints) -> Row | Diagnostic:
+def _row(line: bytes, number: int, path: str, read_options: ReadOptions) -> Row | Diagnostic:
     line = line.removesuffix(b"\n")
     if len(line) > MAX_LINE_BYTES:
         return Diagnostic(f"this line is past the limit of {MAX_LINE_BYTES // 2**20} MB", "shorten it", path, number)
     try:
         return as_row(loads(line.removeprefix(codecs.BOM_UTF8), ROW_NESTING), path, number)
     except ValueError:
-        return _odd_row(line, number, path, hints)
+        return _odd_row(line, number, path, read_options)
 
 
-def _odd_row(line: bytes, number: int, path: str, hints: Hints) -> Row | Diagnostic:
+def _odd_row(line: bytes, number: int, path: str, read_options: ReadOptions) -> Row | Diagnostic:
     """A line in another encoding, or a broken one. Only a guess that led to a row is noted."""
-    trial = Hints(hints.encoding)
+    trial = ReadOptions(read_options.encoding)
     try:
         text = decode(line, path, trial)
         row = loads(text, ROW_NESTING)
@@ -99,7 +100,7 @@ def _odd_row(line: bytes, number: int, path: str, hints: Hints) -> Row | Diagnos
     except ValueError as error:
         return conflict_fault(text, path, number) or json_fault(error, text, path, number)
     for notice in trial.notices:
-        hints.notice(notice)
+        read_options.notice(notice)
     return as_row(row, path, number)
 
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from markscheme.files.documents import Row, nest
+from markscheme.files.documents import nest
+from markscheme.model.answer import Row
 
 _ABSENT = object()
 LIKELY_COLUMNS = {

@@ -6,9 +6,10 @@ from typing import Any
 
 from markscheme.bundle import bundled
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path, fault
-from markscheme.files.documents import Row, read_json
-from markscheme.files.hints import Hints
+from markscheme.files.documents import read_json
+from markscheme.files.options import ReadOptions
 from markscheme.files.rows import read_rows
+from markscheme.model.answer import Row
 
 
 def repository_of(folder: str) -> str | None:
@@ -35,8 +36,8 @@ def boundary_of(folder: str) -> str:
 
 class References:
     def __init__(self, boundaries: list[str], encoding: str | None = None) -> None:
-        self.hints = Hints(encoding)
-        self.notices = self.hints.notices
+        self.read_options = ReadOptions(encoding)
+        self.notices = self.read_options.notices
         """Guesses made while reading the suite's files, which a report shows as warnings."""
         self.boundaries = [*boundaries, os.path.realpath(bundled("checks"))]
         self.named: list[str] = []
@@ -76,11 +77,11 @@ class References:
         return path
 
     def table(self, path: str) -> list[Row]:
-        rows: list[Row] = self._once("table", path, lambda: [row for _, row in read_rows(path, self.hints)])
+        rows: list[Row] = self._once("table", path, lambda: [row for _, row in read_rows(path, self.read_options)])
         return rows
 
     def json(self, path: str) -> Any:
-        return self._once("json", path, lambda: read_json(path, self.hints))
+        return self._once("json", path, lambda: read_json(path, self.read_options))
 
     def _once(self, kind: str, path: str, read: Callable[[], Any]) -> Any:
         if (kind, path) not in self.data:

@@ -10,9 +10,9 @@ import yaml
 
 from markscheme import limits
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.extraction.strict import loads
 from markscheme.files.documents import first_conflict
 from markscheme.files.jsonl import Batch, as_row
-from markscheme.reading.strict import loads
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,600})(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}

@@ -7,20 +7,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, fault
-from markscheme.engine.events import ERROR
-from markscheme.engine.findings import Finding, SuiteError
 from markscheme.engine.program import Program
-from markscheme.engine.subject import case_of, input_of
-from markscheme.files.documents import Row
+from markscheme.engine.runtime.context import case_of, input_of
+from markscheme.engine.runtime.events import ERROR
+from markscheme.grading.holdout import HIDDEN
+from markscheme.grading.options import GradingOptions, Progress
+from markscheme.grading.rescore import each_answer, rescore
 from markscheme.history.past import Key, Past, keyed, past_of
-from markscheme.records.answers import Remarks
-from markscheme.replay.holdout import HIDDEN
-from markscheme.replay.options import Options, Progress
-from markscheme.replay.report import Report
-from markscheme.replay.rescore import each_answer, rescore
+from markscheme.model.answer import Row
+from markscheme.model.finding import GRADES, Finding, SuiteError
+from markscheme.model.report import Report
+from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.cases import is_marked
-from markscheme.suite.loaded import LoadedSuite, Recipe
-from markscheme.syntax.nodes import GRADES
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 CLEAN = "clean"
 VERDICTS = (ERROR, *GRADES, CLEAN)  # worst first
@@ -64,24 +63,24 @@ class _Grading(NamedTuple):
         return self._replace(**{field: getattr(other, field)})
 
 
-def compare(recipe: Recipe, options: Options, since: str, progress: Progress | None = None) -> Comparison:
+def compare(spec: SuiteSpec, options: GradingOptions, since: str, progress: Progress | None = None) -> Comparison:
     """A suite that cannot be graded, then or now, gives a report of its faults."""
     try:
-        for path in filter(None, (*options.answers, recipe.cases)):
+        for path in filter(None, (*options.answers, spec.cases)):
             if path == "-" or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))):
                 raise fault("--since reads its input more than once, so it cannot read a pipe", "save it to a file")
-        suite = LoadedSuite(recipe)
+        suite = LoadedSuite(spec)
         report = rescore(suite, options, progress)
         if report.faults:
             return Comparison(report, since)
         return _with_flips(Comparison(report, since), suite, options, past_of(suite, options, since))
     except MarkschemeError as error:
-        return Comparison(Report(recipe.label, "error", faults=error.diagnostics), since)
+        return Comparison(Report(spec.label, "error", faults=error.diagnostics), since)
 
 
-def _with_flips(comparison: Comparison, suite: LoadedSuite, options: Options, past: Past) -> Comparison:
+def _with_flips(comparison: Comparison, suite: LoadedSuite, options: GradingOptions, past: Past) -> Comparison:
     flips, compared, new = [], 0, 0
-    for key, (row, case) in keyed(each_answer(suite, options, Remarks())):
+    for key, (row, case) in keyed(each_answer(suite, options, ReadDiagnostics())):
         if past.answers is not None:
             old_row, old_case = past.answers.get(key, (None, None))
         else:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import display_path, plural
-from markscheme.engine.criteria import Placed, worst
-from markscheme.engine.showing import source
+from markscheme.engine.check.criteria import DatedStatement, worst
+from markscheme.engine.explain.display import source
 from markscheme.suite.loaded import LoadedSuite
-from markscheme.suite.lock import Entry, Lock, some
+from markscheme.suite.lock import Lock, LockEntry, list_some
 from markscheme.syntax import nodes as n
 
 
@@ -27,15 +27,15 @@ def history(suite: LoadedSuite, lock: Lock | None) -> list[Event]:
     """Oldest first. A pack stands as its `use`."""
     events = [_statement_event(placed) for placed in suite.program.criteria.record if not placed.in_pack]
     events += _lock_events(lock) if lock else ()
-    as_of = suite.recipe.as_of
+    as_of = suite.spec.as_of
     return sorted((e for e in events if not as_of or (e.date or "") <= as_of), key=lambda event: event.date or "")
 
 
-def _statement_event(placed: Placed) -> Event:
+def _statement_event(placed: DatedStatement) -> Event:
     action, what, why = "added", source(placed.node), ""
     match node := placed.node:
         case n.Check() | n.Rule():
-            grade = node.grade if isinstance(node, n.Check) else worst(arm.grade for arm in node.arms)
+            grade = node.grade if isinstance(node, n.Check) else worst(arm.grade for arm in node.branches)
             what = f'{type(node).__name__.lower()} "{node.name}" {grade or ""}'.rstrip()
             why = " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
         case n.Let():
@@ -58,7 +58,7 @@ def _lock_events(lock: Lock) -> Iterator[Event]:
         before.add(entry)
 
 
-def describe(entry: Entry, before: Lock) -> str:
+def describe(entry: LockEntry, before: Lock) -> str:
     """What an entry adds to the lock as it was."""
     late = [name for name in entry.files if entry.reason and before.entries]
     new_cases = sum(id not in before.cases for id in entry.cases)
@@ -70,5 +70,5 @@ def describe(entry: Entry, before: Lock) -> str:
         "changed": [name for name in entry.data if name in before.data],
         "let in": late,
     }
-    parts = [f"{what} {some(names)}" for what, names in named.items() if names]
+    parts = [f"{what} {list_some(names)}" for what, names in named.items() if names]
     return " · ".join(parts + [plural(count, noun) for count, noun in counts if count])

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.engine.program import Program
-from markscheme.files.documents import Row
 from markscheme.files.references import repository_of
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import each_answer
 from markscheme.history.revisions import Snapshot, commit_named, last_commit_by
-from markscheme.records.answers import Answer, Remarks
-from markscheme.replay.options import Options
-from markscheme.replay.rescore import each_answer
+from markscheme.model.answer import Answer, Row
+from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.loaded import LoadedSuite
 
 _LIKE_A_DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}")
@@ -39,11 +39,11 @@ def keyed(answers: Iterator[Answer]) -> Iterator[tuple[Key, tuple[Row, Row]]]:
         yield (id, arm, repeat, earlier), (row, case)
 
 
-def past_of(suite: LoadedSuite, options: Options, since: str) -> Past:
+def past_of(suite: LoadedSuite, options: GradingOptions, since: str) -> Past:
     root = repository_of(suite.layout.folder if suite.layout else os.path.dirname(suite.check_files[0]))
     is_date = bool(_LIKE_A_DATE.fullmatch(since))
     if is_date:
-        rules = LoadedSuite(suite.recipe._replace(as_of=since), heed_lock=False, code_of=suite).program
+        rules = LoadedSuite(suite.spec._replace(as_of=since), heed_lock=False, code_of=suite).program
         commit = root and last_commit_by(root, since)
     else:
         commit = root and commit_named(root, since)
@@ -63,16 +63,16 @@ def past_of(suite: LoadedSuite, options: Options, since: str) -> Past:
     raise fault(f"{since!r} is neither a date nor a git revision", hint)
 
 
-def _at_commit(suite: LoadedSuite, options: Options, snapshot: Snapshot, date: str | None) -> Past | None:
-    recipe = suite.recipe
+def _at_commit(suite: LoadedSuite, options: GradingOptions, snapshot: Snapshot, date: str | None) -> Past | None:
+    spec = suite.spec
     folder = suite.layout and snapshot.fetch(suite.layout.folder)
-    checks = tuple(suite.check_files if date else filter(None, map(snapshot.fetch, recipe.checks)))
-    if (suite.layout and not folder) or (recipe.checks and not checks):
+    checks = tuple(suite.check_files if date else filter(None, map(snapshot.fetch, spec.checks)))
+    if (suite.layout and not folder) or (spec.checks and not checks):
         return None
-    old = recipe._replace(
+    old = spec._replace(
         layout=suite.layout._replace(folder=folder) if suite.layout and folder else None,
         checks=checks,
-        cases=recipe.cases and (snapshot.fetch(recipe.cases) or recipe.cases),
+        cases=spec.cases and (snapshot.fetch(spec.cases) or spec.cases),
         as_of=date,
     )
     then = LoadedSuite(old, heed_lock=False, code_of=suite)
@@ -80,12 +80,12 @@ def _at_commit(suite: LoadedSuite, options: Options, snapshot: Snapshot, date: s
     todays = ["key"] if then.cases is None and suite.cases is not None else []
     then.cases = suite.cases if todays else then.cases
     paths = [snapshot.fetch(path) for path in options.answers]
-    remarks = Remarks()
+    read_diagnostics = ReadDiagnostics()
     named = tuple(old or new for old, new in zip(paths, options.answers, strict=True))
-    found = each_answer(then, options._replace(answers=named), remarks)
+    found = each_answer(then, options._replace(answers=named), read_diagnostics)
     answers = dict(keyed(found)) if any(paths) or not paths else {}
-    if remarks.faults:
-        raise MarkschemeError(*(fault._replace(excerpt="") for fault in remarks.faults))
+    if read_diagnostics.faults:
+        raise MarkschemeError(*(fault._replace(excerpt="") for fault in read_diagnostics.faults))
     todays += ["answers"] * (not answers) + ["Python functions"] * bool(suite.program.functions)
     commit = f"commit {snapshot.commit[:8]}"
     meaning = f"the rules as of {date}, and the rest at {commit}" if date else f"everything at {commit}"

@@ -11,17 +11,17 @@ from functools import cached_property, partial
 
 from markscheme.diagnostics import MarkschemeError, fault, printable
 from markscheme.files.references import repository_of
+from markscheme.hook.affected import SuiteFiles, footprint_of, touched_suites
 from markscheme.hook.earlier import asked_otherwise
 from markscheme.hook.git import Changes, Git
-from markscheme.hook.judging import Ruling, judge
 from markscheme.hook.stash import stashed_files
-from markscheme.hook.touching import Footprint, footprint_of, touched_suites
 from markscheme.hook.trees import Index, Tree, is_under, relative_to
-from markscheme.report.style import Style
+from markscheme.hook.verify import Ruling, judge
+from markscheme.lint.unloaded_files import unloaded_files
+from markscheme.report.terminal import Style
+from markscheme.suite.check_files import is_date
 from markscheme.suite.layout import CHECKS, CONFIG
-from markscheme.suite.loaded import LoadedSuite, Recipe
-from markscheme.suite.loading import is_date
-from markscheme.suite.strays import stray_files
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 Refresh = Callable[[str, Sequence[str]], None]
 """Gets the missing answers of a suite's arms, in the current folder."""
@@ -57,14 +57,14 @@ class Change:
                 ruling = self._with_advice(footprint, ruling)
             yield ruling._replace(lines=[*ruling.lines, *self._strays(footprint)])
 
-    def _strays(self, footprint: Footprint) -> list[str]:
+    def _strays(self, footprint: SuiteFiles) -> list[str]:
         """Check files that nothing loads. They are looked for on disk, as a suite's copy leaves them out."""
         near = (path for path in footprint.tree.files if is_under(path, footprint.place.folder or "."))
         if not any(".ch" in posixpath.basename(path).lower() and not footprint.holds(path) for path in near):
             return []
         with Tree(self.root, ()).opened(()) as root, suppress(MarkschemeError):
-            suite = LoadedSuite(Recipe(footprint.layout_in(root)), heed_lock=False)
-            return [warning.render("warning") for warning in stray_files(suite)]
+            suite = LoadedSuite(SuiteSpec(footprint.layout_in(root)), heed_lock=False)
+            return [warning.render("warning") for warning in unloaded_files(suite)]
         return []
 
     def _tree(self) -> Tree:
@@ -90,12 +90,12 @@ class Change:
         below = {file for folder in folders for file in tree.files if is_under(file, folder)}
         return self.given | below | (self._changes.paths - tree.files)
 
-    def _judge(self, footprint: Footprint) -> Ruling:
+    def _judge(self, footprint: SuiteFiles) -> Ruling:
         with footprint.tree.opened(footprint.needed) as root:
             ruling = judge(footprint.layout_in(root), partial(self._asks_anew, footprint), self.style)
         return ruling._replace(lines=[line.replace(root + os.sep, "") for line in ruling.lines])
 
-    def _asks_anew(self, footprint: Footprint, suite: LoadedSuite, arm: str) -> bool:
+    def _asks_anew(self, footprint: SuiteFiles, suite: LoadedSuite, arm: str) -> bool:
         prompt = suite.prompt_file(arm)
         if prompt and relative_to(os.getcwd(), prompt) in self._changes.edited:
             return True
@@ -107,7 +107,7 @@ class Change:
         git = self.git if self._has_base else None
         return bool(git and asked_otherwise(git, self.base, footprint.place, suite, arm, origins))
 
-    def _origins(self, footprint: Footprint, store: str) -> list[str]:
+    def _origins(self, footprint: SuiteFiles, store: str) -> list[str]:
         """Where the answers were before a move; or, if git cannot trace them, where the suite's criteria were."""
         moved = {new: old for new, old in self._changes.moved.items() if not footprint.holds(old)}
         answers = [old for new, old in moved.items() if is_under(new, store)]
@@ -116,7 +116,7 @@ class Change:
         is_new = all(path in self._changes.paths for path in footprint.tree.files if is_under(path, store))
         return answers or [moved[new] for new in arrived if is_new and new.endswith((CHECKS, CONFIG))]
 
-    def _unstaged(self, footprint: Footprint) -> list[str]:
+    def _unstaged(self, footprint: SuiteFiles) -> list[str]:
         """The suite's files that are not on disk as they are staged."""
         if not isinstance(index := footprint.tree, Index):
             return []
@@ -124,7 +124,7 @@ class Change:
         differing = index.unstaged | (disk.tree.files - index.files)
         return sorted(path for path in differing if footprint.holds(path) or disk.holds(path))
 
-    def _with_advice(self, footprint: Footprint, ruling: Ruling) -> Ruling:
+    def _with_advice(self, footprint: SuiteFiles, ruling: Ruling) -> Ruling:
         if loose := sorted({*self._unstaged(footprint), *filter(footprint.holds, self._stashed)}):
             return _adding(ruling, f"not staged, so not judged; to include them: {_add(loose)}")
         if ruling.curable and self.is_staged:
@@ -135,7 +135,7 @@ class Change:
     def _stashed(self) -> set[str]:
         return stashed_files(self.git) if self.git else set()
 
-    def _refreshed(self, footprint: Footprint, ruling: Ruling, refresh: Refresh) -> Ruling:
+    def _refreshed(self, footprint: SuiteFiles, ruling: Ruling, refresh: Refresh) -> Ruling:
         def is_record(path: str) -> bool:
             return any(is_under(path, place) for place in ruling.records)
 

@@ -7,15 +7,15 @@ from collections.abc import Collection
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
-from markscheme.engine.subject import input_of
+from markscheme.engine.runtime.context import input_of
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import each_answer
+from markscheme.hook.affected import SuiteFiles, footprint_of, touched_suites
 from markscheme.hook.git import Git
-from markscheme.hook.touching import Footprint, footprint_of, touched_suites
 from markscheme.hook.trees import Index
-from markscheme.records.answers import Remarks, Selection
-from markscheme.replay.options import Options
-from markscheme.replay.rescore import each_answer
+from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.suite.layout import Layout
-from markscheme.suite.loaded import LoadedSuite, Recipe
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 Parts = dict[str, dict[str, str]]
 """The parts of each case's request."""
@@ -38,10 +38,10 @@ def asked_otherwise(
         return _differs(footprint_of(tree, place), suite, arm, Selection((arm,)))
 
 
-def _differs(earlier: Footprint, suite: LoadedSuite, arm: str, among: Selection) -> bool:
+def _differs(earlier: SuiteFiles, suite: LoadedSuite, arm: str, among: Selection) -> bool:
     with earlier.tree.opened(earlier.needed) as root:
         try:
-            before = LoadedSuite(Recipe(earlier.layout_in(root)))
+            before = LoadedSuite(SuiteSpec(earlier.layout_in(root)))
             then = _requests(before, arm, among)
         except (MarkschemeError, OSError):
             return False  # there was no working suite to compare with
@@ -56,6 +56,6 @@ def _differs(earlier: Footprint, suite: LoadedSuite, arm: str, among: Selection)
 
 
 def _requests(suite: LoadedSuite, arm: str, among: Selection) -> Parts:
-    answers = each_answer(suite, Options(selection=among), Remarks())
+    answers = each_answer(suite, GradingOptions(selection=among), ReadDiagnostics())
     inputs: dict[str, Any] = {id: input_of(case, is_answer=case is row) for id, _, _, row, case in answers}
     return {id: suite.requests.request(arm, given).parts for id, given in inputs.items()}

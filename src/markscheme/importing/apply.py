@@ -8,13 +8,13 @@ import tomllib
 from typing import NamedTuple
 
 from markscheme.diagnostics import fault
-from markscheme.files.kinds import START_BYTES, kind_of
-from markscheme.files.replacing import replace_file
+from markscheme.extraction.strict import dumps
+from markscheme.files.atomic import replace_file
+from markscheme.files.detect import START_BYTES, kind_of
 from markscheme.files.text import read_bytes, wide_encoding
-from markscheme.importing.plan import Plan, Wishes
-from markscheme.reading.strict import dumps
-from markscheme.records.starter import MOCK_ARM, STARTER_ID, is_starter
-from markscheme.records.writer import StoreWriter
+from markscheme.importing.plan import ImportOptions, Plan
+from markscheme.store.starter import MOCK_ARM, STARTER_ID, is_starter
+from markscheme.store.writer import StoreWriter
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
 
@@ -31,13 +31,13 @@ class Imported(NamedTuple):
     """What `grade init` had made up, and is now removed."""
 
 
-def import_answers(suite: LoadedSuite, path: str, wishes: Wishes) -> Imported:
+def import_answers(suite: LoadedSuite, path: str, wishes: ImportOptions) -> Imported:
     with StoreWriter(suite) as store:
         assert suite.layout
         cases_file = suite.cases_file or suite.references.confine(suite.layout.path("cases.jsonl"))
         plan = Plan(suite, path, wishes)
         if plan.new_cases:
-            _insist_on_json_lines(cases_file)
+            _verify_json_lines(cases_file)
             _append(cases_file, "".join(dumps(case) + "\n" for case in plan.new_cases.values()))
         store.extend(plan.rows)
     config = suite.layout.path(CONFIG)
@@ -87,7 +87,7 @@ def _list_arm(config: str, arm: str) -> bool:
     return True
 
 
-def _insist_on_json_lines(path: str) -> None:
+def _verify_json_lines(path: str) -> None:
     start = read_bytes(path)[:START_BYTES] if os.path.exists(path) else b""
     if wide_encoding(start) or kind_of(start, path) != "lines":
         raise fault("cases can be added only to a file of UTF-8 JSON lines", "add them to it yourself", path)

@@ -4,26 +4,57 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.engine.subject import case_of, input_of, raw_of
-from markscheme.files.documents import Row, nest
+from markscheme.engine.runtime.context import case_of, input_of, raw_of
+from markscheme.extraction.strict import loads
+from markscheme.files.documents import nest
 from markscheme.files.jsonl import Batch
-from markscheme.importing.inputs import difference
-from markscheme.records.answers import Gap, Joiner, Remarks, Selection
-from markscheme.records.sources import batches_of, sources_at
-from markscheme.records.starter import is_starter
-from markscheme.records.store import chosen_answers, every_stored_answer, store_files
+from markscheme.model.answer import Gap, Row
+from markscheme.store.join import Joiner, ReadDiagnostics, Selection
+from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
+from markscheme.store.sources import batches_of, sources_at
+from markscheme.store.starter import is_starter
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
+
+
+def difference(row: Row, case: Row, prompt: str | None) -> str | None:
+    """The name of what differs. A file that does not carry the input differs in nothing."""
+    theirs, ours = input_of(row, is_answer=True), input_of(case)
+    if theirs in (None, "", {}) or _same(theirs, ours) or _same(theirs, prompt):
+        return None
+    if type(theirs) is dict and type(ours) is dict and (shared := [name for name in ours if name in theirs]):
+        return next((f"input.{name}" for name in shared if not _same(theirs[name], ours[name])), None)
+    if "input" not in nest(row):
+        return None
+    return None if _same(_sole_value(theirs), _sole_value(ours)) else "input"
+
+
+def _sole_value(given: Any) -> Any:
+    return next(iter(given.values())) if type(given) is dict and len(given) == 1 else given
+
+
+def _same(one: Any, other: Any) -> bool:
+    """A table holds as text what JSON holds as a number or a list."""
+    if type(one) is dict and type(other) is dict:
+        return one.keys() == other.keys() and all(_same(one[name], other[name]) for name in one)
+    if (type(one) is str) != (type(other) is str):
+        text, value = (one, other) if type(one) is str else (other, one)
+        try:
+            return bool(loads(text) == value)
+        except ValueError:
+            pass
+    return raw_of(one).replace("\r\n", "\n").strip() == raw_of(other).replace("\r\n", "\n").strip()
+
 
 _ANSWER_FIELDS = ("model", "output", "error", "tool_calls", "steps", "finish", "refusal", "usage", "cost", "seconds")
 _STAMP_FIELDS = ("request", "request_parts", "time")
 _LABELS = ("id", "arm", "repeat")
 
 
-class Wishes(NamedTuple):
+class ImportOptions(NamedTuple):
     arm: str | None = None
     add_cases: bool = False
     again: bool = False
@@ -64,9 +95,9 @@ class _Collector(Joiner):
 
 
 class Plan:
-    def __init__(self, suite: LoadedSuite, path: str, wishes: Wishes) -> None:
+    def __init__(self, suite: LoadedSuite, path: str, wishes: ImportOptions) -> None:
         self.suite, self.path, self.wishes = suite, path, wishes
-        self.remarks = Remarks()
+        self.read_diagnostics = ReadDiagnostics()
         self.rows: list[Row] = []
         self.new_cases: dict[str, Row] = {}
         self.counts: Counter[str] = Counter()
@@ -85,15 +116,15 @@ class Plan:
     def _read(self) -> list[Found]:
         found: list[Found] = []
         for source in sources_at(self.path, self.suite):
-            joiner = _Collector(self.suite, Selection(), self.remarks, source.path)
+            joiner = _Collector(self.suite, Selection(), self.read_diagnostics, source.path)
             joiner.cases = None  # they are joined later, since the file may bring its own
             try:
                 for batch in batches_of(source, self.suite):
                     found += joiner.in_order(batch)
             except MarkschemeError as error:
                 for diagnostic in error.diagnostics:
-                    self.remarks.fault(diagnostic)
-        if not found and not self.remarks.faults:
+                    self.read_diagnostics.fault(diagnostic)
+        if not found and not self.read_diagnostics.faults:
             raise fault("there are no answers here to import", "check the path", self.path)
         return found
 
@@ -143,7 +174,7 @@ class Plan:
             return carried
         hint = "add the case" + (", or take it from this file with --add-cases" if len(carried) > 1 else "")
         hint += "; if another column holds the ids, name it: --map id=COLUMN"
-        self.remarks.fault(Diagnostic(f"answer {id!r} has no case, and was not imported", hint, self.path))
+        self.read_diagnostics.fault(Diagnostic(f"answer {id!r} has no case, and was not imported", hint, self.path))
         return None
 
     def _stamp(self, answer: Found, case: Row) -> Row | None:
@@ -159,7 +190,7 @@ class Plan:
         if not self.wishes.ignore_input and (differing := difference(answer.row, case, request.prompt)):
             message = f"answer {answer.id!r} was given to another `{differing}` than its case has, and was not imported"
             hint = "check the ids; if the file's input is the same one in other words, add --ignore-input"
-            self.remarks.fault(Diagnostic(message, hint, self.path))
+            self.read_diagnostics.fault(Diagnostic(message, hint, self.path))
             return None
         return request.stamp()
 
@@ -168,13 +199,13 @@ class _Stored:
     """What the store holds already. An answer is known by its content, whatever prompt it was stamped with."""
 
     def __init__(self, suite: LoadedSuite) -> None:
-        paths, remarks = store_files(suite.store), Remarks()
-        answers = list(every_stored_answer(suite, paths, Selection(), unchosen := Remarks()))
+        paths, read_diagnostics = store_files(suite.store), ReadDiagnostics()
+        answers = list(every_stored_answer(suite, paths, Selection(), unchosen := ReadDiagnostics()))
         self.failed = {gap[:3] for gap in unchosen.unanswered}
         self.twins = Counter(_content(Found(*answer[:4])) for answer in answers)
         self.own_cases = {answer[0]: _carried_case(Found(*answer[:4])) for answer in answers if suite.cases is None}
-        self.keys = {answer[:3] for answer in chosen_answers(suite, paths, Selection(), remarks)}
-        self.stale = {gap[:3] for gap in remarks.stale}
+        self.keys = {answer[:3] for answer in chosen_answers(suite, paths, Selection(), read_diagnostics)}
+        self.stale = {gap[:3] for gap in read_diagnostics.stale}
 
     def take_twin(self, answer: Found) -> bool | None:
         """Whether the stored answer that equals this one is stale, or None if there is none left."""

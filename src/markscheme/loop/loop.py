@@ -9,11 +9,10 @@ from typing import Any
 
 from markscheme.api import PathLike, Suite, load
 from markscheme.diagnostics import fault
-from markscheme.loop.calling import call_async, run_sync
 from markscheme.loop.results import Outcome
 from markscheme.loop.run import Run
 from markscheme.loop.settings import Settings
-from markscheme.loop.stages import Assemble, Decide, Guardrail, Work
+from markscheme.loop.stages import Assemble, Decide, Guardrail, Work, call_async, run_sync
 from markscheme.suite.escalation import RETRY_ON
 from markscheme.suite.verifier import Verifier
 

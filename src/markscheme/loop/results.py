@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from markscheme.engine.findings import Finding
 from markscheme.loop.trace import Trace
+from markscheme.model.finding import Finding
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,16 +8,15 @@ from time import perf_counter
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError, fault, plural
-from markscheme.engine.findings import Finding
-from markscheme.engine.showing import show
-from markscheme.engine.subject import Subject
-from markscheme.files.documents import Row
-from markscheme.loop.calling import Call, Stage
+from markscheme.engine.explain.display import show
+from markscheme.engine.runtime.context import EvalContext
 from markscheme.loop.results import Accepted, Blocked, Failed, GaveUp, Outcome
 from markscheme.loop.settings import Settings
-from markscheme.loop.stages import Task, answer_row, cost_of, decision_row, number_in, permission
+from markscheme.loop.stages import Call, Stage, Task, answer_row, cost_of, decision_row, number_in, permission
 from markscheme.loop.trace import Trace, total_cost
-from markscheme.records.ledger import dollars
+from markscheme.model.answer import Row
+from markscheme.model.finding import Finding
+from markscheme.store.ledger import dollars
 from markscheme.suite.plain import plain
 from markscheme.suite.verifier import Verification, Verifier, describe, feedback
 
@@ -170,7 +169,7 @@ class Run:
         return None if cap is None else max(0.0, round(cap - (total_cost(self.steps) or 0), 12))
 
     async def _accept(self, answer: Row) -> _End:
-        seen = Subject(answer, {})
+        seen = EvalContext(answer, {})
         # A tool call is an action too, and need not be the one that was decided.
         for call in seen.answer_field("tool_calls"):
             await self._guard({"action": call.get("name"), "arguments": call.get("arguments")})

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from markscheme.diagnostics import did_you_mean, fault
 from markscheme.loop.stages import Assemble, Decide, Guardrail, Work, number_in
-from markscheme.syntax.nodes import GRADES
+from markscheme.model.finding import GRADES
 
 
 class Settings(NamedTuple):

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from markscheme.diagnostics import fault, plural, printable
-from markscheme.engine.showing import show
-from markscheme.files.documents import Row
-from markscheme.reading.strict import dumps
-from markscheme.records.ledger import dollars
-from markscheme.records.store import STORE_FORMAT
+from markscheme.engine.explain.display import show
+from markscheme.extraction.strict import dumps
+from markscheme.model.answer import Row
+from markscheme.store.ledger import dollars
+from markscheme.store.reader import STORE_FORMAT
 from markscheme.suite.plain import plain
 
 _INDENT = " " * 14

@@ -9,15 +9,16 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 from markscheme.diagnostics import display_path, plural
-from markscheme.engine.subject import input_of, raw_of
-from markscheme.files.documents import Row, nest
+from markscheme.engine.runtime.context import input_of, raw_of
+from markscheme.extraction.strict import dumps
+from markscheme.files.documents import nest
 from markscheme.files.text import read_text
-from markscheme.reading.strict import dumps
-from markscheme.records.answers import Answer, Remarks
-from markscheme.replay.options import Options
-from markscheme.replay.rescore import each_answer
-from markscheme.report.style import clip, printable_lines
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import each_answer
+from markscheme.model.answer import Answer, Row
+from markscheme.report.terminal import clip, printable_lines
 from markscheme.runner.keys import Secrets
+from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.cases import is_marked
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CONFIG
@@ -77,14 +78,14 @@ def _file(path: str, text: str) -> str:
 
 
 def _sources(suite: LoadedSuite) -> Iterator[str]:
-    hints = suite.references.hints
+    read_options = suite.references.read_options
     yield "## Config\n"
     config = suite.layout.path(CONFIG) if suite.layout and suite.config else None
-    yield _file(config, read_text(config, hints)) if config else f"There is no {CONFIG}.\n"
+    yield _file(config, read_text(config, read_options)) if config else f"There is no {CONFIG}.\n"
     systems = (suite.resolve(arm.system_file) for arm in suite.arms.values() if arm.system_file)
     if prompts := dict.fromkeys(filter(None, (*map(suite.prompt_file, suite.arms or [None]), *systems))):
         yield "## Prompts\n"
-        yield from (_file(path, read_text(suite.references.confine(path), hints)) for path in prompts)
+        yield from (_file(path, read_text(suite.references.confine(path), read_options)) for path in prompts)
     yield "## Criteria\n"
     for file in suite.files:
         path, text = file.tree.source
@@ -93,15 +94,15 @@ def _sources(suite: LoadedSuite) -> Iterator[str]:
 
 
 def _samples(suite: LoadedSuite, reveal: bool) -> Iterator[str]:
-    remarks = Remarks()
-    answers = list(each_answer(suite, Options(), remarks))
+    read_diagnostics = ReadDiagnostics()
+    answers = list(each_answer(suite, GradingOptions(), read_diagnostics))
     chosen = _spread(suite, [answer for answer in answers if reveal or not is_marked(answer[4], "holdout")])
     yield "## Samples\n"
     if chosen:
         yield (
             f"{len(chosen)} of {plural(len(answers), 'stored answer')}, spread over arms and grades, so not in "
-            f"proportion. Of all, {len(remarks.stale):,} are stale, and "
-            f"{sum(remarks.unverified.values()):,} unverified.\n"
+            f"proportion. Of all, {len(read_diagnostics.stale):,} are stale, and "
+            f"{sum(read_diagnostics.unverified.values()):,} unverified.\n"
         )
         yield from (_sample(suite, answer) for answer in chosen)
         return

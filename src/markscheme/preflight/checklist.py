@@ -8,17 +8,17 @@ from datetime import date, datetime
 from tempfile import TemporaryDirectory
 
 from markscheme.diagnostics import MarkschemeError, plural
-from markscheme.files.documents import Row
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import each_answer
+from markscheme.model.answer import Row
 from markscheme.preflight import drills
-from markscheme.preflight.items import Item, judged
-from markscheme.records.answers import Remarks, Selection
-from markscheme.records.ledger import dollars
-from markscheme.replay.options import Options
-from markscheme.replay.rescore import each_answer
-from markscheme.runner.calling import open_lines
+from markscheme.preflight.drills import Item, judged
+from markscheme.runner.client import open_clients
 from markscheme.runner.estimate import budget_line, mean_cost
 from markscheme.runner.pilot import pilot_jobs
 from markscheme.runner.plan import plan_for
+from markscheme.store.join import ReadDiagnostics, Selection
+from markscheme.store.ledger import dollars
 from markscheme.suite.loaded import LoadedSuite
 
 _DRILLS = (
@@ -65,9 +65,9 @@ def _criteria_first(suite: LoadedSuite) -> Item:
 
 def _results(suite: LoadedSuite) -> list[Row]:
     """Stale answers are left out: the run to come replaces them, after today's criteria."""
-    remarks = Remarks()
-    answers = list(each_answer(suite, Options(), remarks))
-    stale = {gap[:3] for gap in remarks.stale}
+    read_diagnostics = ReadDiagnostics()
+    answers = list(each_answer(suite, GradingOptions(), read_diagnostics))
+    stale = {gap[:3] for gap in read_diagnostics.stale}
     return [answer[3] for answer in answers if answer[:3] not in stale]
 
 
@@ -84,7 +84,7 @@ def _arms_can_start(suite: LoadedSuite) -> Item:
     if not live:
         return Item("to do", title, "no arm has a provider; add one to grade.toml")
     try:
-        open_lines(suite, live)
+        open_clients(suite, live)
     except MarkschemeError as error:
         return Item("to do", title, "; ".join(diagnostic.message for diagnostic in error.diagnostics))
     return judged(title, True, f"nothing is missing for {', '.join(live)}. {budget_line(suite, 0)}")

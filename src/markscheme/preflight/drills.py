@@ -6,27 +6,40 @@ import subprocess
 import sys
 from collections import Counter
 from itertools import islice
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from markscheme.diagnostics import plural
-from markscheme.files.documents import Row
-from markscheme.preflight.items import Item, judged
-from markscheme.preflight.victim import IN_FLIGHT
-from markscheme.records.answers import Selection
-from markscheme.records.ledger import dollars, read_ledger, total
-from markscheme.records.store import stored_rows
-from markscheme.records.writer import StoreWriter
-from markscheme.replay.options import Options
-from markscheme.replay.rescore import rescore
-from markscheme.runner.accounts import accounts_of
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rescore import rescore
+from markscheme.model.answer import Row
+from markscheme.preflight.crash_test_child import IN_FLIGHT
+from markscheme.runner.ledger_summary import summarise_ledger
 from markscheme.runner.plan import plan_for
-from markscheme.runner.pricing import tariff_of
-from markscheme.runner.providers.base import Question
+from markscheme.runner.pricing import pricing_of
+from markscheme.runner.providers.base import ProviderRequest
 from markscheme.runner.providers.mock import Mock
 from markscheme.runner.rehearsal import rehearsal
-from markscheme.runner.running import report_after, run_suite
+from markscheme.runner.run import report_after, run_suite
+from markscheme.store.join import Selection
+from markscheme.store.ledger import dollars, read_ledger, total
+from markscheme.store.reader import stored_rows
+from markscheme.store.writer import StoreWriter
 from markscheme.suite.config import Price
 from markscheme.suite.loaded import LoadedSuite
+
+State = Literal["ok", "FAILED", "to do", "open"]
+"""`open` is for what only a person can confirm."""
+
+
+class Item(NamedTuple):
+    state: State
+    title: str
+    evidence: str
+
+
+def judged(title: str, holds: object, evidence: str) -> Item:
+    return Item("ok" if holds else "FAILED", title, evidence)
+
 
 _DRILLED_CASES = 12
 _GARBAGE = '\x00\x1b[2J\ud800 {"a": [1, "' + "[" * 5000
@@ -48,8 +61,8 @@ def _stored_answers(suite: LoadedSuite) -> list[Row]:
 def mock_chain(real: LoadedSuite, scratch: str) -> Item:
     suite = rehearsal(real, scratch)
     run = run_suite(suite)
-    report = report_after(suite, run, Options(keep=1))
-    wanted, accounts = len(run.plan.jobs), accounts_of(suite)
+    report = report_after(suite, run, GradingOptions(keep=1))
+    wanted, accounts = len(run.plan.jobs), summarise_ledger(suite)
     evidence = f"{plural(wanted, 'request')} rendered; {report.answers:,} graded; {accounts.matched:,} in the ledger"
     problems = [fault.message for fault in report.faults] + [f"{e.check}: {e.message}" for e in report.errors]
     holds = wanted == report.answers and accounts.matched == _stored_calls(suite) and not problems
@@ -63,7 +76,7 @@ def kill_and_resume(real: LoadedSuite, scratch: str) -> Item:
         sys.executable,
         "-P",
         "-m",
-        "markscheme.preflight.victim",
+        "markscheme.preflight.crash_test_child",
         real.label,
         scratch,
         str(wanted // 2),
@@ -81,7 +94,7 @@ def kill_and_resume(real: LoadedSuite, scratch: str) -> Item:
     asked = run_suite(suite, few).standing.answered
     keys = {(row["id"], row["arm"], row["repeat"]) for row in _stored_answers(suite)}
     attempts = Counter((row["id"], row["arm"], row["repeat"], row.get("attempt")) for row in stored_rows(suite))
-    twice, unsettled = attempts.total() - len(attempts), sum(one.unsettled for one in accounts_of(suite).sums)
+    twice, unsettled = attempts.total() - len(attempts), sum(one.unsettled for one in summarise_ledger(suite).sums)
     evidence = (
         f"killed mid-call with {before} of {wanted} stored; the rerun asked for {asked}; "
         f"{wanted - len(keys)} lost, {twice} twice; {plural(unsettled, 'open reservation')} still counted"
@@ -96,13 +109,13 @@ def poisoned_case(real: LoadedSuite, scratch: str) -> Item:
     victim = next(iter(few.ids))
 
     class Poisoned(Mock):
-        def ask(self, question: Question) -> Row:
+        def ask(self, question: ProviderRequest) -> Row:
             if (question.id, question.repeat) == (victim, 0):
                 raise RuntimeError("poisoned")
             return {**super().ask(question), **({"output": _GARBAGE} if question.id == victim else {})}
 
     run = run_suite(suite, few, opener=Poisoned)
-    report = report_after(suite, run, Options(selection=few))
+    report = report_after(suite, run, GradingOptions(selection=few))
     failed, arms = len(run.standing.failures), len(run.plan.arms)
     blamed = [finding for finding in report.findings if (finding.id, finding.repeat) == (victim, 0)]
     errors = [f"; garbage breaks {error.check!r}" for error in report.errors if error.id == victim][:1]
@@ -126,7 +139,7 @@ def cap_near_zero(real: LoadedSuite, scratch: str) -> Item:
     }
     draft = rehearsal(real, scratch, None, **priced)
     # Room for two of the dearest call, while every call is asked for many times over.
-    cap = round(2 * max(tariff_of(draft, job.arm).worst_case(job.question) for job in plan_for(draft, few).jobs), 12)
+    cap = round(2 * max(pricing_of(draft, job.arm).worst_case(job.question) for job in plan_for(draft, few).jobs), 12)
     suite = rehearsal(real, scratch, cap, **{**priced, "repeats": 1000 // len(few.ids)})
     run = run_suite(suite, few, jobs=32)
     entries, kept = read_ledger(suite.ledger, []).values(), _stored_calls(suite)
@@ -146,7 +159,7 @@ def replay_from_raw(real: LoadedSuite, scratch: str) -> Item:
     then = {(row["id"], row["arm"], row["repeat"]): row["worst"] for row in rows}
     with StoreWriter(copy) as store:
         store.extend({name: value for name, value in row.items() if name not in ("worst", "grader")} for row in rows)
-    graded = rescore(copy, Options(selection=few, keep_answers=True)).graded
+    graded = rescore(copy, GradingOptions(selection=few, keep_answers=True)).graded
     now = {(g.id, g.arm, g.repeat): "error" if g.judgement.errors else g.judgement.worst for g in graded}
     same = sum(key in now and now[key] == worst for key, worst in then.items())
     evidence = f"with the stored grades removed, {same} of {len(then)} answers got the same grade again"

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from markscheme.engine.subject import finish_of, input_of
-from markscheme.files.documents import Row, nest
-from markscheme.reading.repairs import CUT
-from markscheme.reading.strict import dumps
-from markscheme.records.ledger import dollars
-from markscheme.replay.tally import Graded
+from markscheme.engine.runtime.context import finish_of, input_of
+from markscheme.extraction.repairs import CUT
+from markscheme.extraction.strict import dumps
+from markscheme.files.documents import nest
+from markscheme.model.answer import Row
+from markscheme.model.report import Graded
+from markscheme.store.ledger import dollars
 
 _EXTRAS = {"tool_calls": "tool calls", "steps": "steps"}
 

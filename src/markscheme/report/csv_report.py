@@ -7,13 +7,12 @@ import io
 from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import display_path
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.engine.subject import raw_of
-from markscheme.replay.report import Report
-from markscheme.replay.tally import Graded
+from markscheme.engine.runtime.context import raw_of
+from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.report import Graded, Report
 from markscheme.report import wording
-from markscheme.report.obstacles import blocks, is_gated, obstacles
-from markscheme.report.style import Style, clip, printable_lines
+from markscheme.report.blockers import blockers, blocks, is_gated
+from markscheme.report.terminal import Style, clip, printable_lines
 
 COLUMNS = (
     *("suite", "verdict", "arm", "id", "repeat", "outcome", "blocks"),
@@ -38,10 +37,10 @@ def render(reports: Sequence[Report], style: Style) -> str:
 
 
 def _lines(report: Report) -> Iterator[Line]:
-    for obstacle in obstacles(report, each_gap=True):
-        gated = is_gated(report, obstacle.arm)
-        about = {"outcome": obstacle.kind, "blocks": gated, "details": obstacle.advice, "line": obstacle.line or ""}
-        yield {**obstacle._asdict(), **about}
+    for blocker in blockers(report, each_gap=True):
+        gated = is_gated(report, blocker.arm)
+        about = {"outcome": blocker.kind, "blocks": gated, "details": blocker.advice, "line": blocker.line or ""}
+        yield {**blocker._asdict(), **about}
     for warning in report.warnings:
         place: Line = {"file": display_path(warning.path), "line": warning.line or ""}
         yield {"outcome": "warning", "blocks": False, "message": warning.message, "details": warning.hint, **place}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple
 
-from markscheme.replay.report import Report
-from markscheme.report.style import Style
+from markscheme.model.report import Report
+from markscheme.report.terminal import Style
 
 
 class Format(NamedTuple):

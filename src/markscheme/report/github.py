@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from markscheme.diagnostics import display_path, printable
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.replay.report import Report, gravest
+from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.report import Report, worst_verdict
 from markscheme.report import wording
-from markscheme.report.obstacles import blocks, is_gated, obstacles
-from markscheme.report.style import Style, clip
+from markscheme.report.blockers import blockers, blocks, is_gated
+from markscheme.report.terminal import Style, clip
 
 _LONGEST_LINE = 500
 
@@ -19,7 +19,7 @@ _LONGEST_LINE = 500
 def render(reports: Sequence[Report], style: Style) -> str:
     lines = [line for report in reports for line in _annotations(report)]
     if reports[1:]:
-        verdict = gravest(report.verdict for report in reports)
+        verdict = worst_verdict(report.verdict for report in reports)
         lines.append(f"{wording.shipping(reports)} → {wording.VERDICTS[verdict]}")
     return "\n".join(lines) + "\n"
 
@@ -29,10 +29,10 @@ def _annotations(report: Report) -> Iterator[str]:
     items: list[Finding | SuiteError] = [*report.errors, *report.findings]
     for bucket, members in groupby(items, lambda item: (wording.grade_of(item), item.check, item.arm)):
         yield _check(report, list(members), report.totals.get(bucket, 0))
-    for obstacle in obstacles(report):
-        level = "error" if is_gated(report, obstacle.arm) else "warning"
-        title = f"{obstacle.kind.upper()} · {report.suite}"
-        yield _command(level, title, (obstacle.message, obstacle.advice), obstacle.file, obstacle.line)
+    for blocker in blockers(report):
+        level = "error" if is_gated(report, blocker.arm) else "warning"
+        title = f"{blocker.kind.upper()} · {report.suite}"
+        yield _command(level, title, (blocker.message, blocker.advice), blocker.file, blocker.line)
     for warning in report.warnings:
         yield _command("warning", report.suite, (warning.message, warning.hint), warning.path, warning.line)
     counts = (wording.summary(report), wording.gated_counts(report)) if report.arms else ("nothing was graded",)

@@ -11,22 +11,20 @@ from string import Template
 from typing import Any
 
 from markscheme.diagnostics import printable
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.reading.strict import dumps
-from markscheme.replay.holdout import HIDDEN
-from markscheme.replay.report import Report, gravest
-from markscheme.replay.tally import Graded
+from markscheme.extraction.strict import dumps
+from markscheme.grading.holdout import HIDDEN
+from markscheme.model.finding import GRADES, Finding, SuiteError
+from markscheme.model.report import Graded, Report, worst_verdict
 from markscheme.report import answer_view, wording
-from markscheme.report.marks import pieces
-from markscheme.report.obstacles import is_gated, obstacles
-from markscheme.report.style import Style, printable_lines
-from markscheme.syntax.nodes import GRADES
+from markscheme.report.blockers import blockers, is_gated
+from markscheme.report.highlights import pieces
+from markscheme.report.terminal import Style, printable_lines
 
 _LONGEST_TEXT = 50_000
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
-    verdict = gravest(report.verdict for report in reports)
+    verdict = worst_verdict(report.verdict for report in reports)
     css, script = _asset("report.css"), _asset("report.js")
     texts = _Texts()
     data = {"suites": [_suite(report, texts) for report in reports], "texts": texts.shown, "hidden": HIDDEN}
@@ -76,7 +74,7 @@ def _shown(text: str) -> str:
 def _suite(report: Report, texts: _Texts) -> dict[str, Any]:
     stale = {gap[:3]: gap.reason for gap in report.stale}
     notices = [
-        *([o.kind, o.message, o.place, o.advice, is_gated(report, o.arm)] for o in obstacles(report)),
+        *([o.kind, o.message, o.place, o.advice, is_gated(report, o.arm)] for o in blockers(report)),
         *(["warning", warning.message, warning.place, warning.hint, True] for warning in report.warnings),
         *(["note", note, "", "", True] for note in report.notes),
     ]

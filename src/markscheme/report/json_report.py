@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from markscheme.diagnostics import Diagnostic, display_path
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.reading.strict import dumps
-from markscheme.replay.report import ArmResult, Report
-from markscheme.report.style import Style
+from markscheme.extraction.strict import dumps
+from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.report import ArmResult, Report
+from markscheme.report.terminal import Style
 
 REPORT_FORMAT = 1
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from markscheme.diagnostics import printable
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.records.answers import Gap
-from markscheme.replay.report import Report
+from markscheme.model.answer import Gap
+from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.report import Report
 from markscheme.report import wording
-from markscheme.report.obstacles import Obstacle, is_gated, obstacles
-from markscheme.report.style import Style, printable_lines
+from markscheme.report.blockers import Blocker, blockers, is_gated
+from markscheme.report.terminal import Style, printable_lines
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -29,18 +29,18 @@ def render(reports: Sequence[Report], style: Style) -> str:
 
 def _test_suites(report: Report) -> list[Element]:
     suites = {arm: _TestSuite(report, arm) for arm in ("", *report.arms)}
-    found = obstacles(report, each_gap=True)
+    found = blockers(report, each_gap=True)
     stale = {(o.id, o.arm, o.repeat): o for o in found if o.kind == "stale"}
     for graded in report.graded:
         name = wording.answer_name(Gap(*graded[:3]), with_arm=False)
         items: list[Finding | SuiteError] = [*graded.judgement.errors, *graded.judgement.findings]
         suites[graded.arm].add_answer(name, items, stale.pop(graded[:3], None))
-    for obstacle in (*(o for o in found if o.kind != "stale"), *stale.values()):
-        suites.get(obstacle.arm, suites[""]).add_obstacle(obstacle)
+    for blocker in (*(o for o in found if o.kind != "stale"), *stale.values()):
+        suites.get(blocker.arm, suites[""]).add_blocker(blocker)
     elements = [suite.element for suite in suites.values() if suite.names]
-    remarks = [*(warning._replace(excerpt="").render("warning") for warning in report.warnings), *report.notes]
-    if remarks and elements:
-        SubElement(elements[0], "system-out").text = printable_lines("\n".join(remarks))
+    read_diagnostics = [*(warning._replace(excerpt="").render("warning") for warning in report.warnings), *report.notes]
+    if read_diagnostics and elements:
+        SubElement(elements[0], "system-out").text = printable_lines("\n".join(read_diagnostics))
     return elements
 
 
@@ -55,7 +55,7 @@ class _TestSuite:
         for name, value in (("verdict", verdict), ("gate", str(self.gated).lower()), ("grader", report.grader)):
             SubElement(properties, "property", name=name, value=value)
 
-    def add_answer(self, name: str, items: Sequence[Finding | SuiteError], stale: Obstacle | None) -> None:
+    def add_answer(self, name: str, items: Sequence[Finding | SuiteError], stale: Blocker | None) -> None:
         test = self._test(name)
         lines = [*map(str, items), *(_lines(stale) if stale else ())]
         grade = wording.grade_of(items[0]) if items else ""
@@ -66,10 +66,10 @@ class _TestSuite:
         elif lines:
             SubElement(test, "system-out").text = printable_lines("\n".join(lines))
 
-    def add_obstacle(self, obstacle: Obstacle) -> None:
-        name = wording.answer_name(Gap(obstacle.id, obstacle.arm, obstacle.repeat), with_arm=False)
-        title = "ship when" if obstacle.kind == "blocked" else obstacle.kind
-        self._mark(self._test(name or f"({title})"), obstacle.kind, obstacle.message, _lines(obstacle))
+    def add_blocker(self, blocker: Blocker) -> None:
+        name = wording.answer_name(Gap(blocker.id, blocker.arm, blocker.repeat), with_arm=False)
+        title = "ship when" if blocker.kind == "blocked" else blocker.kind
+        self._mark(self._test(name or f"({title})"), blocker.kind, blocker.message, _lines(blocker))
 
     def _test(self, name: str) -> Element:
         # Readers merge tests of one name, and a later pass could hide a failure.
@@ -86,6 +86,6 @@ class _TestSuite:
         result.text = printable_lines("\n".join(lines))
 
 
-def _lines(obstacle: Obstacle) -> list[str]:
-    heading = " · ".join(filter(None, (obstacle.kind.upper(), obstacle.place)))
-    return [heading, *(f"  {line}" for line in (obstacle.message, obstacle.advice) if line)]
+def _lines(blocker: Blocker) -> list[str]:
+    heading = " · ".join(filter(None, (blocker.kind.upper(), blocker.place)))
+    return [heading, *(f"  {line}" for line in (blocker.message, blocker.advice) if line)]

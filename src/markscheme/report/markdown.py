@@ -6,31 +6,30 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.replay.report import EXIT_CODES, Report, gravest
+from markscheme.model.finding import GRADES, Finding, SuiteError
+from markscheme.model.report import EXIT_CODES, Report, worst_verdict
 from markscheme.report import wording
-from markscheme.report.markup import MOST_BYTES, code, fitted, prose, table
-from markscheme.report.obstacles import is_gated, obstacles
-from markscheme.report.style import Style
-from markscheme.syntax.nodes import GRADES
+from markscheme.report.blockers import blockers, is_gated
+from markscheme.report.markdown_text import MAX_BYTES, code, fitted, prose, table
+from markscheme.report.terminal import Style
 
 SIGNS = {"ship": "✅", "block": "❌", "incomplete": "⏳", "error": "💥"}
-_MOST_ROWS = 20
+_MAX_ROWS = 20
 _LEAST_SHARE = 4000
 _REST = "… and more than a comment holds; `--format html` has it all."
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
     if len(reports) == 1:
-        return fitted(_report(reports[0], "##"), MOST_BYTES, _REST)
-    return fitted(_several(reports), MOST_BYTES, _REST)
+        return fitted(_report(reports[0], "##"), MAX_BYTES, _REST)
+    return fitted(_several(reports), MAX_BYTES, _REST)
 
 
 def _several(reports: Sequence[Report]) -> Iterator[str]:
-    verdict = gravest(report.verdict for report in reports)
+    verdict = worst_verdict(report.verdict for report in reports)
     yield from (f"## {_verdict(verdict)} · {wording.shipping(reports)}", "")
     # Each suite has its share, so that a long one cannot crowd out the next. The gravest come first.
-    share = max(_LEAST_SHARE, (MOST_BYTES - 500) // len(reports))
+    share = max(_LEAST_SHARE, (MAX_BYTES - 500) // len(reports))
     for report in sorted(reports, key=lambda report: list(EXIT_CODES).index(report.verdict)):
         yield from fitted(_report(report, "###"), share, _REST).split("\n")
 
@@ -43,7 +42,7 @@ def _report(report: Report, heading: str) -> Iterator[str]:
     yield from (f"{heading} {_verdict(report.verdict)} · {code(report.suite)}", "")
     if report.arms:
         yield from (f"**{wording.gated_counts(report)}**", "", wording.summary(report), "")
-    yield from _obstacles(report)
+    yield from _blockers(report)
     if report.arms and list(report.arms) != ["default"]:
         yield from _arms(report)
     items: list[Finding | SuiteError] = [*report.errors, *report.findings]
@@ -58,13 +57,13 @@ def _report(report: Report, heading: str) -> Iterator[str]:
         yield from (_joined("Note", code(note)), "")
 
 
-def _obstacles(report: Report) -> Iterator[str]:
-    found = obstacles(report)
-    for obstacle in found[:_MOST_ROWS]:
-        title = f"- **{obstacle.kind.upper()}**" + ("" if is_gated(report, obstacle.arm) else " (not gated)")
-        yield _joined(title, code(obstacle.message), code(obstacle.place))
-        yield from [f"  - {_advice(obstacle.advice)}"] if obstacle.advice else ()
-    yield from _more(len(found) - _MOST_ROWS)
+def _blockers(report: Report) -> Iterator[str]:
+    found = blockers(report)
+    for blocker in found[:_MAX_ROWS]:
+        title = f"- **{blocker.kind.upper()}**" + ("" if is_gated(report, blocker.arm) else " (not gated)")
+        yield _joined(title, code(blocker.message), code(blocker.place))
+        yield from [f"  - {_advice(blocker.advice)}"] if blocker.advice else ()
+    yield from _more(len(found) - _MAX_ROWS)
     yield from [""] if found else ()
 
 
@@ -75,9 +74,9 @@ def _advice(text: str) -> str:
 
 def _arms(report: Report) -> Iterator[str]:
     arms = sorted(report.arms.items(), key=lambda entry: list(EXIT_CODES).index(entry[1].verdict))
-    rows = [[code(name), *wording.figures(arm.score), wording.arm_verdict(arm)] for name, arm in arms[:_MOST_ROWS]]
+    rows = [[code(name), *wording.figures(arm.score), wording.arm_verdict(arm)] for name, arm in arms[:_MAX_ROWS]]
     yield from table([["arm", "answers", "clean", *GRADES, "verdict"], *rows])
-    yield from [f"… and {len(arms) - _MOST_ROWS:,} more arms, none worse", ""] if arms[_MOST_ROWS:] else ()
+    yield from [f"… and {len(arms) - _MAX_ROWS:,} more arms, none worse", ""] if arms[_MAX_ROWS:] else ()
 
 
 def _check(report: Report, grade: str, items: Sequence[Finding | SuiteError]) -> Iterator[str]:

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import printable
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.files.documents import Row
-from markscheme.records.answers import Gap
-from markscheme.replay.holdout import HIDDEN
-from markscheme.replay.report import Report
-from markscheme.replay.tally import Graded
+from markscheme.grading.holdout import HIDDEN
+from markscheme.model.answer import Gap, Row
+from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.report import Graded, Report
 from markscheme.report import answer_view, wording
-from markscheme.report.marks import ASIDE, CUT, pieces
-from markscheme.report.style import Style, log_text, pad, printable_lines
+from markscheme.report.highlights import ASIDE, CUT, pieces
+from markscheme.report.terminal import Style, log_text, pad, printable_lines
 
 _OUTCOMES = {"skipped": "did not apply", "blocked": "could not read what it needed"}
 _MARGIN = "  │ "  # so that an answer's own lines cannot pass for the report's

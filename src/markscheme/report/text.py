@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from markscheme.diagnostics import Diagnostic, plural, printable, width
-from markscheme.engine.events import ERROR
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.replay.report import Report, gravest
+from markscheme.engine.runtime.events import ERROR
+from markscheme.model.finding import GRADES, Finding, SuiteError
+from markscheme.model.report import Report, worst_verdict
 from markscheme.report import wording
-from markscheme.report.style import Style, log_text, pad, table
-from markscheme.syntax.nodes import GRADES
+from markscheme.report.terminal import Style, log_text, pad, table
 
-_MOST_ROWS = 40
-_MOST_GAPS = 12
+_MAX_ROWS = 40
+_MAX_GAPS = 12
 _WIDEST_NAME = 28
 
 
@@ -24,7 +23,7 @@ def render(reports: Sequence[Report], style: Style) -> str:
     lines = []
     for report in reports:
         lines += [style.paint(f"━━ {report.suite}", "bold"), "", *_report(report, style), ""]
-    verdict = gravest(report.verdict for report in reports)
+    verdict = worst_verdict(report.verdict for report in reports)
     return log_text([*lines, f"{wording.shipping(reports)} → {style.paint(wording.VERDICTS[verdict], verdict)}"])
 
 
@@ -34,7 +33,12 @@ def _report(report: Report, style: Style) -> Iterator[str]:
         yield f"nothing was graded → {verdict}"
         return
     yield from findings(report, style)
-    for block in (list(_obstacles(report, style)), _groups(report), _arms(report), list(remarks(report, style))):
+    for block in (
+        list(_blockers(report, style)),
+        _groups(report),
+        _arms(report),
+        list(read_diagnostics(report, style)),
+    ):
         yield from [*block, ""] if block else ()
     yield wording.summary(report)
     yield f"{wording.gated_counts(report)} → {verdict}"
@@ -75,11 +79,11 @@ def _check(report: Report, grade: str, items: Sequence[Finding | SuiteError], st
         yield "    " + style.paint(f"… and {total - len(items):,} more; --all shows them", "dim")
 
 
-def _obstacles(report: Report, style: Style) -> Iterator[str]:
+def _blockers(report: Report, style: Style) -> Iterator[str]:
     for name, arm in report.arms.items():
         for gate in arm.failed_gates:
             yield f"{style.paint('BLOCKED', 'block')} · {printable(f'{name} does not meet {gate}')}"
-    for title, what, advice in islice(wording.gaps(report), _MOST_GAPS):
+    for title, what, advice in islice(wording.gaps(report), _MAX_GAPS):
         yield f"{style.paint(title, 'incomplete')} · {printable(what)}"
         yield f"  {printable(advice)}"
     if report.faults:
@@ -96,11 +100,11 @@ def _arms(report: Report) -> list[str]:
 def _groups(report: Report) -> list[str]:
     scored = [(group, name, score) for name, arm in report.arms.items() for group, score in arm.groups.items()]
     scored.sort(key=lambda entry: entry[0])
-    hidden = max(0, len(scored) - _MOST_ROWS)
+    hidden = max(0, len(scored) - _MAX_ROWS)
     if hidden:
         scored.sort(key=lambda entry: [-count for count in entry[2].counts.values()])
     several = len(report.arms) > 1
-    rows = [[group or "(none)", *[arm] * several, *wording.figures(score)] for group, arm, score in scored[:_MOST_ROWS]]
+    rows = [[group or "(none)", *[arm] * several, *wording.figures(score)] for group, arm, score in scored[:_MAX_ROWS]]
     lines = table([["group", *["arm"] * several, "answers", "clean", *GRADES], *rows]) if rows else []
     return lines + [f"… and {hidden:,} more, none worse; --format json has them all"] * bool(hidden)
 
@@ -112,7 +116,7 @@ def warning_lines(warnings: Sequence[Diagnostic], style: Style) -> Iterator[str]
         yield from [f"  {style.paint(warning.hint, 'dim')}"] if warning.hint else ()
 
 
-def remarks(report: Report, style: Style) -> Iterator[str]:
+def read_diagnostics(report: Report, style: Style) -> Iterator[str]:
     yield from warning_lines(report.warnings, style)
     for note in report.notes:
         yield style.paint(note, "dim")

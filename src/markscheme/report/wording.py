@@ -6,10 +6,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import plural
-from markscheme.engine.findings import Finding, SuiteError
-from markscheme.records.answers import Gap
-from markscheme.replay.report import ArmResult, Report, Score
-from markscheme.syntax.nodes import GRADES
+from markscheme.model.answer import Gap
+from markscheme.model.finding import GRADES, Finding, SuiteError
+from markscheme.model.report import ArmResult, Report, Score
 
 VERDICTS = {
     "ship": "ship",
@@ -23,7 +22,7 @@ _MEANINGS = {
     "missed": "dropped something that a person can mend",
     "harmless": "only slower",
 }
-_MOST_IDS = 8
+_MAX_IDS = 8
 
 
 def meaning(report: Report, grade: str) -> str:
@@ -109,5 +108,5 @@ def gap_advice(report: Report, arm: str) -> str:
 
 
 def _some_ids(members: Sequence[Gap]) -> str:
-    ids = [answer_name(gap, with_arm=False) for gap in members[:_MOST_IDS]]
-    return ", ".join(ids) + (", …" if len(members) > _MOST_IDS else "")
+    ids = [answer_name(gap, with_arm=False) for gap in members[:_MAX_IDS]]
+    return ", ".join(ids) + (", …" if len(members) > _MAX_IDS else "")

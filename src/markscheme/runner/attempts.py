@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from markscheme.diagnostics import MarkschemeError, plural
-from markscheme.files.documents import Row
-from markscheme.records.journal import now
-from markscheme.records.ledger import is_amount
-from markscheme.records.store import stored_rows
+from markscheme.model.answer import Row
 from markscheme.runner.budget import rounded
-from markscheme.runner.calling import Caller, cost_of_call
+from markscheme.runner.client import Caller, cost_of_call
 from markscheme.runner.plan import Job, Plan
-from markscheme.runner.providers.base import CallFailed, Question
+from markscheme.runner.providers.base import CallFailed, ProviderRequest
+from markscheme.store.journal import now
+from markscheme.store.ledger import is_amount
+from markscheme.store.reader import stored_rows
 from markscheme.suite.escalation import attempt_arms
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.verifier import Verification, Verifier, feedback, keyed_checks
@@ -35,7 +35,7 @@ def verifier_for(suite: LoadedSuite, work: Sequence[Job]) -> Verifier | None:
     return Verifier(suite) if looping(suite, (job.arm for job in work)) else None
 
 
-def question_for(suite: LoadedSuite, job: Job, arm: str, told: str) -> Question:
+def question_for(suite: LoadedSuite, job: Job, arm: str, told: str) -> ProviderRequest:
     """The job as it is put to one of its loop's arms, which may have a prompt of its own."""
     return job.question._replace(request=suite.requests.request(arm, job.question.input), feedback=told)
 

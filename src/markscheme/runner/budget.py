@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
-from markscheme.files.documents import Row
-from markscheme.records.journal import Journal, now
-from markscheme.records.ledger import LEDGER_FORMAT, Entry
+from markscheme.model.answer import Row
+from markscheme.store.journal import Journal, now
+from markscheme.store.ledger import LEDGER_FORMAT, LedgerEntry
 
 _PLACES = 12
 _NAMES_A_CALL = ("call", "arm", "id", "repeat", "request", "target", "model", "via")
@@ -21,7 +21,7 @@ class Reservation(NamedTuple):
     amount: float
 
     @classmethod
-    def of(cls, entry: Entry) -> Reservation:
+    def of(cls, entry: LedgerEntry) -> Reservation:
         return cls({name: entry.fields[name] for name in _NAMES_A_CALL if name in entry.fields}, entry.amount)
 
     @property
@@ -45,7 +45,7 @@ def _exact(amount: float) -> Fraction:
 class Budget:
     """Safe to share between threads."""
 
-    def __init__(self, journal: Journal, cap: float | None, entries: Iterable[Entry]) -> None:
+    def __init__(self, journal: Journal, cap: float | None, entries: Iterable[LedgerEntry]) -> None:
         self.cap = cap
         self._journal = journal
         self._spent = self._spent_before = sum((_exact(entry.amount) for entry in entries), Fraction())
@@ -85,7 +85,7 @@ class Budget:
         finally:
             self._release(reservation, cost)
 
-    def settle_old(self, entry: Entry, cost: float, details: Row) -> None:
+    def settle_old(self, entry: LedgerEntry, cost: float, details: Row) -> None:
         """For a reservation that an earlier run left open."""
         self._write("settle", Reservation.of(entry), {"cost": cost, **details})
         self._spent = self._spent_before = self._spent + _exact(cost) - _exact(entry.amount)

@@ -9,23 +9,23 @@ from contextlib import redirect_stdout
 from statistics import fmean
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, printable
-from markscheme.records.ledger import dollars, read_ledger, total
-from markscheme.report.style import table
+from markscheme.report.terminal import table
 from markscheme.runner.attempts import looping, question_for, verifier_for
-from markscheme.runner.calling import cost_of_call
+from markscheme.runner.client import cost_of_call
 from markscheme.runner.keys import key_of
 from markscheme.runner.plan import Job, Plan
-from markscheme.runner.pricing import Tariff, Tokens, cap_of, tariff_of
+from markscheme.runner.pricing import Pricing, Tokens, cap_of, pricing_of
 from markscheme.runner.providers import open_provider
 from markscheme.runner.providers.base import request_bytes
 from markscheme.runner.providers.mock import BYTES_PER_TOKEN
+from markscheme.store.ledger import dollars, read_ledger, total
 from markscheme.suite.cases import is_marked
 from markscheme.suite.config import HTTP_PROVIDERS
 from markscheme.suite.escalation import attempt_arms, chain, with_targets
 from markscheme.suite.loaded import LoadedSuite
-from markscheme.suite.verifier import MOST_FEEDBACK_BYTES
+from markscheme.suite.verifier import MAX_FEEDBACK_BYTES
 
-_MOST_IDS = 12
+_MAX_IDS = 12
 
 
 def mean_cost(plan: Plan, arm: str) -> float | None:
@@ -52,7 +52,7 @@ def dry_run(suite: LoadedSuite, plan: Plan, work: Sequence[Job], reveal: bool) -
         arm, jobs = suite.arms[name], [job for job in work if job.arm == name]
         costs = ["?", "?"]
         try:
-            likely, worst = _costs(plan, name, jobs, tariff_of(suite, name)) if jobs else (0.0, 0.0)
+            likely, worst = _costs(plan, name, jobs, pricing_of(suite, name)) if jobs else (0.0, 0.0)
             worst += _most_for_later_attempts(suite, name, jobs)
             costs, estimate = [dollars(likely), dollars(worst)], estimate + likely
         except MarkschemeError as error:
@@ -85,21 +85,21 @@ def _cannot_start(suite: LoadedSuite, work: Sequence[Job]) -> Iterator[Diagnosti
             yield from error.diagnostics
 
 
-def _costs(plan: Plan, name: str, jobs: Sequence[Job], tariff: Tariff) -> tuple[float, float]:
+def _costs(plan: Plan, name: str, jobs: Sequence[Job], pricing: Pricing) -> tuple[float, float]:
     """The estimate is the mean of the fresh answers, or with none, supposes that answers take half their limit."""
-    mean, output = mean_cost(plan, name), (tariff.arm.token_limit or 0) // 2
-    sizes = (request_bytes(tariff.arm, job.question) // BYTES_PER_TOKEN for job in jobs)
-    likely = math.fsum(tariff.charge(Tokens(size, output)) for size in sizes) if mean is None else mean * len(jobs)
-    return likely, max(likely, math.fsum(tariff.worst_case(job.question) for job in jobs))
+    mean, output = mean_cost(plan, name), (pricing.arm.token_limit or 0) // 2
+    sizes = (request_bytes(pricing.arm, job.question) // BYTES_PER_TOKEN for job in jobs)
+    likely = math.fsum(pricing.charge(Tokens(size, output)) for size in sizes) if mean is None else mean * len(jobs)
+    return likely, max(likely, math.fsum(pricing.worst_case(job.question) for job in jobs))
 
 
 def _most_for_later_attempts(suite: LoadedSuite, name: str, jobs: Sequence[Job]) -> float:
     """If every attempt of a loop fails, with the longest feedback."""
     if not verifier_for(suite, jobs):
         return 0.0
-    told, later = " " * MOST_FEEDBACK_BYTES, attempt_arms(suite.arms, name)[1:]
-    tariffs = {arm: tariff_of(suite, arm) for arm in later}
-    return math.fsum(tariffs[arm].worst_case(question_for(suite, job, arm, told)) for job in jobs for arm in later)
+    told, later = " " * MAX_FEEDBACK_BYTES, attempt_arms(suite.arms, name)[1:]
+    pricings = {arm: pricing_of(suite, arm) for arm in later}
+    return math.fsum(pricings[arm].worst_case(question_for(suite, job, arm, told)) for job in jobs for arm in later)
 
 
 def _loops(suite: LoadedSuite, work: Sequence[Job]) -> Iterator[str]:
@@ -111,8 +111,8 @@ def _loops(suite: LoadedSuite, work: Sequence[Job]) -> Iterator[str]:
 def _calls(plan: Plan, work: Sequence[Job]) -> Iterator[str]:
     for name in plan.arms:
         if ids := list(dict.fromkeys(job.question.id for job in work if job.arm == name)):
-            more = f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else ""
-            yield printable(f"{name} would be asked: {', '.join(ids[:_MOST_IDS])}{more}")
+            more = f" and {len(ids) - _MAX_IDS:,} more" if len(ids) > _MAX_IDS else ""
+            yield printable(f"{name} would be asked: {', '.join(ids[:_MAX_IDS])}{more}")
     yield from [""] if work else ()
 
 

@@ -8,17 +8,16 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, plural, printable
-from markscheme.engine.criteria import RANK
-from markscheme.engine.findings import Judgement
-from markscheme.engine.subject import raw_of
-from markscheme.files.documents import Row
-from markscheme.reading.strict import dumps
-from markscheme.records.ledger import dollars
-from markscheme.replay.holdout import HIDDEN
-from markscheme.report.style import clip, table
+from markscheme.engine.runtime.context import raw_of
+from markscheme.extraction.strict import dumps
+from markscheme.grading.holdout import HIDDEN
+from markscheme.model.answer import Row
+from markscheme.model.finding import RANK, Judgement
+from markscheme.report.terminal import clip, table
 from markscheme.runner.estimate import budget_line, mean_cost, quoted
 from markscheme.runner.plan import Job, Plan
-from markscheme.runner.pricing import Tokens, tariff_of
+from markscheme.runner.pricing import Tokens, pricing_of
+from markscheme.store.ledger import dollars
 from markscheme.suite.cases import is_marked
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
@@ -26,8 +25,8 @@ from markscheme.suite.loaded import LoadedSuite
 SHARE = 0.05
 
 _FEWEST_CASES = 3
-_MOST_FOR_GROUPS = 10
-_MOST_SHOWN = 10
+_MAX_FOR_GROUPS = 10
+_MAX_SHOWN = 10
 _LONGEST_ANSWER = 2000
 
 
@@ -45,7 +44,7 @@ def pilot_jobs(plan: Plan) -> list[Job]:
     for id in sorted(open_ids, key=digest):
         groups.setdefault(dumps(cases[id].get("group")), []).append(id)
     share = math.ceil(SHARE * len(plan.jobs) / len(plan.arms))
-    count = max(share, _FEWEST_CASES, min(len(groups), max(_MOST_FOR_GROUPS, 2 * share)))
+    count = max(share, _FEWEST_CASES, min(len(groups), max(_MAX_FOR_GROUPS, 2 * share)))
     chosen = set([id for id in chain.from_iterable(zip_longest(*groups.values())) if id is not None][:count])
     return [job for job in plan.jobs if job.question.id in chosen and job.question.repeat == 0]
 
@@ -76,10 +75,10 @@ def _extremes(arm: str, samples: Sequence[Sample], reveal: bool) -> Iterator[str
     yield from (printable(f"  all fail: {check}") for check in failed)
     yield from ["  all fail: no answer is clean"] if none_clean and not failed else ()
     yield from (printable(f"  all pass: {check}") for check in passed)
-    for sample in samples[:_MOST_SHOWN]:
+    for sample in samples[:_MAX_SHOWN]:
         yield from _raw_answer(sample, reveal)
-    if len(samples) > _MOST_SHOWN:
-        rest = ", ".join(sample.job.question.id for sample in samples[_MOST_SHOWN:])
+    if len(samples) > _MAX_SHOWN:
+        rest = ", ".join(sample.job.question.id for sample in samples[_MAX_SHOWN:])
         yield printable(f"  `grade show ID` prints the others: {rest}")
     yield ""
 
@@ -129,7 +128,7 @@ def _upsets(suite: LoadedSuite, plan: Plan, samples: dict[str, list[Sample]]) ->
 
 def _list_price(suite: LoadedSuite, arm: str) -> float:
     try:
-        return tariff_of(suite, arm).charge(Tokens(1000, 1000))
+        return pricing_of(suite, arm).charge(Tokens(1000, 1000))
     except MarkschemeError:
         return 0.0
 

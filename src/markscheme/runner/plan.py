@@ -6,15 +6,15 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
-from markscheme.engine.subject import input_of
-from markscheme.files.documents import Row
-from markscheme.records.answers import Remarks, Selection
-from markscheme.records.repeats import owed_repeats
-from markscheme.records.store import Key, every_stored_answer, store_files
-from markscheme.records.strays import stray_answers
+from markscheme.engine.runtime.context import input_of
+from markscheme.model.answer import AnswerKey, Row
+from markscheme.runner.duplicate_prompts import same_prompts
 from markscheme.runner.faults import arm_fault
-from markscheme.runner.providers.base import Question
-from markscheme.runner.sameness import same_prompts
+from markscheme.runner.providers.base import ProviderRequest
+from markscheme.store.join import ReadDiagnostics, Selection
+from markscheme.store.ledger import owed_repeats
+from markscheme.store.reader import every_stored_answer, store_files
+from markscheme.store.unread_files import unread_answer_files
 from markscheme.suite.config import HTTP_PROVIDERS
 from markscheme.suite.escalation import with_targets
 from markscheme.suite.layout import CONFIG
@@ -24,10 +24,10 @@ from markscheme.suite.loaded import LoadedSuite
 class Job(NamedTuple):
     arm: str
     case: Row
-    question: Question
+    question: ProviderRequest
 
     @property
-    def key(self) -> Key:
+    def key(self) -> AnswerKey:
         return self.question.id, self.arm, self.question.repeat
 
 
@@ -35,8 +35,8 @@ class Plan(NamedTuple):
     arms: list[str]
     jobs: list[Job]
     """All of the work, done or not. Arms take turns, so a run that stops early has like answers from each."""
-    fresh: dict[Key, Row]
-    stale: set[Key]
+    fresh: dict[AnswerKey, Row]
+    stale: set[AnswerKey]
     warnings: Sequence[Diagnostic] = ()
 
     def missing(self, among: Sequence[Job] | None = None) -> list[Job]:
@@ -51,21 +51,21 @@ def plan_for(suite: LoadedSuite, selection: Selection) -> Plan:
     questions = {key: question for key, question in questions.items() if key[1] in arms}
     warnings = [w for arm in arms for w in same_prompts(suite, arm, (questions[id, arm] for id in cases))]
     fingerprints = {key: question.request.fingerprint for key, question in questions.items()}
-    plan, remarks = Plan(arms, [], {}, set(), list(dict.fromkeys(warnings))), Remarks()
-    held: set[Key] = set()
-    for id, arm, repeat, row, _ in every_stored_answer(suite, store_files(suite.store), selection, remarks):
+    plan, read_diagnostics = Plan(arms, [], {}, set(), list(dict.fromkeys(warnings))), ReadDiagnostics()
+    held: set[AnswerKey] = set()
+    for id, arm, repeat, row, _ in every_stored_answer(suite, store_files(suite.store), selection, read_diagnostics):
         if (id, arm) in fingerprints and row.get("request") == fingerprints[id, arm]:
             plan.fresh[id, arm, repeat] = row
         else:
             plan.stale.add((id, arm, repeat))
         if (id, arm, repeat) in plan.fresh or "request" not in row or not suite.requests.is_surplus(arm, repeat):
             held.add((id, arm, repeat))
-    if faults := [*stray_answers(suite), *remarks.faults]:
+    if faults := [*unread_answer_files(suite), *read_diagnostics.faults]:
         # What cannot be read may be an answer, which would be paid for twice.
         raise MarkschemeError(*faults[:20])
     wanted = {(id, arm, repeat) for id, arm in questions for repeat in range(suite.requests.repeats(arm))}
     if suite.requests.asked_repeats is None:
-        wanted |= held | {gap[:3] for gap in (*remarks.unanswered, *owed_repeats(suite, arms, selection.ids))}
+        wanted |= held | {gap[:3] for gap in (*read_diagnostics.unanswered, *owed_repeats(suite, arms, selection.ids))}
     places = {key: place for place, key in enumerate(questions)}
     keys = sorted((key for key in wanted if key[:2] in places), key=lambda key: (key[2], places[key[:2]]))
     return plan._replace(jobs=[Job(arm, cases[id], questions[id, arm]._replace(repeat=n)) for id, arm, n in keys])
@@ -94,7 +94,7 @@ def _cases_to_run(suite: LoadedSuite, ids: Collection[str]) -> dict[str, Row]:
     return {id: case for id, case in suite.cases.items() if not ids or id in ids}
 
 
-def _question(suite: LoadedSuite, arm: str, id: str, case: Row) -> Question:
+def _question(suite: LoadedSuite, arm: str, id: str, case: Row) -> ProviderRequest:
     given = input_of(case)
     try:
         request = suite.requests.request(arm, given)
@@ -105,7 +105,7 @@ def _question(suite: LoadedSuite, arm: str, id: str, case: Row) -> Question:
         raise
     if request.prompt is None and type(given) is not str and suite.arms[arm].provider in HTTP_PROVIDERS:
         raise arm_fault(suite, arm, "has no prompt", 'write prompt.md beside the cases, or name one: prompt = "FILE"')
-    question = Question(id, 0, given, request)
+    question = ProviderRequest(id, 0, given, request)
     if suite.arms[arm].provider in HTTP_PROVIDERS and not question.text.strip():
         hint = "an empty message would be paid for; mend the prompt or the case"
         raise fault(f"the prompt for case {id} is empty", hint, suite.prompt_file(arm) or suite.label)

@@ -13,8 +13,8 @@ from time import monotonic
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, plural
-from markscheme.files.documents import Row
-from markscheme.runner.calling import Caller, Stopped
+from markscheme.model.answer import Row
+from markscheme.runner.client import Caller, Stopped
 from markscheme.runner.plan import Job
 from markscheme.runner.providers.base import CallFailed
 
@@ -29,7 +29,7 @@ class Failure(NamedTuple):
     advice: str = ""
 
 
-class Standing:
+class RunProgress:
     """How a run is going."""
 
     def __init__(self, total: int) -> None:
@@ -41,7 +41,7 @@ class Standing:
         self.spent = 0.0
 
 
-Watch = Callable[[Standing], None]
+Watch = Callable[[RunProgress], None]
 Outcome = Row | BaseException
 
 
@@ -54,7 +54,7 @@ class Pool:
         watch: Watch | None = None,
         answer: Callable[[Job], Row] | None = None,
     ) -> None:
-        self.standing = Standing(len(jobs))
+        self.standing = RunProgress(len(jobs))
         self._caller = caller
         self._answer = answer or caller.answer
         self._width = min(width, len(jobs))
@@ -69,7 +69,7 @@ class Pool:
         self._deadline: float | None = None
         self._crash: BaseException | None = None
 
-    def run(self) -> Standing:
+    def run(self) -> RunProgress:
         # Daemons, so that a call that never returns cannot hold the process after a second Ctrl-C.
         for _ in range(self._width):
             threading.Thread(target=self._work, daemon=True).start()

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from markscheme.runner.faults import arm_fault
-from markscheme.runner.providers.base import Question, most_input_tokens
+from markscheme.runner.providers.base import ProviderRequest, most_input_tokens
 from markscheme.suite.config import HTTP_PROVIDERS, Arm, Price
 from markscheme.suite.loaded import LoadedSuite
 
 _MILLION = 1_000_000
-_MOST_TOKENS = 10**12
+_MAX_TOKENS = 10**12
 _PRICE_HINT = "add price = { input = 0.15, output = 0.60 }, in dollars per million tokens; 0 is fine for a local model"
 
 
@@ -25,7 +25,7 @@ class Tokens(NamedTuple):
     written: int = 0
 
 
-class Tariff(NamedTuple):
+class Pricing(NamedTuple):
     arm: Arm
     charge: Callable[[Tokens], float] = lambda _: 0.0
 
@@ -33,7 +33,7 @@ class Tariff(NamedTuple):
     def is_free(self) -> bool:
         return not self.charge(Tokens(1000, 1000))
 
-    def worst_case(self, question: Question) -> float:
+    def worst_case(self, question: ProviderRequest) -> float:
         most, output = most_input_tokens(self.arm, question), self.arm.token_limit or 0
         return max(self.charge(Tokens(most, output, *split)) for split in ((0, 0), (most, 0), (0, most)))
 
@@ -45,7 +45,7 @@ class Tariff(NamedTuple):
             return None
         counts = [usage.get("input_tokens"), usage.get("output_tokens")]
         counts += (usage.get(name, 0) for name in ("cached_tokens", "cache_write_tokens"))
-        sound = [count for count in counts if type(count) is int and 0 <= count < _MOST_TOKENS]
+        sound = [count for count in counts if type(count) is int and 0 <= count < _MAX_TOKENS]
         if len(sound) < len(counts) or not any(sound):
             return None
         input, output, cached, written = sound
@@ -56,23 +56,23 @@ def cap_of(suite: LoadedSuite) -> float | None:
     return suite.config.budget.cap if suite.config else None
 
 
-def tariff_of(suite: LoadedSuite, name: str) -> Tariff:
+def pricing_of(suite: LoadedSuite, name: str) -> Pricing:
     """Raises MarkschemeError unless the arm's spend can be held under a cap."""
     arm = suite.arms[name]
     is_http = arm.provider in HTTP_PROVIDERS
     charge = partial(_at_price, arm.price) if arm.price else _listed_price(arm) if is_http else None
     if is_http and charge is None:
         raise arm_fault(suite, name, f"has no known price for {arm.model!r}", _PRICE_HINT + _about_the_extra())
-    tariff = Tariff(arm, charge) if charge else Tariff(arm)
+    pricing = Pricing(arm, charge) if charge else Pricing(arm)
     if arm.provider == "anthropic" and not arm.max_tokens:
         raise arm_fault(suite, name, "has no `max_tokens`, which Anthropic requires", "add max_tokens = 400")
-    if not (tariff.is_free or arm.token_limit):
+    if not (pricing.is_free or arm.token_limit):
         hint = "add max_tokens = 400, or `max_completion_tokens` for OpenAI's reasoning models"
         raise arm_fault(suite, name, "has a price and no `max_tokens`, so a call's cost has no bound", hint)
-    if cap_of(suite) is None and (is_http or not (tariff.is_free or arm.provider == "mock")):
+    if cap_of(suite) is None and (is_http or not (pricing.is_free or arm.provider == "mock")):
         hint = "add these two lines, with the most that this suite may ever spend, in dollars:\n[budget]\ncap = 5.00"
         raise arm_fault(suite, name, "does not start without a budget cap", hint)
-    return tariff
+    return pricing
 
 
 def _at_price(price: Price, tokens: Tokens) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError, meta, nodes
 
-from markscheme.records.starter import STARTER_WORDS
+from markscheme.store.starter import STARTER_WORDS
 
 Path = tuple[str | int, ...]
 _METHODS_OF_OBJECTS = ("items", "keys", "values", "get")

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, fault
-from markscheme.files.documents import Row, nest
-from markscheme.files.hints import Hints
+from markscheme.files.documents import nest
 from markscheme.files.mapping import found_fields, map_row
+from markscheme.files.options import ReadOptions
 from markscheme.files.rows import read_entries
+from markscheme.model.answer import Row
 
 ID_HINT = "an id is a string or a number"
 _YES = ("true", "yes", "y", "1", "1.0", "x", "✓", "✔", "wahr", "vrai", "verdadero")
@@ -37,11 +38,11 @@ class Cases(NamedTuple):
     """Of the cases that share an id, the first is kept."""
 
 
-def read_cases(path: str, columns: Mapping[str, str], hints: Hints) -> Cases:
+def read_cases(path: str, columns: Mapping[str, str], read_options: ReadOptions) -> Cases:
     cases = Cases({}, [], [])
     lines: dict[str, int] = {}
-    entries = read_entries(path, hints, "cases")
-    hints.mapped_in_cases |= found_fields((row for _, row in entries if isinstance(row, dict)), columns)
+    entries = read_entries(path, read_options, "cases")
+    read_options.mapped_in_cases |= found_fields((row for _, row in entries if isinstance(row, dict)), columns)
     for number, (line, row) in enumerate(entries, 1):
         if isinstance(row, Diagnostic):
             # A line that does not parse cannot say for sure that it is held out.

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from markscheme.suite.escalation import RETRY_ON
 
 HTTP_PROVIDERS = ("openai", "anthropic", "gemini")
-MOST_ATTEMPTS = 100
-MOST_JOBS = 1024
-MOST_REPEATS = 10_000
+MAX_ATTEMPTS = 100
+MAX_JOBS = 1024
+MAX_REPEATS = 10_000
 
 
 class Section(BaseModel):
@@ -57,15 +57,15 @@ class Arm(Section):
         default=[], description="Files, folders or patterns whose change makes this arm's answers stale."
     )
 
-    attempts: int = Field(default=1, gt=0, le=MOST_ATTEMPTS, description="The most answers to try for each case.")
+    attempts: int = Field(default=1, gt=0, le=MAX_ATTEMPTS, description="The most answers to try for each case.")
     escalate: str | None = Field(default=None, description="The arm that takes over when every attempt has failed.")
     retry_on: list[str] = Field(default=list(RETRY_ON), description="The grades that force another attempt.")
 
     price: Price | None = None
     timeout: float | None = Field(default=None, gt=0, le=86_400, description="Seconds for one call.")
     retries: int | None = Field(default=None, ge=0, le=100, description="Further tries after a call fails.")
-    repeats: int | None = Field(default=None, gt=0, le=MOST_REPEATS, description="Answers for each case.")
-    jobs: int | None = Field(default=None, gt=0, le=MOST_JOBS, description="The most calls at once to this arm.")
+    repeats: int | None = Field(default=None, gt=0, le=MAX_REPEATS, description="Answers for each case.")
+    jobs: int | None = Field(default=None, gt=0, le=MAX_JOBS, description="The most calls at once to this arm.")
     gate: bool = Field(default=True, description="Whether this arm's verdict sets the exit code.")
     strongest: bool = Field(default=False, description="A pilot warns when this arm loses.")
 
@@ -92,7 +92,7 @@ class Config(Section):
     functions: dict[str, str] = Field(
         default={}, description='Python functions for checks, as name = "module:function".'
     )
-    repeats: int = Field(default=1, gt=0, le=MOST_REPEATS, description="Answers for each case and arm.")
-    jobs: int | None = Field(default=None, gt=0, le=MOST_JOBS, description="The most calls at once.")
+    repeats: int = Field(default=1, gt=0, le=MAX_REPEATS, description="Answers for each case and arm.")
+    jobs: int | None = Field(default=None, gt=0, le=MAX_JOBS, description="The most calls at once.")
     budget: Budget = Field(default_factory=Budget)
     arms: dict[str, Arm] = {}

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from markscheme.diagnostics import did_you_mean
+from markscheme.model.finding import GRADES
 from markscheme.suite.config import HTTP_PROVIDERS, Arm
 from markscheme.suite.escalation import chain
-from markscheme.syntax.nodes import GRADES
 
 _NEEDS = {
     **dict.fromkeys(HTTP_PROVIDERS, ("model", 'model = "NAME"')),

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import Any
 
-from markscheme.reading.strict import dumps
+from markscheme.extraction.strict import dumps
 
 
 def digest(value: Any) -> str:

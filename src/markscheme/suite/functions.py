@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
-from markscheme.engine.analysis import ROOTS
+from markscheme.engine.check.analysis import ROOTS
 from markscheme.engine.functions.registry import Builtin, GraderFault
-from markscheme.engine.values import ANY
+from markscheme.engine.runtime.values import ANY
 from markscheme.suite.plain import plain
 from markscheme.suite.user_code import describe, import_function, place_of
 

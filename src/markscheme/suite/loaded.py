@@ -8,16 +8,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
-from markscheme.engine.criteria import Criteria
+from markscheme.engine.check.criteria import Criteria
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.program import Program
-from markscheme.files.documents import Row
 from markscheme.files.references import References, boundary_of
+from markscheme.lint.unloaded_files import unloaded_files
+from markscheme.model.answer import Row
 from markscheme.suite.cases import Cases, name_of, read_cases
+from markscheme.suite.check_files import Loader, date_of, is_date
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites, is_check_file
-from markscheme.suite.loading import Loader, date_of, is_date
-from markscheme.suite.strays import stray_files
 from markscheme.syntax.canonical import canonical
 from markscheme.syntax.nodes import Use
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 LOCK = "grade.lock"
 
 
-class Recipe(NamedTuple):
+class SuiteSpec(NamedTuple):
     """All that it takes to load a suite, also in another process. With no layout, the suite is just `checks`."""
 
     layout: Layout | None = None
@@ -45,7 +45,7 @@ class Recipe(NamedTuple):
         return self.layout.label if self.layout else display_path(os.path.abspath(self.checks[0]))
 
 
-def recipes_for(places: Sequence[str], base: Recipe = Recipe()) -> list[Recipe]:  # noqa: B008
+def specs_for(places: Sequence[str], base: SuiteSpec = SuiteSpec()) -> list[SuiteSpec]:  # noqa: B008
     """A recipe for each suite that the arguments name. A check file stands for itself, with its folder's data."""
     if not places:
         return [base._replace(layout=layout) for layout in find_suites([])]
@@ -57,38 +57,38 @@ def recipes_for(places: Sequence[str], base: Recipe = Recipe()) -> list[Recipe]:
 
 
 class LoadedSuite:
-    def __init__(self, recipe: Recipe, *, heed_lock: bool = True, code_of: LoadedSuite | None = None) -> None:
+    def __init__(self, spec: SuiteSpec, *, heed_lock: bool = True, code_of: LoadedSuite | None = None) -> None:
         """With `code_of`, that suite's Python functions stand in for this one's, which are then never imported."""
-        self.recipe = recipe
-        self.layout = recipe.layout
-        self.label = recipe.label
-        if recipe.as_of is not None and not is_date(recipe.as_of):
-            raise fault(f"{recipe.as_of!r} is not a date", "write it as YYYY-MM-DD")
+        self.spec = spec
+        self.layout = spec.layout
+        self.label = spec.label
+        if spec.as_of is not None and not is_date(spec.as_of):
+            raise fault(f"{spec.as_of!r} is not a date", "write it as YYYY-MM-DD")
         folders = {self.layout.folder} if self.layout else set()
         folders |= {
-            path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, recipe.checks)
+            path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, spec.checks)
         }
-        self.references = References([boundary_of(folder) for folder in folders], recipe.encoding)
+        self.references = References([boundary_of(folder) for folder in folders], spec.encoding)
         self.config = self._load_config()
         self.arms: Mapping[str, Arm] = self.config.arms if self.config else {}
         self.check_files = self._check_files()
         loader = Loader(self.references)
-        loader.load(self.check_files, recipe.as_of)
+        loader.load(self.check_files, spec.as_of)
         self.files = loader.files
-        hints = self.references.hints
-        hints.columns, hints.sheets = recipe.columns, recipe.sheets
-        hints.check_texts = [file.tree.source.text for file in self.files if not file.in_pack]
-        hints.prompt_files = lambda: map(self.prompt_file, (None, *self.arms))
+        read_options = self.references.read_options
+        read_options.columns, read_options.sheets = spec.columns, spec.sheets
+        read_options.check_texts = [file.tree.source.text for file in self.files if not file.in_pack]
+        read_options.prompt_files = lambda: map(self.prompt_file, (None, *self.arms))
         self.lock = self._read_lock() if heed_lock else None
         if self.lock and not loader.faults:
-            self.lock.insist_on_files(self.files, whole=not (recipe.as_of or recipe.checks), chosen=bool(recipe.checks))
+            self.lock.verify_files(self.files, whole=not (spec.as_of or spec.checks), chosen=bool(spec.checks))
         self.code: dict[str, str] = {}
         """The hash of each Python file behind the functions, by its path."""
         self.program: Program = self._compile(loader, code_of.program.functions if code_of else self._functions())
         self.data = dict(self.references.data)
         """The tables and schemas that the checks name, by kind and path."""
         if self.lock:
-            self.lock.insist_on_data(self)
+            self.lock.verify_data(self)
 
     def resolve(self, relative: str) -> str:
         """A path from `grade.toml`."""
@@ -122,7 +122,7 @@ class LoadedSuite:
 
     @cached_property
     def cases_file(self) -> str | None:
-        return self.recipe.cases or self._confined(self._own_cases_file())
+        return self.spec.cases or self._confined(self._own_cases_file())
 
     @cached_property
     def cases(self) -> dict[str, Row] | None:
@@ -137,7 +137,7 @@ class LoadedSuite:
     @property
     def has_own_key(self) -> bool:
         """Whether the cases are the suite's own, and not some that a flag names in their place."""
-        given = self.recipe.cases
+        given = self.spec.cases
         return not given or os.path.realpath(given) == os.path.realpath(self._own_cases_file() or "")
 
     @cached_property
@@ -160,15 +160,15 @@ class LoadedSuite:
     def _load_cases(
         self, duplicates: bool = False, broken: bool = False
     ) -> tuple[dict[str, Row] | None, list[Diagnostic]]:
-        path, hints = self.cases_file, self.references.hints
-        cases = read_cases(path, self.recipe.columns, hints) if path else Cases({}, [], [])
+        path, read_options = self.cases_file, self.references.read_options
+        cases = read_cases(path, self.spec.columns, read_options) if path else Cases({}, [], [])
         faults = sorted(cases.broken + cases.duplicates, key=lambda fault: fault.line)
         may_go_on = broken and cases.by_id and not self.lock
         if (cases.broken and not may_go_on) or (cases.duplicates and not duplicates):
             raise MarkschemeError(*faults)
         if self.lock and self.has_own_key:
-            as_written = read_cases(path, {}, hints) if path and self.recipe.columns else cases
-            self.lock.insist_on_key(as_written.by_id, path)
+            as_written = read_cases(path, {}, read_options) if path and self.spec.columns else cases
+            self.lock.verify_key(as_written.by_id, path)
         return cases.by_id if path else None, faults
 
     def _confined(self, path: str | None) -> str | None:
@@ -203,10 +203,10 @@ class LoadedSuite:
             return None
         from markscheme.suite.config_file import load_config
 
-        return load_config(self.references.confine(self.layout.path(CONFIG)), self.references.hints)
+        return load_config(self.references.confine(self.layout.path(CONFIG)), self.references.read_options)
 
     def _check_files(self) -> list[str]:
-        named = self.recipe.checks or [self.resolve(path) for path in getattr(self.config, "checks", None) or ()]
+        named = self.spec.checks or [self.resolve(path) for path in getattr(self.config, "checks", None) or ()]
         if not named and self.layout:
             return self.layout.check_files()
         return [file for path in map(os.path.abspath, named) for file in check_files_at(path)]
@@ -223,13 +223,13 @@ class LoadedSuite:
         if loader.faults:
             raise MarkschemeError(*loader.faults)
         if not program.checks:
-            when = f" as of {self.recipe.as_of}" if self.recipe.as_of else ""
+            when = f" as of {self.spec.as_of}" if self.spec.as_of else ""
             hint = 'write one in a dated file, such as: check "has an issue" missed require output.issue is not empty'
-            dates, as_of = filter(None, map(date_of, self.check_files)), self.recipe.as_of
+            dates, as_of = filter(None, map(date_of, self.check_files)), self.spec.as_of
             if later := [date for date in dates if as_of and date > as_of]:
                 hint = f"the next check file is dated {min(later)}; choose that day or a later one"
             none = Diagnostic(f"there are no checks{when}, so nothing can pass", hint, self.label)
-            raise MarkschemeError(none, *stray_files(self))
+            raise MarkschemeError(none, *unloaded_files(self))
         return program
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault, plural
-from markscheme.files.documents import Row
+from markscheme.extraction.strict import loads
 from markscheme.files.text import read_text
-from markscheme.reading.strict import loads
+from markscheme.model.answer import Row
+from markscheme.suite.check_files import CheckFile
 from markscheme.suite.digests import digest
-from markscheme.suite.loading import CheckFile
 from markscheme.syntax.canonical import canonical
 
 if TYPE_CHECKING:
@@ -22,10 +22,10 @@ AMEND = 'grade lock --amend "reason"'
 
 _RESTORE = "restore it from version control; only `grade lock` writes it"
 _REPLACE = "restore it, and write a `replace` or a `retire` in a new dated file"
-_MOST_IDS = 8
+_MAX_IDS = 8
 
 
-class Entry(NamedTuple):
+class LockEntry(NamedTuple):
     time: str
     through: str
     """A new file dated before this is back-dated."""
@@ -41,19 +41,19 @@ class Entry(NamedTuple):
 
 
 class Lock:
-    def __init__(self, path: str, entries: Sequence[Entry] = ()) -> None:
+    def __init__(self, path: str, entries: Sequence[LockEntry] = ()) -> None:
         self.path = path
         self.folder = os.path.dirname(path)
-        self.entries: list[Entry] = []
+        self.entries: list[LockEntry] = []
         self.through = ""
-        self.files: dict[str, Entry] = {}
+        self.files: dict[str, LockEntry] = {}
         """The entry that first held each check file."""
         self.data: dict[str, str] = {}
         self.cases: dict[str, str] = {}
         for entry in entries:
             self.add(entry)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: LockEntry) -> None:
         self.entries.append(entry)
         self.through = max(self.through, entry.through)
         for name in entry.files:
@@ -66,14 +66,14 @@ class Lock:
     def name_of(self, file: CheckFile) -> str:
         return relative_name(file.tree.source.path, self.folder)
 
-    def insist_on_files(self, files: Sequence[CheckFile], whole: bool, chosen: bool) -> None:
+    def verify_files(self, files: Sequence[CheckFile], whole: bool, chosen: bool) -> None:
         """`chosen` files were named by a flag, which makes them no part of the record."""
         refuse(self.changed_files(files, whole), () if chosen else self.back_dated(files))
 
-    def insist_on_data(self, suite: LoadedSuite) -> None:
+    def verify_data(self, suite: LoadedSuite) -> None:
         refuse(self.changed_data(data_hashes(suite, self.folder)))
 
-    def insist_on_key(self, cases: Mapping[str, Row], path: str | None) -> None:
+    def verify_key(self, cases: Mapping[str, Row], path: str | None) -> None:
         refuse(self.changed_key(cases, path))
 
     def changed_files(self, files: Sequence[CheckFile], whole: bool) -> Iterator[Diagnostic]:
@@ -112,7 +112,7 @@ class Lock:
         changed = [id for id, then in self.cases.items() if id in cases and case_hash(cases[id]) != then]
         for what, ids in (("changed", changed), ("removed", [id for id in self.cases if id not in cases])):
             if ids:
-                message = f"the answer key is locked, and has {plural(len(ids), f'{what} case')}: {some(ids)}"
+                message = f"the answer key is locked, and has {plural(len(ids), f'{what} case')}: {list_some(ids)}"
                 yield Diagnostic(message, f"restore it, or accept the change with: {AMEND}", path or self.path)
 
 
@@ -137,8 +137,8 @@ def case_hash(case: Row) -> str:
     return digest({name: value for name, value in case.items() if name != "id"})
 
 
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_IDS]) + (", …" if len(names) > _MOST_IDS else "")
+def list_some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MAX_IDS]) + (", …" if len(names) > _MAX_IDS else "")
 
 
 def refuse(*groups: Iterable[Diagnostic]) -> None:
@@ -154,7 +154,7 @@ def read_lock(path: str) -> Lock:
     return Lock(path, entries)
 
 
-def _entry(line: str, path: str, number: int) -> Entry:
+def _entry(line: str, path: str, number: int) -> LockEntry:
     try:
         row = loads(line)
     except ValueError:
@@ -164,7 +164,7 @@ def _entry(line: str, path: str, number: int) -> Entry:
         raise fault(f"this lock has format {version}", "upgrade markscheme", path, number)
     if version != LOCK_FORMAT or not _is_sound(row):
         raise fault("this line of the lock is damaged", _RESTORE, path, number)
-    return Entry(**{name: row[name] for name in Entry._fields if name in row})
+    return LockEntry(**{name: row[name] for name in LockEntry._fields if name in row})
 
 
 def _is_sound(row: dict[str, Any]) -> bool:

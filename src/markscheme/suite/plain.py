@@ -29,7 +29,7 @@ def _plain(value: Any) -> Any:
         raise fault(f"a {kind.__name__} is a stream, not JSON data", "collect it into a string or a list first")
     from pydantic_core import PydanticSerializationError, to_json
 
-    from markscheme.reading.strict import loads
+    from markscheme.extraction.strict import loads
 
     try:
         return loads(to_json(value))

@@ -6,16 +6,16 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.engine.analysis import Analysis
-from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criterion
-from markscheme.engine.findings import Finding
-from markscheme.files.documents import Row
+from markscheme.engine.check.analysis import Analysis
+from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criterion
+from markscheme.model.answer import Row
+from markscheme.model.finding import Finding
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax import nodes as n
 
-MOST_FEEDBACK_BYTES = 8000
+MAX_FEEDBACK_BYTES = 8000
 
-_MOST_FINDINGS_TOLD = 20
+_MAX_FINDINGS_TOLD = 20
 _LONGEST_LINE = 1000
 
 # `case` counts, as a key may sit under any of its fields.
@@ -71,7 +71,7 @@ def feedback(findings: Sequence[Finding]) -> str:
     for told, finding in enumerate(findings):
         line = f"\n- {finding.check}: {describe(finding)}"[:_LONGEST_LINE]
         rest = f"\n- and {len(findings) - told:,} more"
-        if told == _MOST_FINDINGS_TOLD or len((text + line + rest).encode(errors="replace")) > MOST_FEEDBACK_BYTES:
+        if told == _MAX_FINDINGS_TOLD or len((text + line + rest).encode(errors="replace")) > MAX_FEEDBACK_BYTES:
             return text + rest
         text += line
     return text

@@ -7,21 +7,21 @@ from typing import Any, TypeVar
 
 from markscheme.diagnostics import MarkschemeError, Source, Span
 from markscheme.syntax import nodes
-from markscheme.syntax.automaton import Automaton, Builders, Stuck, refusal
+from markscheme.syntax.interpolation import parse_message
+from markscheme.syntax.lalr import Builders, LalrParser, UnexpectedToken, refusal
 from markscheme.syntax.lexer import Token
 from markscheme.syntax.literals import number_value, string_value
-from markscheme.syntax.messages import parse_message
 from markscheme.syntax.nodes import Expr, Node
 
 N = TypeVar("N", bound=Node)
 
 
 def expression_from(source: Source, tokens: list[Token]) -> Expr:
-    automaton = Automaton(source, tokens, BUILDERS, "lone_expression")
+    automaton = LalrParser(source, tokens, BUILDERS, "lone_expression")
     try:
         expression: Expr = automaton.run()
-    except Stuck:
-        from markscheme.syntax.faults.explaining import explain
+    except UnexpectedToken:
+        from markscheme.syntax.errors.messages import explain
 
         raise MarkschemeError(explain(automaton, 0)) from None
     return expression
@@ -53,7 +53,7 @@ def _check(span: Span, name: str, grade: str, *parts: Node) -> nodes.Check:
 
 
 def _rule(span: Span, name: str, *parts: Node) -> nodes.Rule:
-    return nodes.Rule(span, name, _heads(parts), _only(nodes.Arm, parts), _only(nodes.Example, parts), False)
+    return nodes.Rule(span, name, _heads(parts), _only(nodes.Branch, parts), _only(nodes.Example, parts), False)
 
 
 def _parameters(span: Span, *names: Token) -> tuple[str, ...]:
@@ -67,7 +67,7 @@ def _replace(span: Span, definition: nodes.Check | nodes.Rule | nodes.Let) -> No
 
 
 def _path_key(span: Span, key: str) -> str:
-    from markscheme.reading.result import spell_path
+    from markscheme.model.paths import spell_path
 
     return spell_path((key,), root="")
 
@@ -121,8 +121,8 @@ _STATEMENTS: dict[str, Callable[..., Any]] = {
     "when": nodes.When,
     "loop": lambda span, name, items, *conditions: nodes.For(span, name.text, items, conditions),
     "require": nodes.Require,
-    "arm": lambda span, grade, message, condition=None: nodes.Arm(span, grade, message, condition),
-    "pass_arm": lambda span, condition=None: nodes.Arm(span, None, None, condition),
+    "arm": lambda span, grade, message, condition=None: nodes.Branch(span, grade, message, condition),
+    "pass_arm": lambda span, condition=None: nodes.Branch(span, None, None, condition),
     "example": lambda span, expectation, trace: nodes.Example(span, expectation == "catches", trace),
     "text": lambda span, token: string_value(token.text, span),
     "message": lambda span, token: parse_message(span, expression_from),

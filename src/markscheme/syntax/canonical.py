@@ -11,7 +11,7 @@ from markscheme.syntax import nodes
 _SHAPES: dict[type, tuple[str, ...]] = {
     nodes.File: ("file", "statements"),
     nodes.Check: ("check", "name", "grade", "heads", "requires", "examples", "replaces"),
-    nodes.Rule: ("rule", "name", "heads", "arms", "examples", "replaces"),
+    nodes.Rule: ("rule", "name", "heads", "branches", "examples", "replaces"),
     nodes.Let: ("let", "name", "parameters", "value", "replaces"),
     nodes.Retire: ("retire", "name", "reason"),
     nodes.Use: ("use", "target"),
@@ -23,7 +23,7 @@ _SHAPES: dict[type, tuple[str, ...]] = {
     nodes.When: ("when", "condition"),
     nodes.For: ("for", "name", "items", "conditions"),
     nodes.Require: ("require", "condition", "message"),
-    nodes.Arm: ("arm", "grade", "message", "condition"),
+    nodes.Branch: ("arm", "grade", "message", "condition"),
     nodes.Example: ("example", "catches", "trace"),
     nodes.Message: ("message", "parts"),
     nodes.Literal: ("value", "value"),

@@ -8,7 +8,7 @@ import unicodedata
 
 from markscheme.diagnostics import Span
 from markscheme.limits import MAX_INTEGER_DIGITS
-from markscheme.syntax.automaton import refusal
+from markscheme.syntax.lalr import refusal
 
 _ESCAPE = (
     r"(?s)\\(u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"

@@ -7,7 +7,6 @@ from typing import ClassVar, dataclass_transform
 
 from markscheme.diagnostics import Source, Span
 
-GRADES = ("fatal", "risky", "missed", "harmless")  # worst first
 KINDS = ("missing", "null", "empty", "string", "number", "integer", "boolean", "list", "object")
 
 
@@ -187,7 +186,7 @@ class Require(Node):
     message: Message | None
 
 
-class Arm(Node):
+class Branch(Node):
     grade: str | None  # None for `pass`
     message: Message | None
     condition: Expr | None  # None for `otherwise`
@@ -213,7 +212,7 @@ class Check(Node):
 class Rule(Node):
     name: str
     heads: tuple[Head, ...]
-    arms: tuple[Arm, ...]
+    branches: tuple[Branch, ...]
     examples: tuple[Example, ...]
     replaces: bool
 

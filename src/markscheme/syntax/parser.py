@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span
 from markscheme.limits import MAX_CHECK_FILE_BYTES
-from markscheme.syntax.automaton import Automaton, Stuck
 from markscheme.syntax.builders import BUILDERS, expression_from
+from markscheme.syntax.lalr import LalrParser, UnexpectedToken
 from markscheme.syntax.lexer import Token, tokenize
 from markscheme.syntax.nodes import Expr, File, Statement
 
@@ -47,11 +47,11 @@ def _parse_from(
 ) -> int | None:
     """Add statements up to the next fault, and say at which token to go on."""
     collectors = {"statement": lambda span, statement: statements.append(statement), "file": lambda *_: None}
-    automaton = Automaton(source, tokens, {**BUILDERS, **collectors}, "file")
+    automaton = LalrParser(source, tokens, {**BUILDERS, **collectors}, "file")
     try:
         automaton.run(start)
-    except (Stuck, MarkschemeError) as error:
-        from markscheme.syntax.faults.recovery import recover
+    except (UnexpectedToken, MarkschemeError) as error:
+        from markscheme.syntax.errors.recovery import recover
 
         return recover(automaton, error, start, statements, faults)
     return None

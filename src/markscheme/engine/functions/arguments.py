@@ -6,14 +6,14 @@ from typing import Any
 
 from markscheme import limits
 from markscheme.engine.functions.registry import BadArgument, GraderFault
-from markscheme.engine.values import NUMBER, STRING, comparable, kind_of, name_kinds
+from markscheme.engine.runtime.values import NUMBER, STRING, comparable, kind_of, name_kinds
 
 _SHOWN_CHARS = 40
 
 
 def shown(value: Any) -> str:
     """A value as JSON, short enough for one clause of a message."""
-    from markscheme.reading import strict
+    from markscheme.extraction import strict
 
     text = strict.dumps(value)
     return text if len(text) <= _SHOWN_CHARS else text[: _SHOWN_CHARS - 1] + "…"

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any
 from markscheme import limits
 from markscheme.engine.functions.arguments import ordered_kind, require_items, shown, whole
 from markscheme.engine.functions.registry import BadArgument, GraderFault, builtin
-from markscheme.engine.values import ABSENT, BOOLEAN, LIST, MISSING, NUMBER, STRING, comparable, kind_of, name_kinds
+from markscheme.engine.runtime.values import (
+    ABSENT,
+    BOOLEAN,
+    LIST,
+    MISSING,
+    NUMBER,
+    STRING,
+    comparable,
+    kind_of,
+    name_kinds,
+)
 
 if TYPE_CHECKING:
     from decimal import Context

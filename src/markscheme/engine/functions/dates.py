@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from markscheme.engine.functions.arguments import shown
 from markscheme.engine.functions.folding import fold
-from markscheme.engine.functions.lazy import lazy_regex
+from markscheme.engine.functions.lazy_regex import lazy_regex
 from markscheme.engine.functions.registry import BadArgument, builtin
-from markscheme.engine.values import ABSENT, MISSING, STRING, Missing
+from markscheme.engine.runtime.values import ABSENT, MISSING, STRING, Missing
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

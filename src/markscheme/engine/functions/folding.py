@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from markscheme.engine.functions.lazy import lazy_regex
+from markscheme.engine.functions.lazy_regex import lazy_regex
 from markscheme.engine.functions.registry import builtin
-from markscheme.engine.values import STRING
+from markscheme.engine.runtime.values import STRING
 
 # Control characters that are not white space, and Unicode's default-ignorable code points.
 invisible = lazy_regex(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 
 from markscheme.engine.functions.folding import fold
-from markscheme.engine.functions.lazy import lazy_regex
+from markscheme.engine.functions.lazy_regex import lazy_regex
 from markscheme.engine.functions.registry import GraderFault, builtin
-from markscheme.engine.values import NUMBER, STRING
+from markscheme.engine.runtime.values import NUMBER, STRING
 
 _MAX_CELLS = 2 * 10**10  # of the edit table: about a second
 

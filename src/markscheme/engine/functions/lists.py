@@ -9,7 +9,7 @@ from typing import Any
 from markscheme import limits
 from markscheme.engine.functions.arguments import ordered_kind, require_items, whole
 from markscheme.engine.functions.registry import GraderFault, builtin
-from markscheme.engine.values import ABSENT, ANY, LIST, MISSING, NUMBER, comparable, identity
+from markscheme.engine.runtime.values import ABSENT, ANY, LIST, MISSING, NUMBER, comparable, identity
 
 Items = list[Any]
 

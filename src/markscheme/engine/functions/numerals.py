@@ -10,9 +10,9 @@ from typing import Any
 from markscheme import limits
 from markscheme.engine.functions.arithmetic import Number, as_ratio, quotient
 from markscheme.engine.functions.folding import invisible
-from markscheme.engine.functions.lazy import lazy_regex
+from markscheme.engine.functions.lazy_regex import lazy_regex
 from markscheme.engine.functions.registry import BadArgument, builtin
-from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
+from markscheme.engine.runtime.values import ABSENT, LIST, MISSING, NUMBER, STRING
 
 Span = tuple[int, int, Number]  # start, end and value
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from markscheme.engine.functions.arguments import require_room
 from markscheme.engine.functions.registry import builtin
-from markscheme.engine.values import ANY, LIST, MISSING, OBJECT, equal
-from markscheme.reading.result import spell_path
+from markscheme.engine.runtime.values import ANY, LIST, MISSING, OBJECT, equal
+from markscheme.model.paths import spell_path
 
 Entry = dict[str, Any]
 

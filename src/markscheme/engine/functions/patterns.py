@@ -11,7 +11,7 @@ from markscheme import limits
 from markscheme.engine.functions import regex_tree
 from markscheme.engine.functions.arguments import require_room, shown
 from markscheme.engine.functions.registry import BadArgument, GraderFault, builtin
-from markscheme.engine.values import ABSENT, LIST, MISSING, STRING, Missing
+from markscheme.engine.runtime.values import ABSENT, LIST, MISSING, STRING, Missing
 
 _MAX_UNROLLED = 200_000
 

@@ -12,9 +12,9 @@ import orjson
 
 from markscheme.engine.functions import schema_patterns
 from markscheme.engine.functions.arguments import shown
-from markscheme.engine.functions.lazy import lazy_regex
+from markscheme.engine.functions.lazy_regex import lazy_regex
 from markscheme.engine.functions.registry import GraderFault
-from markscheme.reading.result import Path, spell_path
+from markscheme.model.paths import JsonPath, spell_path
 
 _DRAFTS = {
     "draft-04": "http://json-schema.org/draft-04/schema#",
@@ -52,7 +52,7 @@ class Schema:
         verdict: bool = self._run(self._validator.is_valid, value)
         return verdict
 
-    def explain(self, value: Any) -> tuple[Path, str]:
+    def explain(self, value: Any) -> tuple[JsonPath, str]:
         """Where a value that is not accepted goes wrong, and how."""
         try:
             error = self._run(lambda portable: _best(self._validator.iter_errors(portable)), value)

@@ -6,7 +6,7 @@ from typing import Any
 
 from markscheme.engine.functions.arguments import require_items, require_room, require_text, shown
 from markscheme.engine.functions.registry import BadArgument, builtin
-from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NUMBER, OBJECT, STRING, Missing, equal
+from markscheme.engine.runtime.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NUMBER, OBJECT, STRING, Missing, equal
 
 
 @builtin(STRING | LIST | OBJECT, returns=NUMBER)
@@ -84,14 +84,14 @@ def count(s: str | list[Any], x: Any) -> int:
 def string(x: Any) -> str:
     if type(x) is str:
         return x
-    from markscheme.reading import strict
+    from markscheme.extraction import strict
 
     return strict.dumps(x)
 
 
 @builtin(STRING, returns=ANY)
 def json(s: str) -> Any:
-    from markscheme.reading import strict
+    from markscheme.extraction import strict
 
     try:
         return strict.loads(s)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from markscheme.files.documents import Row
-from markscheme.reading.strict import dumps
+from markscheme.extraction.strict import dumps
+from markscheme.model.answer import Row
 
 if TYPE_CHECKING:
     from markscheme.suite.config import Arm
@@ -19,7 +19,7 @@ _FRAMING_TOKENS = 64
 _INSTRUCTION_TOKENS = 1024
 
 
-class Question(NamedTuple):
+class ProviderRequest(NamedTuple):
     """One call's content. It holds no case, so the answer key cannot reach a provider."""
 
     id: str
@@ -77,13 +77,13 @@ class Provider(ABC):
         """Where calls go, as the ledger names it."""
 
     @abstractmethod
-    def ask(self, question: Question) -> Row:
+    def ask(self, question: ProviderRequest) -> Row:
         """The fields of a stored answer. Raises CallFailed."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of connections and processes."""
 
-    def settings(self, question: Question) -> dict[str, Any]:
+    def settings(self, question: ProviderRequest) -> dict[str, Any]:
         settings = self.arm.settings()
         if "seed" in settings:
             # With one seed, every repeat would buy the same answer.
@@ -91,13 +91,13 @@ class Provider(ABC):
         return settings
 
 
-def request_bytes(arm: Arm, question: Question) -> int:
+def request_bytes(arm: Arm, question: ProviderRequest) -> int:
     request = question.request
     extras = [dumps(part) for part in (request.tools, request.schema, arm.parameters) if part]
     return sum(len(text.encode(errors="replace")) for text in (question.text, request.system or "", *extras))
 
 
-def most_input_tokens(arm: Arm, question: Question) -> int:
+def most_input_tokens(arm: Arm, question: ProviderRequest) -> int:
     """No token is shorter than a byte."""
     has_instructions = question.request.tools or question.request.schema or "tools" in arm.parameters
     return request_bytes(arm, question) + _FRAMING_TOKENS + (_INSTRUCTION_TOKENS if has_instructions else 0)

@@ -9,10 +9,10 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from markscheme.files.documents import Row
-from markscheme.reading.strict import dumps
+from markscheme.extraction.strict import dumps
+from markscheme.model.answer import Row
 from markscheme.runner.faults import arm_fault
-from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, Question
+from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest
 from markscheme.suite.arm_code import command_words
 from markscheme.suite.loaded import LoadedSuite
 
@@ -36,7 +36,7 @@ class Command(Provider):
         self._words = [os.path.abspath(found), *arguments]
         self._running: set[subprocess.Popen[bytes]] = set()
 
-    def ask(self, question: Question) -> Row:
+    def ask(self, question: ProviderRequest) -> Row:
         process = self._start(question)
         seconds = self.arm.timeout or DEFAULT_TIMEOUT
         self._running.add(process)
@@ -59,7 +59,7 @@ class Command(Provider):
         for process in list(self._running):
             _kill(process)
 
-    def _start(self, question: Question) -> subprocess.Popen[bytes]:
+    def _start(self, question: ProviderRequest) -> subprocess.Popen[bytes]:
         request, pipe = question.request, subprocess.PIPE
         parameters = {**self.arm.parameters, **self.settings(question)}
         told = {

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from markscheme.files.documents import Row
-from markscheme.runner.providers.base import Question
+from markscheme.model.answer import Row
+from markscheme.runner.providers.base import ProviderRequest
 
 Settings = dict[str, Any]
 
@@ -27,7 +27,7 @@ class Dialect(NamedTuple):
     key_variable: str
     path: Callable[[str, str], str]
     """Given the base URL's path and the model."""
-    body: Callable[[str, Question, Settings], Row]
+    body: Callable[[str, ProviderRequest, Settings], Row]
     key_header: tuple[str, str]
     headers: tuple[tuple[str, str], ...] = ()
 
@@ -55,7 +55,7 @@ def _with_stop_list(settings: Settings) -> Settings:
     return {**settings, "stop": [settings["stop"]]} if type(settings.get("stop")) is str else settings
 
 
-def _openai_body(model: str, question: Question, settings: Settings) -> Row:
+def _openai_body(model: str, question: ProviderRequest, settings: Settings) -> Row:
     request = question.request
     system = [{"role": "system", "content": request.system}] if request.system else []
     tools = [{"type": "function", "function": f} if (f := _function_of(tool)) else tool for tool in request.tools or ()]
@@ -71,7 +71,7 @@ def _anthropic_tool(tool: Row) -> Row:
     return {**function, "input_schema": schema}
 
 
-def _anthropic_body(model: str, question: Question, settings: Settings) -> Row:
+def _anthropic_body(model: str, question: ProviderRequest, settings: Settings) -> Row:
     request = question.request
     named = {"stop_sequences" if key == "stop" else key: value for key, value in _with_stop_list(settings).items()}
     optional = _given(
@@ -93,7 +93,7 @@ def _gemini_tools(tools: list[Row]) -> list[Row]:
     return [{"functionDeclarations": declarations}, *own] if declarations else own
 
 
-def _gemini_body(model: str, question: Question, settings: Settings) -> Row:
+def _gemini_body(model: str, question: ProviderRequest, settings: Settings) -> Row:
     request = question.request
     config = {_GEMINI_NAMES.get(key, key): value for key, value in _with_stop_list(settings).items()}
     if request.schema:

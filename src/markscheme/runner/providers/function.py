@@ -10,12 +10,12 @@ from copy import deepcopy
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError, display_path
-from markscheme.files.documents import Row
-from markscheme.reading.strict import dumps
-from markscheme.records.ledger import is_amount
-from markscheme.records.responses import dig, finish_name, reply_of, usage_of
+from markscheme.extraction.strict import dumps
+from markscheme.model.answer import Row
 from markscheme.runner.faults import arm_fault, config_path
-from markscheme.runner.providers.base import CallFailed, Provider, Question
+from markscheme.runner.providers.base import CallFailed, Provider, ProviderRequest
+from markscheme.store.ledger import is_amount
+from markscheme.store.responses import finish_name, get_nested, reply_of, usage_of
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.plain import plain
 from markscheme.suite.user_code import describe, import_function, place_of
@@ -35,7 +35,7 @@ class Function(Provider):
             message = f"has a function with a parameter `{unknown[0]}`, which nothing fills"
             raise arm_fault(suite, name, message, f"it may take: {', '.join(_OFFERED)}", "function")
 
-    def ask(self, question: Question) -> Row:
+    def ask(self, question: ProviderRequest) -> Row:
         if self.arm.timeout is None:
             return self._call(question)
         # Python cannot stop a function, so a late one is left to end by itself.
@@ -45,13 +45,13 @@ class Function(Provider):
             raise CallFailed(f"timed out after {self.arm.timeout:g} seconds", retry=True, billed=True)
         return future.result()
 
-    def _call_into(self, question: Question, future: Future[Row]) -> None:
+    def _call_into(self, question: ProviderRequest, future: Future[Row]) -> None:
         try:
             future.set_result(self._call(question))
         except Exception as error:
             future.set_exception(error)
 
-    def _call(self, question: Question) -> Row:
+    def _call(self, question: ProviderRequest) -> Row:
         request, parameters = question.request, {**self.arm.parameters, **self.settings(question)}
         values = (question.text, question.input, request.system, request.tools, request.schema, self.arm.model)
         about = (parameters, question.id, question.repeat, question.feedback)
@@ -133,7 +133,7 @@ def _answer_of(result: Any) -> Row:
         raise _unusable("`cost` is not a number of dollars", dumps(value))
     if finish := finish_name(row.get("finish")):
         row["finish"] = finish
-    if usage := usage_of(dig(row, "usage", "prompt_tokens"), dig(row, "usage", "completion_tokens")):
+    if usage := usage_of(get_nested(row, "usage", "prompt_tokens"), get_nested(row, "usage", "completion_tokens")):
         row["usage"] = usage
     return row
 

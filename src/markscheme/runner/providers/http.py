@@ -10,19 +10,19 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from markscheme.files.documents import Row
-from markscheme.reading.strict import dumps, loads
-from markscheme.records.responses import dig, reply_of
+from markscheme.extraction.strict import dumps, loads
+from markscheme.model.answer import Row
 from markscheme.runner.faults import arm_fault
 from markscheme.runner.keys import key_of
-from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, Question
+from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest
 from markscheme.runner.providers.dialects import DIALECTS, merged
 from markscheme.runner.providers.statuses import failure_of
+from markscheme.store.responses import get_nested, reply_of
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.version import __version__
 
 _CONNECT_SECONDS = 10.0
-_MOST_BYTES = 16 * 2**20
+_MAX_BYTES = 16 * 2**20
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
@@ -52,7 +52,7 @@ class Http(Provider):
         self._idle: list[httpx2.Client] = []
         self._lock = threading.Lock()
 
-    def ask(self, question: Question) -> Row:
+    def ask(self, question: ProviderRequest) -> Row:
         body = self._dialect.body(self.arm.model or "", question, self.settings(question))
         response, content = self._post(dumps(merged(body, self.arm.parameters)).encode())
         text = content.decode("utf-8-sig", errors="replace")
@@ -76,8 +76,8 @@ class Http(Provider):
             with client.stream("POST", self._url, content=body) as response:
                 for chunk in response.iter_bytes():
                     content += chunk
-                    if len(content) > _MOST_BYTES:
-                        raise _broken(f"the response is past {_MOST_BYTES >> 20} MB", content, retry=False)
+                    if len(content) > _MAX_BYTES:
+                        raise _broken(f"the response is past {_MAX_BYTES >> 20} MB", content, retry=False)
                     # The client's own limit is for each read, which a trickle never reaches.
                     if monotonic() > deadline:
                         raise httpx2.ReadTimeout("")
@@ -115,7 +115,7 @@ def _answer_in(body: Any, text: str) -> Row:
         raise CallFailed(f"the response {problem}; the ledger keeps it", billed=True, kept=kept)
     if reply.error or reply.finish == "error":
         # A gateway that has already sent 200 puts the real status in the body.
-        status = dig(body, "error", "code")
+        status = get_nested(body, "error", "code")
         if type(status) is int and status >= 400:
             failure = failure_of(status, {}, body, text)
             failure.kept, failure.billed = kept, bool(reply.usage)

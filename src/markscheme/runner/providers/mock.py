@@ -6,10 +6,10 @@ from random import Random
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
-from markscheme.engine.subject import raw_of
-from markscheme.files.documents import Row
-from markscheme.reading.strict import dumps
-from markscheme.runner.providers.base import Provider, Question, request_bytes
+from markscheme.engine.runtime.context import raw_of
+from markscheme.extraction.strict import dumps
+from markscheme.model.answer import Row
+from markscheme.runner.providers.base import Provider, ProviderRequest, request_bytes
 from markscheme.suite.loaded import LoadedSuite
 
 BYTES_PER_TOKEN = 4
@@ -26,7 +26,7 @@ class Mock(Provider):
         self._name = name
         self._samples = _samples_in(suite)
 
-    def ask(self, question: Question) -> Row:
+    def ask(self, question: ProviderRequest) -> Row:
         request = question.request
         random = Random(dumps([self._name, question.id, question.repeat, request.fingerprint]) + question.feedback)
         if request.schema:

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from markscheme.records.responses import dig, error_text, objects
 from markscheme.runner.providers.base import CallFailed
+from markscheme.store.responses import error_text, get_nested, objects
 
 _OUT_OF_QUOTA = (
     "insufficient_quota",
@@ -32,8 +32,8 @@ def failure_of(status: int, headers: Mapping[str, str], body: Any, text: str, ur
     body = body[0] if type(body) is list and body else body
     said = error_text(body) if type(body) is dict else text
     message = f"HTTP {status}: {said}".removesuffix(": ")
-    error = dig(body, "error")
-    details = objects(dig(error, "details"))
+    error = get_nested(body, "error")
+    details = objects(get_nested(error, "details"))
     if _is_out_of_quota(status, error, details, said):
         return CallFailed(message, stop="the quota is used up; raise it with the provider, and run again")
     is_bad_key = any(detail.get("reason") == "API_KEY_INVALID" for detail in details) or _BAD_KEY.search(said)
@@ -49,7 +49,7 @@ def failure_of(status: int, headers: Mapping[str, str], body: Any, text: str, ur
 
 
 def _is_out_of_quota(status: int, error: Any, details: list[dict[str, Any]], said: str) -> bool:
-    codes = (dig(error, "type"), dig(error, "code"), dig(error, "details", "error_code"))
+    codes = (get_nested(error, "type"), get_nested(error, "code"), get_nested(error, "details", "error_code"))
     quotas = (str(one.get("quotaId")) for detail in details for one in objects(detail.get("violations")))
     return (
         status == 402

@@ -1,0 +1,1 @@
+"""The static phase: resolves names, checks types and works out what each check reads."""

@@ -1,0 +1,89 @@
+"""Regexes, schemas and tables that are known before any answer is: check them, and prepare them once."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Span
+from markscheme.engine.check.analysis import Analysis, NotLiteral, literal
+from markscheme.engine.functions.registry import GraderFault
+from markscheme.files.references import References
+from markscheme.model.answer import Row
+from markscheme.syntax import nodes as n
+
+if TYPE_CHECKING:
+    from markscheme.engine.functions.schemas import Schema
+
+
+def check_regex(node: n.Expr, analysis: Analysis) -> None:
+    from markscheme.engine.functions.patterns import pattern_problem
+
+    origin = analysis.origin(node)
+    if not (isinstance(origin, n.Literal) and type(origin.value) is str):
+        return
+    if "\b" in origin.value:
+        message = r"in a plain string, \b is a backspace and not a word edge"
+        raise MarkschemeError(Diagnostic.at(origin.span, message, 'write the regex as r"…"'))
+    if problem := pattern_problem(origin.value):
+        hint = "the syntax is Python's; put a backslash before a character that is meant as itself"
+        raise MarkschemeError(Diagnostic.at(origin.span, f"bad regex: {problem}", hint))
+
+
+def load_table(node: n.Expr, analysis: Analysis, references: References) -> list[Row]:
+    origin = analysis.origin(node)
+    if not (isinstance(origin, n.Literal) and type(origin.value) is str):
+        hint = 'write the path out, as in table("items.csv")'
+        raise MarkschemeError(Diagnostic.at(node.span, "a table's path must be known before any answer is read", hint))
+    return references.table(references.locate(origin.value, origin.span))
+
+
+def constant_schema(node: n.Expr, strict: bool, analysis: Analysis, references: References) -> Schema | None:
+    origin = analysis.origin(node)
+    try:
+        return load_schema(literal(origin), strict, origin.span, references)
+    except NotLiteral:
+        return None
+    except GraderFault as error:
+        hint = "mend the schema; a `$ref` may name a relative file, and is never fetched"
+        raise MarkschemeError(Diagnostic.at(origin.span, str(error), hint)) from None
+
+
+def load_schema(schema: Any, strict: bool, span: Span, references: References) -> Schema:
+    """Compile a schema, or the one in the file that a string names."""
+    from markscheme.engine.functions.schemas import Schema
+
+    folder = None
+    if type(schema) is str:
+        path = references.locate(schema, span)
+        schema, folder = references.json(path), os.path.dirname(path)
+
+    def load_relative(relative: str) -> Any:
+        try:
+            return references.json(references.locate(relative, span, folder))
+        except MarkschemeError as error:
+            raise GraderFault(error.diagnostics[0].message) from None
+
+    return Schema(schema, strict, load_relative)
+
+
+class LateSchemas:
+    """The schemas of one `conforms to` whose right side comes from the case."""
+
+    def __init__(self, strict: bool, span: Span, references: References) -> None:
+        self.strict = strict
+        self.span = span
+        self.references = references
+        self.by_path: dict[str, Schema] = {}
+
+    def __call__(self, schema: Any) -> Schema:
+        from markscheme.engine.functions.schemas import schema_for
+
+        if type(schema) is not str:
+            return schema_for(schema, self.strict)
+        if schema not in self.by_path:
+            try:
+                self.by_path[schema] = load_schema(schema, self.strict, self.span, self.references)
+            except MarkschemeError as error:
+                raise GraderFault(error.diagnostics[0].message) from None
+        return self.by_path[schema]

@@ -1,0 +1,141 @@
+"""Statements, in loading order, to the criteria in force: what is defined, replaced and retired."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from markscheme.diagnostics import Diagnostic, did_you_mean
+from markscheme.model.finding import GRADES, RANK
+from markscheme.syntax import nodes as n
+
+CUT_OFF = "cut-off answer"
+UNREADABLE = "unreadable answer"
+
+
+class DatedStatement(NamedTuple):
+    """A statement and its place in the record. A used file's statements take the using file's date."""
+
+    node: n.Statement
+    date: str | None
+    in_pack: bool
+    position: int
+
+
+class Criterion(NamedTuple):
+    """A check or a rule in force."""
+
+    number: int
+    name: str
+    grade: str  # a rule's worst
+    because: str
+    node: n.Check | n.Rule
+    placed: DatedStatement
+
+    @property
+    def always_applies(self) -> bool:
+        return not any(isinstance(head, n.When | n.For) for head in self.node.heads)
+
+
+class Definition(NamedTuple):
+    """A top-level `let`: its latest form, and where the name was first given."""
+
+    node: n.Let
+    placed: DatedStatement
+    first: DatedStatement
+
+
+def worst(grades: Iterable[str | None]) -> str | None:
+    return min(filter(None, grades), key=RANK.__getitem__, default=None)
+
+
+class Criteria:
+    def __init__(self, record: list[DatedStatement]) -> None:
+        self.record = record
+        self.faults: list[Diagnostic] = []
+        self.lets: dict[str, Definition] = {}
+        self.gates: list[DatedStatement] = []
+        self.fixed_grades: dict[str, str] = {}
+        self.meanings: dict[str, str] = {}
+        self.exemptions: list[n.Exempt] = []
+        self._defined: dict[str, n.Node] = {}
+        self._too_early: set[str] = set()
+        """Names that were replaced before they were defined, which is one fault and not two."""
+        self._in_force: dict[str, tuple[n.Check | n.Rule, DatedStatement]] = {}
+        for placed in record:
+            self._apply(placed)
+        self.checks = [_criterion(number, *entry) for number, entry in enumerate(self._in_force.values())]
+
+    def _apply(self, placed: DatedStatement) -> None:
+        match node := placed.node:
+            case n.Check() | n.Rule():
+                self._define_check(node, placed)
+            case n.Let():
+                earlier = self.lets.get(node.name)
+                self._check_novelty(node, earlier.node if earlier else None, self.lets)
+                self.lets[node.name] = Definition(node, placed, earlier.first if earlier else placed)
+            case n.Retire():
+                self._retire(node)
+            case n.ShipWhen():
+                self.gates.append(placed)
+            case n.On():
+                self.fixed_grades[CUT_OFF if node.event == "cut" else UNREADABLE] = node.grade
+            case n.Meaning():
+                self.meanings[node.grade] = node.meaning
+            case n.Exempt():
+                self.exemptions.append(node)
+
+    def _define_check(self, node: n.Check | n.Rule, placed: DatedStatement) -> None:
+        if node.name in (CUT_OFF, UNREADABLE):
+            self._fault(node, f"`{node.name}` is a built-in finding", "choose another name")
+        elif not node.name.strip():
+            self._fault(node, "this name is blank", "say what must be true: reports show the name")
+        self._check_novelty(node, self._defined.get(node.name), self._defined)
+        self._defined[node.name] = node
+        self._in_force[node.name] = node, placed
+
+    def _check_novelty(self, node: n.Check | n.Rule | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
+        word = type(node).__name__.lower()
+        if earlier and not node.replaces and node.name in self._too_early:
+            self._too_early.remove(node.name)
+        elif earlier and not node.replaces:
+            message = f"`{node.name}` is already defined at {earlier.span.place}"
+            self._fault(node, message, f"write `replace {word}` to take its place, or choose another name")
+        elif node.replaces and not earlier:
+            if hint := self._order_hint(node):
+                self._too_early.add(node.name)
+            otherwise = "drop `replace`, or date this file after the one that defines it"
+            hint = hint or did_you_mean(node.name, known, otherwise)
+            self._fault(node, f"there is no earlier `{node.name}` to replace", hint)
+
+    def _order_hint(self, node: n.Check | n.Rule | n.Let | n.Retire) -> str:
+        """What to do if the name is defined, only later."""
+        kinds = (n.Let,) if isinstance(node, n.Let) else (n.Check, n.Rule)
+        own = next(placed for placed in self.record if placed.node is node)
+        for placed in self.record[self.record.index(own) + 1 :]:
+            other = placed.node
+            if isinstance(other, kinds) and other.name == node.name and not other.replaces:
+                if other.span.source.path == node.span.source.path:
+                    return f"it is defined further down, at {other.span.place}; move this below it"
+                why = "files of one day load by name" if placed.date == own.date else "files load by date"
+                return f"{why}, so {other.span.place} comes later; rename or redate this file to follow it"
+        return ""
+
+    def _retire(self, node: n.Retire) -> None:
+        if self._in_force.pop(node.name, None):
+            return
+        if node.name in self._defined:
+            self._fault(node, f"`{node.name}` is already retired", "remove this statement")
+        else:
+            otherwise = "date this file after the one that defines it"
+            hint = self._order_hint(node) or did_you_mean(node.name, self._in_force, otherwise)
+            self._fault(node, f"there is no earlier check or rule `{node.name}` to retire", hint)
+
+    def _fault(self, node: n.Node, message: str, hint: str) -> None:
+        self.faults.append(Diagnostic.at(node.span, message, hint))
+
+
+def _criterion(number: int, node: n.Check | n.Rule, placed: DatedStatement) -> Criterion:
+    grade = node.grade if isinstance(node, n.Check) else worst(arm.grade for arm in node.branches)
+    because = " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
+    return Criterion(number, node.name, grade or GRADES[-1], because, node, placed)

@@ -1,0 +1,1 @@
+"""The compiler: turns checked criteria into one Python function."""

@@ -1,0 +1,1 @@
+"""What compiled checks use while they run: values, operators and the evaluation context."""

@@ -1,0 +1,60 @@
+"""Reading a raw answer. Valid JSON goes no further than this file."""
+
+from markscheme.extraction import repairs
+from markscheme.extraction.strict import NumberTooLong, TooDeep, loads
+from markscheme.limits import MAX_ANSWER_CHARS
+from markscheme.model.reading import Reading, unreadable
+
+
+def read(raw: str, finish: str | None = None) -> Reading:
+    """The JSON value in `raw`. `finish` is why the model stopped, if known: `stop` or `length`. Never raises."""
+    if len(raw) > MAX_ANSWER_CHARS:
+        return unreadable(f"the answer has {len(raw):,} characters, past the limit of {MAX_ANSWER_CHARS:,}")
+    try:
+        return _read_strictly(raw, 0, finish, []) or _read_tolerantly(raw, finish)
+    except TooDeep as error:
+        return unreadable(f"{error}, which is the limit")
+    except NumberTooLong as error:
+        return unreadable(error.msg)
+
+
+def visible_text(raw: str) -> str:
+    """`raw` without a leading reasoning block. Empty when that block never closes."""
+    if "think>" not in raw:
+        return raw
+    from markscheme.extraction.reasoning import answer_start
+
+    start = answer_start(raw)
+    return "" if start is None else raw[start:]
+
+
+def _read_strictly(raw: str, start: int, finish: str | None, mends: list[str]) -> Reading | None:
+    text = raw[start:]
+    if text[-1:] not in "} \t\r\n" and text[0] == "{":
+        return None  # plainly unfinished, and a failed parse is slow to report
+    try:
+        value = loads(text)
+    except (TooDeep, NumberTooLong):
+        raise
+    except ValueError:
+        return None
+    if finish == "length" and type(value) in (int, float):
+        return unreadable("the answer ends in a number, which may have had more digits", finish)
+    span = len(raw) - len(text.lstrip()), start + len(text.rstrip())
+    return Reading(value, True, mends, [], [value], span)
+
+
+def _read_tolerantly(raw: str, finish: str | None) -> Reading:
+    import markscheme.extraction.choice as choice
+
+    start: int | None = 0
+    if "think>" in raw:
+        from markscheme.extraction.reasoning import answer_start
+
+        start = answer_start(raw)
+    if start is None:
+        return unreadable("the reasoning block never closes, so there is no answer", finish)
+    mends = [repairs.REASONING_BLOCK] if start else []
+    if raw.startswith("\ufeff", start):
+        start, mends = start + 1, [repairs.BYTE_ORDER_MARK]
+    return (_read_strictly(raw, start, finish, mends) if start else None) or choice.read_best(raw, start, finish, mends)

@@ -1,0 +1,59 @@
+"""Where a leading reasoning block ends."""
+
+import re
+
+from markscheme.extraction import repairs
+from markscheme.extraction.strict import NumberTooLong, TooDeep
+from markscheme.extraction.tolerant import Parsed, Parser
+from markscheme.limits import MAX_ANSWER_CHARS
+
+OPEN_TAG, CLOSE_TAG = "<think>", "</think>"
+_SPACE = re.compile(r"[\s\ufeff]*+")
+_STARTS_VALUE = re.compile(r"""\{\s*+(?:["'/]|\w++\s*+:)|\[\s*+["'{\[\dtfnTFN-]""")
+# The whole text is one JSON string, or the start of one, perhaps in a fence.
+LONE_STRING = re.compile(r'\s*+(?:```(?:json)?+\s*+)?+"(?:[^"\\\n]++|\\.)*+(?:(?P<closed>")[\s`]*+|\\)?\Z')
+
+
+def answer_start(raw: str) -> int | None:
+    """Where the text after the reasoning begins: 0 if there is no reasoning, and None if it never closes."""
+    parser, start = Parser(raw, None), 0
+    if not raw.startswith(OPEN_TAG, _past_space(raw, 0)):
+        tag = -1 if LONE_STRING.match(raw) else _closing_tag(raw, parser, opened=False)
+        if tag < 0 or OPEN_TAG in raw[:tag]:
+            return 0
+        start = _past_space(raw, tag + len(CLOSE_TAG))
+    while raw.startswith(OPEN_TAG, _past_space(raw, start)):
+        # Only the first block gets the costly search, which may read far past the tag.
+        tag = raw.find(CLOSE_TAG, start) if start else _closing_tag(raw, parser, opened=True)
+        if tag < 0:
+            return None
+        start = _past_space(raw, tag + len(CLOSE_TAG))
+    return start
+
+
+def _past_space(raw: str, position: int) -> int:
+    space = _SPACE.match(raw, position)
+    return space.end() if space else position
+
+
+def _closing_tag(raw: str, parser: Parser, opened: bool) -> int:
+    """The first closing tag that is not inside a JSON string, or -1."""
+    tag, position = raw.find(CLOSE_TAG), 0
+    if len(raw) > MAX_ANSWER_CHARS:
+        return tag
+    while tag >= 0 and (bracket := _STARTS_VALUE.search(raw, position, tag)):
+        try:
+            parsed = parser.parse(bracket.start())
+        except (TooDeep, NumberTooLong):
+            break
+        position = parsed.end
+        if position > tag:
+            if not _surely_holds_tag(parsed, opened):
+                break
+            tag = raw.find(CLOSE_TAG, position)
+    return tag
+
+
+def _surely_holds_tag(parsed: Parsed, opened: bool) -> bool:
+    """A draft that stops in mid-string runs on over the tag too, but it does not then close properly."""
+    return not parsed.unclosed or not (opened or repairs.BARE_QUOTE in parsed.repairs)

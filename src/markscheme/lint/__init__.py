@@ -1,0 +1,1 @@
+"""Every lint rule: checks that load but cannot do their job."""

@@ -1,0 +1,1 @@
+"""The types that every layer passes: answers, findings, reports and paths."""

@@ -1,0 +1,1 @@
+"""`grade prove`: runs each check's own examples."""

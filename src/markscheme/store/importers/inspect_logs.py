@@ -1,0 +1,123 @@
+"""Inspect's logs: `.json`, and `.eval`, a zip with a member for each sample."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from markscheme.diagnostics import Diagnostic, MarkschemeError
+from markscheme.extraction.strict import loads
+from markscheme.files.documents import ROW_NESTING
+from markscheme.files.jsonl import as_row
+from markscheme.model.answer import Row
+from markscheme.store.importers.transcripts import tool_calls_in, user_text
+from markscheme.store.responses import error_text, finish_name, get_nested, objects, text_of, total, usage_of
+
+if TYPE_CHECKING:
+    from markscheme.files.archive import Archive
+
+_HEADERS = ("header.json", "_journal/start.json")
+_ATTACHMENT = "attachment://"
+
+
+def is_inspect_log(row: Row) -> bool:
+    return type(row.get("eval")) is dict and "task" in row["eval"] and "version" in row
+
+
+def is_inspect_archive(archive: Archive) -> bool:
+    return any(name in archive.names for name in _HEADERS)
+
+
+def log_rows(log: Row, path: str) -> list[Row | Diagnostic]:
+    samples = log["samples"] if type(log.get("samples")) is list else []
+    return _rows(log, (as_row(sample, path, 0, number) for number, sample in enumerate(samples, 1)), path)
+
+
+def archive_rows(archive: Archive) -> list[Row | Diagnostic]:
+    header = _member(archive, next(name for name in _HEADERS if name in archive.names))
+    if isinstance(header, Diagnostic):
+        return [header]
+    names = (name for name in archive.names if name.startswith("samples/") and name.endswith(".json"))
+    rows = _rows(header, (_member(archive, name) for name in names), archive.path)
+    # Members are written as they finish, and the same log as JSON has them in order.
+    return sorted(rows, key=lambda row: (str(get_nested(row, "repeat")).zfill(9), str(get_nested(row, "id")).zfill(20)))
+
+
+def _member(archive: Archive, name: str) -> Row | Diagnostic:
+    try:
+        return as_row(loads(archive.read(name), ROW_NESTING), archive.path, 0)
+    except MarkschemeError as error:
+        return error.diagnostics[0]
+    except ValueError as error:
+        return Diagnostic(f"{name} in this log is not valid JSON: {error}", "copy the log again", archive.path)
+
+
+def _rows(log: Row, samples: Iterable[Row | Diagnostic], path: str) -> list[Row | Diagnostic]:
+    model = get_nested(log, "eval", "model")
+    rows = [_row(sample, model) if isinstance(sample, dict) else sample for sample in samples]
+    if not rows:
+        return [Diagnostic("this Inspect log holds no samples", "run the task without --no-log-samples", path)]
+    return [*rows, *_never_run(log, rows)]
+
+
+def _never_run(log: Row, rows: list[Row | Diagnostic]) -> Iterator[Row]:
+    """A run that was stopped must not look whole."""
+    planned, epochs = get_nested(log, "eval", "dataset", "sample_ids"), get_nested(log, "eval", "config", "epochs")
+    if log.get("status") == "success" or type(planned) is not list:
+        return
+    done = {(str(get_nested(row, "id")), str(get_nested(row, "repeat"))) for row in rows}
+    for repeat in range(min(epochs, 1000) if type(epochs) is int else 1):
+        for id in planned:
+            if (str(id), str(repeat)) not in done:
+                yield {
+                    "id": id,
+                    "repeat": repeat,
+                    "model": get_nested(log, "eval", "model"),
+                    "error": "the run ended early",
+                }
+
+
+def _row(sample: Row, model: Any) -> Row:
+    used = {name: sample.get(name) for name in ("input", "messages", "output")}
+    given, messages, output = _resolved(used, sample.get("attachments")).values()
+    epoch = sample.get("epoch", 1)
+    row = {
+        "id": sample.get("id"),
+        "model": model,
+        "repeat": epoch - 1 if type(epoch) is int else epoch,
+        "input": user_text(given) if type(given) is list else given,
+        "expected": sample.get("target") or None,
+        "choices": sample.get("choices") or None,
+        "metadata": sample.get("metadata") or None,
+        **_answer(output, objects(messages), sample.get("error") or get_nested(output, "error")),
+        "usage": _usage(get_nested(sample, "model_usage", str(model)) or get_nested(output, "usage")),
+        "seconds": sample.get("total_time"),
+    }
+    return {name: value for name, value in row.items() if value is not None}
+
+
+def _answer(output: Any, messages: list[Row], error: Any) -> Row:
+    choice = next(iter(objects(get_nested(output, "choices"))), None)
+    finish = finish_name(get_nested(choice, "stop_reason"))
+    text = get_nested(output, "completion") or text_of(get_nested(choice, "message", "content"))
+    # A scorer's error leaves a finished answer, which is still worth grading.
+    if (error and not (text and finish == "stop")) or not (choice or text):
+        return {"error": error_text(error or "the sample has no output")}
+    calls = tool_calls_in(messages) or tool_calls_in(objects([get_nested(choice, "message")]))
+    return {"output": text, "finish": finish, "tool_calls": calls or None}
+
+
+def _usage(usage: Any) -> dict[str, int] | None:
+    cached, written = get_nested(usage, "input_tokens_cache_read"), get_nested(usage, "input_tokens_cache_write")
+    input = total(get_nested(usage, "input_tokens"), cached, written)
+    return usage_of(input, get_nested(usage, "output_tokens"), cached, written, get_nested(usage, "reasoning_tokens"))
+
+
+def _resolved(value: Any, attachments: Any, depth: int = 12) -> Any:
+    if type(value) is str and value.startswith(_ATTACHMENT):
+        return get_nested(attachments, value.removeprefix(_ATTACHMENT)) or value
+    if type(value) is list and depth:
+        return [_resolved(item, attachments, depth - 1) for item in value]
+    if type(value) is dict and depth:
+        return {name: _resolved(item, attachments, depth - 1) for name, item in value.items()}
+    return value

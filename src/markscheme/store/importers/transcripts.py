@@ -1,0 +1,65 @@
+"""Chat transcripts: a `messages` list whose last turn is the answer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from markscheme.files.mapping import LIKELY_COLUMNS
+from markscheme.model.answer import Row
+from markscheme.store.responses import Reply, finish_name, message_reply, objects, text_of
+
+_MODEL_ROLES = ("assistant", "model")
+
+
+def is_transcript(row: Row) -> bool:
+    messages = objects(row.get("messages"))
+    if not (messages and all("role" in message for message in messages)):
+        return False
+    # Messages that are only the prompt have their answer in another column.
+    return _last_reply(messages) is not None or not row.keys() & set(LIKELY_COLUMNS["output"])
+
+
+def transcript_rows(row: Row) -> list[Row]:
+    messages = objects(row["messages"])
+    rest = {name: value for name, value in row.items() if name != "messages"}
+    reply, last = Reply(error="the transcript ends before the model's reply"), _last_reply(messages)
+    if last is not None:
+        reasons = (owner.get(key) for owner in (row, last) for key in ("finish", "finish_reason", "stop_reason"))
+        finish = finish_name(next(filter(None, reasons), None))
+        reply = message_reply(last)._replace(tool_calls=tool_calls_in(messages), finish=finish)
+    return [{"input": user_text(messages), **reply.row(), **rest}]
+
+
+def user_text(messages: Any) -> str:
+    return "\n\n".join(text_of(message.get("content")) for message in objects(messages) if _is_user(message))
+
+
+def tool_calls_in(messages: list[Row]) -> list[Row]:
+    """Every call that the model made, with its result where the transcript has one."""
+    calls: list[Row] = []
+    waiting: dict[str, Row] = {}
+    for message in messages:
+        if message.get("role") in _MODEL_ROLES:
+            made = message_reply(message).tool_calls or []
+            calls += made
+            waiting |= {str(call["id"]): call for call in made if "id" in call}
+        for result in (message, *objects(message.get("content"))):
+            if call := waiting.pop(str(result.get("tool_call_id") or result.get("tool_use_id")), None):
+                call["result"] = text_of(result.get("content"))
+    return calls
+
+
+def _is_user(message: Row) -> bool:
+    """Anthropic sends tools' results in the user's name."""
+    parts = objects(message.get("content"))
+    only_results = bool(parts) and all(part.get("type") == "tool_result" for part in parts)
+    return message.get("role") == "user" and not only_results
+
+
+def _last_reply(messages: list[Row]) -> Row | None:
+    for message in reversed(messages):
+        if message.get("role") in _MODEL_ROLES:
+            return message
+        if _is_user(message):
+            break
+    return None

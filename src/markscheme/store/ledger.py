@@ -1,0 +1,130 @@
+"""Read the ledger: a reservation before each call, and a settlement after it.
+
+The two lines share a `call` id, and nothing rests on their order, so the ledgers of two branches merge as a union.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from markscheme.diagnostics import Diagnostic, MarkschemeError
+from markscheme.engine.runtime.context import input_of
+from markscheme.files.jsonl import jsonl_batches
+from markscheme.files.text import read_bytes, unreadable
+from markscheme.model.answer import Gap, Row
+from markscheme.suite.loaded import LoadedSuite
+
+LEDGER_FORMAT = 1
+
+_LINE_START = b'{"format":'
+
+
+class LedgerEntry(NamedTuple):
+    """One attempt at a call: its reservation, overlaid with its settlement if there is one."""
+
+    fields: Row
+
+    @property
+    def settled(self) -> bool:
+        return "cost" in self.fields
+
+    @property
+    def amount(self) -> float:
+        """What counts against the cap. A call that was never settled counts at its worst case."""
+        return float(self.fields["cost" if self.settled else "reserved"])
+
+    @property
+    def answered(self) -> bool:
+        return self.settled and not self.fields.get("error")
+
+    def text(self, name: str) -> str:
+        return str(self.fields.get(name, ""))
+
+
+def total(entries: Iterable[LedgerEntry]) -> float:
+    return math.fsum(entry.amount for entry in entries)
+
+
+def dollars(amount: float) -> str:
+    if 0 < amount < 0.000001:
+        return "under $0.000001"
+    whole, _, part = f"{amount:,.{2 if amount >= 100 else 4 if amount >= 0.01 else 6}f}".partition(".")
+    return f"${whole}.{part.rstrip('0'):0<2}"
+
+
+def is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < 1e15
+
+
+def read_ledger(path: str | None, warnings: list[Diagnostic], *, tolerant: bool = False) -> dict[str, LedgerEntry]:
+    """By call id. Unless `tolerant`, raises MarkschemeError if a line leaves the sum in doubt."""
+    entries: dict[str, LedgerEntry] = {}
+    faults = []
+    for line, row in _lines(path) if path and os.path.isfile(path) else ():
+        assert path
+        if row is None:
+            hint = "a run was stopped while it wrote; the cap still holds"
+            warnings.append(Diagnostic("this line is torn, and was left out", hint, path, line))
+        elif problem := row if isinstance(row, Diagnostic) else _problem(row, path, line):
+            faults.append(problem)
+        elif isinstance(row, dict):
+            call = str(row.get("call") or f"line {line}")
+            known = entries[call].fields if call in entries else {}
+            entries[call] = LedgerEntry({**known, **row} if "cost" in row else {**row, **known})
+    if faults and not tolerant:
+        raise MarkschemeError(*faults[:20])
+    return entries
+
+
+def _lines(path: str) -> list[tuple[int, Row | Diagnostic | None]]:
+    """Each line's number and row, which is None for a torn one."""
+    try:
+        with open(path, "rb") as file:
+            rows = [pair for batch in jsonl_batches(file, path) for pair in zip(batch.lines, batch.rows, strict=True)]
+            file.seek(0)
+            texts = file.readlines() if any(isinstance(row, Diagnostic) for _, row in rows) else []
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return [(line, None if isinstance(row, Diagnostic) and _is_torn(texts[line - 1]) else row) for line, row in rows]
+
+
+def _is_torn(text: bytes) -> bool:
+    # A torn reservation was never sent, and a torn settlement leaves its reservation standing.
+    # A merge can move either away from the end of the file.
+    is_start_of_one = text.startswith(_LINE_START) and text.count(_LINE_START) == 1 and text.rstrip()[-1:] != b"}"
+    return is_start_of_one or not (text.endswith(b"\n") or text.startswith(b">>>>>>>") or b"\r{" in text)
+
+
+def _problem(row: Row, path: str, line: int) -> Diagnostic | None:
+    if type(version := row.get("format")) is int and version > LEDGER_FORMAT:
+        return Diagnostic(f"this ledger line has format {version}", "upgrade markscheme", path, line)
+    if not is_amount(row.get("cost", row.get("reserved"))):
+        hint = "give it `cost` or `reserved`, in dollars from 0 up, or restore the line from version control"
+        return Diagnostic("this ledger line has no amount, so the spend is unknown", hint, path, line)
+    return None
+
+
+_LATER_REPEAT = re.compile(rb'"repeat": ?[1-9]')
+
+
+def owed_repeats(suite: LoadedSuite, arms: Collection[str], ids: Collection[str]) -> Iterator[Gap]:
+    """Later repeats of today's requests with a call that failed or never ended. A retry may have answered them."""
+    live = {name for name in arms if name in suite.arms and suite.arms[name].provider}
+    if not (live and suite.cases and suite.ledger and os.path.isfile(suite.ledger)):
+        return
+    if not _LATER_REPEAT.search(read_bytes(suite.ledger)):
+        return
+
+    for entry in read_ledger(suite.ledger, [], tolerant=True).values():
+        id, arm, repeat = entry.text("id"), entry.text("arm"), entry.fields.get("repeat")
+        if not (type(repeat) is int and repeat > 0 and arm in live and id in suite.cases and (not ids or id in ids)):
+            continue
+        # A loop can be cut short between two calls that both went well.
+        if entry.answered and not suite.arms[arm].loops:
+            continue
+        if entry.text("request") == suite.requests.request(arm, input_of(suite.cases[id])).fingerprint:
+            yield Gap(id, arm, repeat, "the call failed" if entry.fields.get("error") else "the run was cut short")

@@ -1,0 +1,183 @@
+"""What `--answers` names: files of rows, ours or another tool's, or a folder with one raw answer in each file."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import IO, NamedTuple
+
+from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
+from markscheme.extraction.strict import loads
+from markscheme.files.detect import ZIP, ending_of, kind_of
+from markscheme.files.jsonl import Batch, jsonl_batches
+from markscheme.files.mapping import found_fields
+from markscheme.files.opening import STDIN, opened, read_whole
+from markscheme.files.options import ReadOptions
+from markscheme.files.references import is_inside
+from markscheme.files.rows import batches_in
+from markscheme.files.text import decode, read_bytes, wide_encoding
+from markscheme.model.answer import Row
+from markscheme.suite.loaded import LoadedSuite
+
+_ALWAYS_ROWS = (".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".eval")
+_MAYBE_ROWS = (".json", ".csv", ".tsv", ".yaml", ".yml")
+ROW_ENDINGS = (*_ALWAYS_ROWS, *_MAYBE_ROWS)
+NOT_ANSWERS = (".", "~$", "README", "THUMBS.DB", "DESKTOP.INI")
+_DECIDING_ROWS = 20
+
+
+class Source(NamedTuple):
+    path: str
+    raw_files: tuple[str, ...] = ()
+    """For a folder of raw answers, their files."""
+
+
+def is_plain_jsonl(start: bytes) -> bool:
+    """Whether a file that starts so is UTF-8 JSON lines of our own rows, so that any range can be read alone."""
+    if not start.removeprefix(b"\xef\xbb\xbf").startswith(b"{") or wide_encoding(start) or kind_of(start) != "lines":
+        return False
+    whole_lines = start.split(b"\n", _DECIDING_ROWS)[:-1]
+    batch = next(jsonl_batches(io.BytesIO(b"\n".join(whole_lines)), ""), None)
+    return batch is not None and isinstance(batch.rows[0], dict) and not _is_foreign(batch.rows)
+
+
+def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
+    if path == STDIN == suite.spec.cases:
+        raise fault("--answers and --cases cannot both read standard input", "name a file for one of them")
+    if path == STDIN or not os.path.isdir(path):
+        return [Source(path)]
+    files = _files_in(path, suite)
+    tables = [file for file in files if _holds_rows(file, suite)]
+    others = [file for file in files if file not in tables and not _is_summary(file, tables)] if tables else []
+    if others:
+        message = f"this folder holds both rows ({display_path(tables[0])}) and other files ({display_path(others[0])})"
+        raise fault(message, "name each file with its own --answers, or keep raw answers in a folder apart", path)
+    return [Source(file) for file in tables] or ([Source(path, tuple(files))] if files else [])
+
+
+def batches_of(source: Source, suite: LoadedSuite) -> Iterator[Batch]:
+    # A guess travels with its batch, as the file may be read in a worker.
+    read_options = suite.references.read_options.apart()
+    for batch in _batches(source, read_options):
+        yield batch._replace(notices=[*batch.notices, *read_options.notices]) if read_options.notices else batch
+        read_options.notices = []
+
+
+def _batches(source: Source, read_options: ReadOptions) -> Iterator[Batch]:
+    for file in source.raw_files:
+        yield Batch([_raw_answer(file, read_options)], [0], os.path.getsize(file))
+    if not source.raw_files:
+        with opened(source.path) as content:
+            yield from _answers_in(content, source.path, read_options)
+
+
+def _answers_in(file: IO[bytes], path: str, read_options: ReadOptions) -> Iterator[Batch]:
+    if log := _inspect_archive(file, path):
+        yield log
+        return
+    batches = batches_in(file, path, read_options, "answers")
+    for first in batches:
+        # With `--map output=…`, the user has said how to read the rows.
+        is_mapped = "output" in found_fields(_objects(first.rows[:_DECIDING_ROWS]), read_options.columns)
+        if not is_mapped and _is_foreign(first.rows):
+            from markscheme.store.importers.registry import converted
+
+            yield converted(chain([first], batches), path)._replace(text_cells=first.text_cells)
+        else:
+            yield first
+            yield from batches
+
+
+def _inspect_archive(file: IO[bytes], path: str) -> Batch | None:
+    magic = file.read(len(ZIP))
+    file.seek(0)
+    if magic != ZIP:
+        return None
+    from markscheme.files.archive import Archive
+    from markscheme.store.importers.inspect_logs import archive_rows, is_inspect_archive
+
+    archive = Archive(read_whole(file, path), path)
+    file.seek(0)
+    if not is_inspect_archive(archive):
+        return None
+    rows = archive_rows(archive)
+    return Batch(rows, [0] * len(rows), len(archive.data))
+
+
+def _objects(rows: Sequence[Row | Diagnostic]) -> list[Row]:
+    return [row for row in rows if isinstance(row, dict)]
+
+
+def _is_foreign(rows: Sequence[Row | Diagnostic]) -> bool:
+    for row in _objects(rows[:_DECIDING_ROWS]):
+        if type(row.get("output", [])) is not list:
+            return False
+        from markscheme.store.importers.registry import is_foreign
+
+        if is_foreign(row):
+            return True
+    return False
+
+
+def _files_in(folder: str, suite: LoadedSuite) -> list[str]:
+    names = [name for name in sorted(os.listdir(folder)) if not name.upper().startswith(NOT_ANSWERS)]
+    files = [file for name in names if os.path.isfile(file := os.path.join(folder, name))]
+    for link in filter(os.path.islink, files):
+        if not is_inside(os.path.realpath(link), os.path.realpath(folder)):
+            suite.references.confine(link)
+    return files
+
+
+def id_of(file: str) -> str:
+    name = os.path.basename(file)
+    stem, ending = os.path.splitext(name)
+    return stem if ending[1:].isalpha() else name
+
+
+def _raw_answer(file: str, read_options: ReadOptions) -> Row | Diagnostic:
+    try:
+        text = decode(read_bytes(file), file, read_options)
+    except MarkschemeError as error:
+        return error.diagnostics[0]
+    return {"id": id_of(file), **(_response_in(text) or {"output": text})}
+
+
+def _response_in(text: str) -> Row | None:
+    """A saved API response. It must name its model, so that a model's own JSON is not taken for one."""
+    from markscheme.store.responses import reply_of
+
+    try:
+        reply = reply_of(loads(text))
+    except ValueError:
+        return None
+    return reply.row() if reply and reply.model else None
+
+
+def _holds_rows(file: str, suite: LoadedSuite) -> bool:
+    """A model's answer may be JSON or CSV too, so such a file must show that its rows are answers."""
+    if ending_of(file) in _ALWAYS_ROWS:
+        return True
+    if ending_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
+        return False
+    read_options = suite.references.read_options.apart()
+    try:
+        with opened(file) as content:
+            rows = _objects(next(_answers_in(content, file, read_options), Batch([], [])).rows)
+    except MarkschemeError:
+        return False
+    if ending_of(file) == ".json" and len(rows) == 1 and not _is_list_or_log(file, rows[0]):
+        return False
+    return any("output" in row for row in rows) or "output" in found_fields(rows, read_options.columns)
+
+
+def _is_list_or_log(file: str, row: Row) -> bool:
+    """One bare object is a raw answer, even with a key `output`. Each row from a log has a `repeat`."""
+    with opened(file) as content:
+        return "repeat" in row or content.read(64).lstrip().startswith(b"[")
+
+
+def _is_summary(file: str, tables: list[str]) -> bool:
+    """lm-evaluation-harness writes one beside its samples."""
+    return os.path.basename(file).startswith("results_") and os.path.basename(tables[0]).startswith("samples_")

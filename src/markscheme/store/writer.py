@@ -1,0 +1,80 @@
+"""Add answers to a suite's store."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+from markscheme.diagnostics import fault
+from markscheme.engine.runtime.context import input_of
+from markscheme.model.answer import Row
+from markscheme.store.journal import Journal, exclusive, now
+from markscheme.store.reader import STORE_FORMAT
+from markscheme.suite.digests import digest
+from markscheme.suite.loaded import LoadedSuite
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9_.+@=-]|\A[.-]")
+_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)")
+_LONGEST_NAME = 80
+
+
+def file_name(arm: str) -> str:
+    """An arm's file in the store, on any system. Each row names its arm, so the file's name is only a label."""
+    safe = _UNSAFE.sub("_", arm)[:_LONGEST_NAME]
+    if safe != arm or not arm or _DEVICES.match(arm):
+        safe = f"{safe.replace('.', '_')}-{digest(arm)[:8]}"
+    return f"{safe}.jsonl"
+
+
+def stamp(suite: LoadedSuite, arm: str, case: Row, *, is_answer: bool = False) -> Row:
+    """The fields which say that an answer was given to today's request for this case."""
+    return suite.requests.request(arm, input_of(case, is_answer=is_answer)).stamp()
+
+
+def as_stored(row: Row) -> Row:
+    return {"format": STORE_FORMAT, **row, "time": row.get("time") or now()}
+
+
+class StoreWriter:
+    """A context manager that holds the store against other processes. Safe to share between threads."""
+
+    def __init__(self, suite: LoadedSuite) -> None:
+        if suite.store is None:
+            raise fault("these checks belong to no suite, so there is no store", "name the suite's folder")
+        self.folder = suite.store
+        self._confine = suite.references.confine
+        self._journals: dict[str, Journal] = {}
+        self._lock = threading.Lock()
+        self._stack = ExitStack()
+
+    def __enter__(self) -> StoreWriter:
+        if os.path.isfile(self.folder):
+            hint = "make `answers` in grade.toml name a folder, and add this file with `grade import`"
+            raise fault("the store must be a folder, and this is a file", hint, self.folder)
+        self._stack.enter_context(exclusive(self.folder, is_folder=True))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def append(self, row: Row) -> None:
+        """Add a row that names its `arm`. It is on disk when this returns."""
+        self.extend([row])
+
+    def extend(self, rows: Iterable[Row]) -> None:
+        """Like `append`, with one wait for the disk for each arm."""
+        by_arm: dict[str, list[Row]] = {}
+        for row in rows:
+            by_arm.setdefault(row["arm"], []).append(as_stored(row))
+        for arm, own in by_arm.items():
+            self.journal(arm).append(own)
+
+    def journal(self, arm: str) -> Journal:
+        with self._lock:
+            if arm not in self._journals:
+                self._journals[arm] = Journal(self._confine(os.path.join(self.folder, file_name(arm))))
+                self._stack.callback(self._journals[arm].close)
+            return self._journals[arm]

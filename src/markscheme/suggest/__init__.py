@@ -1,0 +1,1 @@
+"""Proposes checks and prints them as source text."""
