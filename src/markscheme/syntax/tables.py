@@ -12,6 +12,7 @@ from importlib.machinery import PathFinder
 from typing import NamedTuple
 
 from markscheme.bundle import bundled
+from markscheme.user_dirs import cache_dir
 
 _LAYOUT = b"1"  # raise it when the meaning of Tables changes
 
@@ -62,10 +63,9 @@ def _lark_release() -> bytes:
 
 
 def _private_folder() -> str | None:
-    home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/.cache")
-    if not os.path.isabs(home):
+    folder = cache_dir()
+    if not os.path.isabs(folder):
         return None
-    folder = os.path.join(home, "markscheme")
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
         status = os.lstat(folder)
