@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import EXAMPLES, run_grade, run_grade_process, write_files
 
+pytest_plugins = ["scratch_repo"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

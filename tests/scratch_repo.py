@@ -1,4 +1,4 @@
-"""A scratch git repository with real commits."""
+"""A scratch git repository with real commits, as the fixtures `repo` and `graded`."""
 
 import os
 import sys
