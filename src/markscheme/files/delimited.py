@@ -15,13 +15,13 @@ from markscheme.files.documents import conflict_fault
 from markscheme.files.grid import HEADER_WITHIN, Record, header_of, known_names, rows_of
 from markscheme.files.headers import Names
 from markscheme.files.jsonl import Batch
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 
 _SEPARATORS = ",;\t|"
 _QUOTE_HINT = 'put the whole cell in "quotes", and double each quote inside it'
 
 
-def read_delimited(text: str, path: str, names: Names, read_options: ReadOptions) -> Batch:
+def read_delimited(text: str, path: str, names: Names, context: ReadContext) -> Batch:
     lines = io.StringIO(text, newline="").readlines()
     _blank_out_fence(lines)
     separators = _SEPARATORS
@@ -36,7 +36,7 @@ def read_delimited(text: str, path: str, names: Names, read_options: ReadOptions
             entries = _unquoted(lines, path) or entries
     finally:
         csv.field_size_limit(usual_limit)
-    return rows_of(entries, path, names, read_options)
+    return rows_of(entries, path, names, context)
 
 
 def _blank_out_fence(lines: list[str]) -> None:

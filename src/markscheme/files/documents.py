@@ -7,7 +7,7 @@ from typing import Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.extraction.strict import loads
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 from markscheme.limits import MAX_NESTING
 from markscheme.model.answer import Row
@@ -49,8 +49,8 @@ def _json_hint(line: str, column: int) -> str:
     return "mend the line or remove it"
 
 
-def read_json(path: str, read_options: ReadOptions | None = None) -> Any:
-    text = read_text(path, read_options)
+def read_json(path: str, context: ReadContext | None = None) -> Any:
+    text = read_text(path, context)
     try:
         return loads(text)
     except ValueError as error:

@@ -9,7 +9,7 @@ from markscheme.diagnostics import Diagnostic, plural
 from markscheme.files.cell_warnings import oddities
 from markscheme.files.headers import ESSENTIAL, Names
 from markscheme.files.jsonl import Batch
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 from markscheme.model.answer import Row
 
 HEADER_WITHIN = 30
@@ -43,14 +43,14 @@ def header_of(entries: Sequence[Record | Diagnostic], names: Names) -> Record | 
     return header
 
 
-def rows_of(entries: Sequence[Record | Diagnostic], path: str, names: Names, read_options: ReadOptions) -> Batch:
+def rows_of(entries: Sequence[Record | Diagnostic], path: str, names: Names, context: ReadContext) -> Batch:
     header = header_of(entries, names)
     faults = [entry for entry in entries if isinstance(entry, Diagnostic)]
     if header is None:
         return Batch(list(faults), [fault.line for fault in faults])
     if entries[0].line < header.line and isinstance(entries[0], Record):
         message = "this line was taken as the header, and what stands above it was left out"
-        read_options.notice(
+        context.warn(
             Diagnostic(message, "if that is wrong, put the column names on the first line", path, header.line)
         )
     body = [
@@ -60,8 +60,8 @@ def rows_of(entries: Sequence[Record | Diagnostic], path: str, names: Names, rea
     ]
     records = [entry for entry in body if isinstance(entry, Record)]
     for oddity in oddities(records, path):
-        read_options.notice(oddity)
-    table = _Table(header, records, path, names, read_options)
+        context.warn(oddity)
+    table = _Table(header, records, path, names, context)
     rows = [table.row(entry) if isinstance(entry, Record) else entry for entry in body]
     return Batch(rows, [entry.line for entry in body], text_cells=True)
 
@@ -73,9 +73,9 @@ def _repeats(record: Record, header: Record) -> bool:
 
 class _Table:
     def __init__(
-        self, header: Record, records: list[Record], path: str, names: Names, read_options: ReadOptions
+        self, header: Record, records: list[Record], path: str, names: Names, context: ReadContext
     ) -> None:
-        self.path, self.read_options = path, read_options
+        self.path, self.context = path, context
         self.width = len(header.cells)
         self.ragged = len({len(record.cells) for record in records}) > 1
         unnamed = {at for at, cell in enumerate(header.cells) if not cell.strip()}
@@ -93,7 +93,7 @@ class _Table:
             if self.needed.intersection(absent):
                 return self._misfit(record, f'add its `{absent[0]}`, or put a cell with a line break in "quotes"')
             message = "some rows have fewer cells than the header; their last columns were read as empty"
-            self.read_options.notice(
+            self.context.warn(
                 Diagnostic(message, "end such a row with a separator for each empty cell", self.path)
             )
             cells = cells + [""] * self.width

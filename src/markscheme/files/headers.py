@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from markscheme.diagnostics import fault
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 
 FIELDS = (
@@ -17,10 +17,6 @@ FIELDS = (
     *("tool_calls", "steps", "usage", "cost", "seconds", "error"),
 )
 ESSENTIAL = ("id", "input", "expected", "output")
-_ACCESS = re.compile(r"""(?<!\boutput)(?:\.\s*([^\W\d]\w*)|\[\s*"([^"\n]*)"\s*\]|\[\s*'([^'\n]*)'\s*\])""")
-_COMMENT = re.compile(r"(?m)^[ \t]*#.*")
-_TEMPLATE_CODE = re.compile(r"\{[{%]([^{}]*)\}")
-_TEMPLATE_NAME = re.compile(r"""(\w+)|"([^"\n]*)"|'([^'\n]*)'""")
 
 
 def folded(name: str) -> str:
@@ -34,14 +30,15 @@ class Names:
     since a check may look it up by a value.
     """
 
-    def __init__(self, read_options: ReadOptions, has_fields: bool) -> None:
+    def __init__(self, context: ReadContext, has_fields: bool) -> None:
         self.has_fields = has_fields
-        self.columns = read_options.columns if has_fields else {}
+        self.columns = context.options.columns if has_fields else {}
         self.mapped = {folded(column): column for column in self.columns.values()}
         self.fields = {folded(field): field for field in FIELDS if has_fields}
         self.spellings: dict[str, list[str]] = {}
-        for name in _names_in_use(read_options):
-            self.spellings.setdefault(folded(name), []).append(name)
+        for name in context.options.names_in_use():
+            if key := folded(name):
+                self.spellings.setdefault(key, []).append(name)
 
     def knows(self, cell: str) -> bool:
         if len(cell) > 200:
@@ -95,12 +92,3 @@ def _plain(name: str) -> str:
 def _repeated(names: Sequence[str]) -> set[str]:
     ordered = sorted(names)
     return {name for name, following in pairwise(ordered) if name == following}
-
-
-def _names_in_use(read_options: ReadOptions) -> list[str]:
-    paths = [path for path in dict.fromkeys(read_options.prompt_files()) if path and os.path.isfile(path)]
-    prompts = [read_text(path, read_options.apart()) for path in paths]
-    code = [part for prompt in prompts for part in _TEMPLATE_CODE.findall(prompt)]
-    found = [groups for part in code for groups in _TEMPLATE_NAME.findall(part)]
-    found += [groups for text in read_options.check_texts for groups in _ACCESS.findall(_COMMENT.sub("", text))]
-    return [name for name in dict.fromkeys(map("".join, found)) if folded(name)]

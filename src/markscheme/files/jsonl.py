@@ -12,7 +12,7 @@ import orjson
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.extraction.strict import has_long_digits, loads
 from markscheme.files.documents import ROW_NESTING, conflict_fault, json_fault
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext, ReadOptions
 from markscheme.files.text import decode
 from markscheme.limits import MAX_LINE_BYTES
 from markscheme.model.answer import Row
@@ -74,24 +74,24 @@ def _batch(lines: list[bytes], first: int, path: str, small_integers: bool, enco
             if set(map(type, rows)) == {dict}:
                 return Batch(rows, range(first, first + len(rows)), small_integers=True)
     numbered = [(number, line) for number, line in enumerate(lines, first) if line.strip()]
-    read_options = ReadOptions(encoding)
-    entries = [_row(line, number, path, read_options) for number, line in numbered]
-    return Batch(entries, [number for number, _ in numbered], notices=read_options.notices)
+    context = ReadContext(ReadOptions(encoding))
+    entries = [_row(line, number, path, context) for number, line in numbered]
+    return Batch(entries, [number for number, _ in numbered], notices=context.warnings)
 
 
-def _row(line: bytes, number: int, path: str, read_options: ReadOptions) -> Row | Diagnostic:
+def _row(line: bytes, number: int, path: str, context: ReadContext) -> Row | Diagnostic:
     line = line.removesuffix(b"\n")
     if len(line) > MAX_LINE_BYTES:
         return Diagnostic(f"this line is past the limit of {MAX_LINE_BYTES // 2**20} MB", "shorten it", path, number)
     try:
         return as_row(loads(line.removeprefix(codecs.BOM_UTF8), ROW_NESTING), path, number)
     except ValueError:
-        return _odd_row(line, number, path, read_options)
+        return _odd_row(line, number, path, context)
 
 
-def _odd_row(line: bytes, number: int, path: str, read_options: ReadOptions) -> Row | Diagnostic:
+def _odd_row(line: bytes, number: int, path: str, context: ReadContext) -> Row | Diagnostic:
     """A line in another encoding, or a broken one. Only a guess that led to a row is noted."""
-    trial = ReadOptions(read_options.encoding)
+    trial = ReadContext(context.options)
     try:
         text = decode(line, path, trial)
         row = loads(text, ROW_NESTING)
@@ -99,8 +99,8 @@ def _odd_row(line: bytes, number: int, path: str, read_options: ReadOptions) -> 
         return error.diagnostics[0]._replace(line=number)
     except ValueError as error:
         return conflict_fault(text, path, number) or json_fault(error, text, path, number)
-    for notice in trial.notices:
-        read_options.notice(notice)
+    for notice in trial.warnings:
+        context.warn(notice)
     return as_row(row, path, number)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from markscheme.bundle import bundled
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path, fault
 from markscheme.files.documents import read_json
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext, ReadOptions, verify_encoding
 from markscheme.files.rows import read_rows
 from markscheme.model.answer import Row
 
@@ -35,9 +35,10 @@ def boundary_of(folder: str) -> str:
 
 
 class References:
-    def __init__(self, boundaries: list[str], encoding: str | None = None) -> None:
-        self.read_options = ReadOptions(encoding)
-        self.notices = self.read_options.notices
+    def __init__(self, boundaries: list[str], options: ReadOptions | None = None) -> None:
+        self.read_context = ReadContext(options)
+        verify_encoding(self.read_context.options.encoding)
+        self.notices = self.read_context.warnings
         """Guesses made while reading the suite's files, which a report shows as warnings."""
         self.boundaries = [*boundaries, os.path.realpath(bundled("checks"))]
         self.named: list[str] = []
@@ -77,11 +78,11 @@ class References:
         return path
 
     def table(self, path: str) -> list[Row]:
-        rows: list[Row] = self._once("table", path, lambda: [row for _, row in read_rows(path, self.read_options)])
+        rows: list[Row] = self._once("table", path, lambda: [row for _, row in read_rows(path, self.read_context)])
         return rows
 
     def json(self, path: str) -> Any:
-        return self._once("json", path, lambda: read_json(path, self.read_options))
+        return self._once("json", path, lambda: read_json(path, self.read_context))
 
     def _once(self, kind: str, path: str, read: Callable[[], Any]) -> Any:
         if (kind, path) not in self.data:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 
 FALLBACK = "cp1252"
 _MARKS = {
@@ -47,20 +47,20 @@ def guess_notice(path: str) -> Diagnostic:
     return Diagnostic("this file is not UTF-8, and was read as Windows-1252", hint, path)
 
 
-def decode(data: bytes, path: str, read_options: ReadOptions | None = None) -> str:
+def decode(data: bytes, path: str, context: ReadContext | None = None) -> str:
     """Without `hints` there is nowhere to note a guess, so none is made."""
     wide = wide_encoding(data)
     try:
         return _decode_as(wide or "utf-8", data, path)
     except MarkschemeError:
-        if wide or read_options is None or data.startswith(codecs.BOM_UTF8):
+        if wide or context is None or data.startswith(codecs.BOM_UTF8):
             raise
-        if read_options.encoding:
-            return _decode_as(read_options.encoding, data, path)
+        if context.options.encoding:
+            return _decode_as(context.options.encoding, data, path)
         if _is_damaged_utf8(data):
             raise
     text = _decode_as(FALLBACK, data, path)
-    read_options.notice(guess_notice(path))
+    context.warn(guess_notice(path))
     return text
 
 
@@ -85,6 +85,6 @@ def plain_line_ends(text: str) -> str:
     return text if "\n" in text else text.replace("\r", "\n")
 
 
-def read_text(path: str, read_options: ReadOptions | None = None) -> str:
+def read_text(path: str, context: ReadContext | None = None) -> str:
     """A file that people edit. Line endings are made alike, so that a checkout's own never change a result."""
-    return plain_line_ends(decode(read_bytes(path), path, read_options))
+    return plain_line_ends(decode(read_bytes(path), path, context))

@@ -16,7 +16,7 @@ from markscheme.files.cell_warnings import NO_VALUE
 from markscheme.files.grid import Record, header_of, known_names, rows_of
 from markscheme.files.headers import Names, folded
 from markscheme.files.jsonl import Batch
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 
 _CELL = re.compile(r"<(?:\w+:)?c(\s[^<>]*[^<>/])>(<(?:\w+:)?f\b[^<>]*>(?:[^<]*</[\w:]+>)?)?(?:<(?:\w+:)?v>([^<]*))?")
 _PLACE = re.compile(r"""\br=["']([A-Za-z]{1,3})(\d{1,9})["']""")
@@ -103,11 +103,11 @@ _SAVE_AGAIN = "save it again as .xlsx or CSV, with no password"
 Sheets = dict[str, list[Record]]
 
 
-def read_workbook(data: bytes, path: str, names: Names, read_options: ReadOptions, purpose: str) -> Batch:
+def read_workbook(data: bytes, path: str, names: Names, context: ReadContext, purpose: str) -> Batch:
     sheets = _sheets(data, path)
     if not sheets:
         return Batch([], [])
-    return rows_of(sheets[_choose(sheets, path, names, read_options, purpose)], path, names, read_options)
+    return rows_of(sheets[_choose(sheets, path, names, context, purpose)], path, names, context)
 
 
 def _sheets(data: bytes, path: str) -> Sheets:
@@ -143,12 +143,12 @@ def _text(cell: Any) -> str:
     return cell.isoformat() if isinstance(cell, date | time) else str(cell).replace("\r\n", "\n")
 
 
-def _choose(sheets: Sheets, path: str, names: Names, read_options: ReadOptions, purpose: str) -> str:
+def _choose(sheets: Sheets, path: str, names: Names, context: ReadContext, purpose: str) -> str:
     listed = ", ".join(sheets)
-    asked = [name for name in sheets if folded(name) in map(folded, read_options.sheets)]
-    if read_options.sheets and not asked and names.has_fields and (len(sheets) > 1 or purpose == "answers"):
+    asked = [name for name in sheets if folded(name) in map(folded, context.options.sheets)]
+    if context.options.sheets and not asked and names.has_fields and (len(sheets) > 1 or purpose == "answers"):
         raise fault(
-            f"there is no sheet {' or '.join(map(repr, read_options.sheets))}", f"the sheets are: {listed}", path
+            f"there is no sheet {' or '.join(map(repr, context.options.sheets))}", f"the sheets are: {listed}", path
         )
     headers = {name: header for name in asked or sheets if (header := header_of(sheets[name], names))}
     fitting = [name for name in headers if known_names(headers[name], names)] or list(headers)
@@ -160,7 +160,7 @@ def _choose(sheets: Sheets, path: str, names: Names, read_options: ReadOptions, 
         raise fault(message, f"choose one, as in --sheet {fitting[0]!r}", path)
     if len(sheets) > 1 and not asked:
         message = f"the {purpose} were read from the sheet {fitting[0]!r} alone"
-        read_options.notice(Diagnostic(message, f"choose with --sheet; the sheets are: {listed}", path))
+        context.warn(Diagnostic(message, f"choose with --sheet; the sheets are: {listed}", path))
     return fitting[0]
 
 

@@ -11,6 +11,9 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fa
 from markscheme.engine.check.criteria import Criteria
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.program import Program
+from markscheme.files.options import ReadContext, ReadOptions
+from markscheme.files.text import read_text
+from markscheme.suite.field_names import names_in_checks, names_in_prompt
 from markscheme.files.references import References, boundary_of
 from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import Row
@@ -68,17 +71,16 @@ class LoadedSuite:
         folders |= {
             path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, spec.checks)
         }
-        self.references = References([boundary_of(folder) for folder in folders], spec.encoding)
+        options = ReadOptions(spec.encoding, spec.columns, spec.sheets, self._names_in_use)
+        self.references = References([boundary_of(folder) for folder in folders], options)
+        self.mapped_in_cases: set[str] = set()
+        """The fields of `--map` that the cases have, and so the answers need not."""
         self.config = self._load_config()
         self.arms: Mapping[str, Arm] = self.config.arms if self.config else {}
         self.check_files = self._check_files()
         loader = Loader(self.references)
         loader.load(self.check_files, spec.as_of)
         self.files = loader.files
-        read_options = self.references.read_options
-        read_options.columns, read_options.sheets = spec.columns, spec.sheets
-        read_options.check_texts = [file.tree.source.text for file in self.files if not file.in_pack]
-        read_options.prompt_files = lambda: map(self.prompt_file, (None, *self.arms))
         self.lock = self._read_lock() if heed_lock else None
         if self.lock and not loader.faults:
             self.lock.verify_files(self.files, whole=not (spec.as_of or spec.checks), chosen=bool(spec.checks))
@@ -153,6 +155,17 @@ class LoadedSuite:
         code = [self.config.functions, list(self.code.values())] if self.config and self.config.functions else []
         return digest([criteria, list(self.data.values()), self.cases, *code])
 
+    def _names_in_use(self) -> list[str]:
+        """The field names that the prompts and the suite's own checks use, without repeats."""
+        names: list[str] = []
+        for path in dict.fromkeys(map(self.prompt_file, (None, *self.arms))):
+            if path and os.path.isfile(path):
+                names += names_in_prompt(read_text(path, ReadContext(self.references.read_context.options)))
+        for file in self.files:
+            if not file.in_pack:
+                names += names_in_checks(file.tree)
+        return list(dict.fromkeys(names))
+
     def _own_cases_file(self) -> str | None:
         named = self.config.cases if self.config else None
         return self.resolve(named) if named else self.layout.cases_file() if self.layout else None
@@ -160,14 +173,15 @@ class LoadedSuite:
     def _load_cases(
         self, duplicates: bool = False, broken: bool = False
     ) -> tuple[dict[str, Row] | None, list[Diagnostic]]:
-        path, read_options = self.cases_file, self.references.read_options
-        cases = read_cases(path, self.spec.columns, read_options) if path else Cases({}, [], [])
+        path, read_context = self.cases_file, self.references.read_context
+        cases = read_cases(path, self.spec.columns, read_context) if path else Cases({}, [], [], set())
+        self.mapped_in_cases |= cases.mapped_fields
         faults = sorted(cases.broken + cases.duplicates, key=lambda fault: fault.line)
         may_go_on = broken and cases.by_id and not self.lock
         if (cases.broken and not may_go_on) or (cases.duplicates and not duplicates):
             raise MarkschemeError(*faults)
         if self.lock and self.has_own_key:
-            as_written = read_cases(path, {}, read_options) if path and self.spec.columns else cases
+            as_written = read_cases(path, {}, read_context) if path and self.spec.columns else cases
             self.lock.verify_key(as_written.by_id, path)
         return cases.by_id if path else None, faults
 
@@ -203,7 +217,7 @@ class LoadedSuite:
             return None
         from markscheme.suite.config_file import load_config
 
-        return load_config(self.references.confine(self.layout.path(CONFIG)), self.references.read_options)
+        return load_config(self.references.confine(self.layout.path(CONFIG)), self.references.read_context)
 
     def _check_files(self) -> list[str]:
         named = self.spec.checks or [self.resolve(path) for path in getattr(self.config, "checks", None) or ()]
