@@ -306,3 +306,21 @@ def test_a_guess_made_in_a_worker_is_reported(rescore):
         ANY, files, "--answers", "a.csv", "--answers", "b.jsonl", "--answers", "-", "--workers", "2", stdin=GOOD
     )
     assert outcome.report["clean"] == 11 and outcome.out.count("was read as Windows-1252") == 1
+
+
+@pytest.mark.parametrize(
+    "mention",
+    ['because "ticket.orderId must be there"', "# ticket.orderId", "when text != 'ticket[\"orderId\"]'"],
+)
+def test_a_name_in_a_string_or_a_comment_does_not_rename_a_column(rescore, mention):
+    checks = f'check "c" fatal {mention}\n  require text == input.order_id'
+    outcome = rescore(checks, {"a.csv": "Order ID,output\n7,7\n"})
+    assert (outcome.code, outcome.report["clean"]) == (0, 1), outcome.err
+
+
+@pytest.mark.parametrize(
+    "require", ["text == input.orderId", 'text == input["orderId"]', 'text == "7" say "not {input.orderId}"']
+)
+def test_a_column_takes_the_spelling_that_a_check_reads(rescore, require):
+    checks = f'check "c" fatal require {require}\n  require "orderId" in input'
+    assert rescore(checks, {"a.csv": "Order ID,output\n7,7\n"}).code == 0

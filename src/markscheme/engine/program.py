@@ -97,7 +97,7 @@ class Program:
     def example_row(self, example: n.Example) -> Row:
         try:
             path = self.analysis.traces.get(example)
-            row = read_json(path, self.references.read_options) if path else literal(example.trace)
+            row = read_json(path, self.references.read_context) if path else literal(example.trace)
         except NotLiteral:
             row = self._evaluate(example.trace, OBJECT)
         if type(row) is not dict or not row.keys() & {"output", "tool_calls", "steps"}:

@@ -50,9 +50,7 @@ def rows_of(entries: Sequence[Record | Diagnostic], path: str, names: Names, con
         return Batch(list(faults), [fault.line for fault in faults])
     if entries[0].line < header.line and isinstance(entries[0], Record):
         message = "this line was taken as the header, and what stands above it was left out"
-        context.warn(
-            Diagnostic(message, "if that is wrong, put the column names on the first line", path, header.line)
-        )
+        context.warn(Diagnostic(message, "if that is wrong, put the column names on the first line", path, header.line))
     body = [
         entry
         for entry in entries
@@ -72,9 +70,7 @@ def _repeats(record: Record, header: Record) -> bool:
 
 
 class _Table:
-    def __init__(
-        self, header: Record, records: list[Record], path: str, names: Names, context: ReadContext
-    ) -> None:
+    def __init__(self, header: Record, records: list[Record], path: str, names: Names, context: ReadContext) -> None:
         self.path, self.context = path, context
         self.width = len(header.cells)
         self.ragged = len({len(record.cells) for record in records}) > 1
@@ -93,9 +89,7 @@ class _Table:
             if self.needed.intersection(absent):
                 return self._misfit(record, f'add its `{absent[0]}`, or put a cell with a line break in "quotes"')
             message = "some rows have fewer cells than the header; their last columns were read as empty"
-            self.context.warn(
-                Diagnostic(message, "end such a row with a separator for each empty cell", self.path)
-            )
+            self.context.warn(Diagnostic(message, "end such a row with a separator for each empty cell", self.path))
             cells = cells + [""] * self.width
         return {name: cells[at] if name in self.verbatim else _trimmed(cells[at]) for at, name in self.columns}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -10,7 +9,6 @@ from itertools import pairwise
 
 from markscheme.diagnostics import fault
 from markscheme.files.options import ReadContext
-from markscheme.files.text import read_text
 
 FIELDS = (
     *("id", "input", "expected", "group", "holdout", "arm", "model", "repeat", "output", "finish"),

@@ -78,14 +78,14 @@ def _file(path: str, text: str) -> str:
 
 
 def _sources(suite: LoadedSuite) -> Iterator[str]:
-    read_options = suite.references.read_options
+    read_context = suite.references.read_context
     yield "## Config\n"
     config = suite.layout.path(CONFIG) if suite.layout and suite.config else None
-    yield _file(config, read_text(config, read_options)) if config else f"There is no {CONFIG}.\n"
+    yield _file(config, read_text(config, read_context)) if config else f"There is no {CONFIG}.\n"
     systems = (suite.resolve(arm.system_file) for arm in suite.arms.values() if arm.system_file)
     if prompts := dict.fromkeys(filter(None, (*map(suite.prompt_file, suite.arms or [None]), *systems))):
         yield "## Prompts\n"
-        yield from (_file(path, read_text(suite.references.confine(path), read_options)) for path in prompts)
+        yield from (_file(path, read_text(suite.references.confine(path), read_context)) for path in prompts)
     yield "## Criteria\n"
     for file in suite.files:
         path, text = file.tree.source

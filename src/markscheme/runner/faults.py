@@ -14,4 +14,4 @@ def config_path(suite: LoadedSuite) -> str:
 
 def arm_fault(suite: LoadedSuite, name: str, message: str, hint: str, key: str = "") -> MarkschemeError:
     problem = Problem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
-    return MarkschemeError(config_fault(config_path(suite), problem, suite.references.read_options))
+    return MarkschemeError(config_fault(config_path(suite), problem, suite.references.read_context))

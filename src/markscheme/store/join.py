@@ -96,7 +96,7 @@ class Joiner:
         self.cases = suite.cases
         self.cases_file = suite.cases_file
         self.columns: Mapping[str, str] = suite.spec.columns
-        self.mapped_in_cases = suite.references.read_options.mapped_in_cases
+        self.mapped_in_cases = suite.mapped_in_cases
         self.selection = selection
         self.read_diagnostics = read_diagnostics
         self.path = path

@@ -14,7 +14,7 @@ from markscheme.files.detect import ZIP, ending_of, kind_of
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.mapping import found_fields
 from markscheme.files.opening import STDIN, opened, read_whole
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 from markscheme.files.references import is_inside
 from markscheme.files.rows import batches_in
 from markscheme.files.text import decode, read_bytes, wide_encoding
@@ -59,28 +59,28 @@ def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
 
 def batches_of(source: Source, suite: LoadedSuite) -> Iterator[Batch]:
     # A guess travels with its batch, as the file may be read in a worker.
-    read_options = suite.references.read_options.apart()
-    for batch in _batches(source, read_options):
-        yield batch._replace(notices=[*batch.notices, *read_options.notices]) if read_options.notices else batch
-        read_options.notices = []
+    read_context = ReadContext(suite.references.read_context.options)
+    for batch in _batches(source, read_context):
+        yield batch._replace(notices=[*batch.notices, *read_context.warnings]) if read_context.warnings else batch
+        read_context.warnings = []
 
 
-def _batches(source: Source, read_options: ReadOptions) -> Iterator[Batch]:
+def _batches(source: Source, read_context: ReadContext) -> Iterator[Batch]:
     for file in source.raw_files:
-        yield Batch([_raw_answer(file, read_options)], [0], os.path.getsize(file))
+        yield Batch([_raw_answer(file, read_context)], [0], os.path.getsize(file))
     if not source.raw_files:
         with opened(source.path) as content:
-            yield from _answers_in(content, source.path, read_options)
+            yield from _answers_in(content, source.path, read_context)
 
 
-def _answers_in(file: IO[bytes], path: str, read_options: ReadOptions) -> Iterator[Batch]:
+def _answers_in(file: IO[bytes], path: str, read_context: ReadContext) -> Iterator[Batch]:
     if log := _inspect_archive(file, path):
         yield log
         return
-    batches = batches_in(file, path, read_options, "answers")
+    batches = batches_in(file, path, read_context, "answers")
     for first in batches:
         # With `--map output=…`, the user has said how to read the rows.
-        is_mapped = "output" in found_fields(_objects(first.rows[:_DECIDING_ROWS]), read_options.columns)
+        is_mapped = "output" in found_fields(_objects(first.rows[:_DECIDING_ROWS]), read_context.options.columns)
         if not is_mapped and _is_foreign(first.rows):
             from markscheme.store.importers.registry import converted
 
@@ -136,9 +136,9 @@ def id_of(file: str) -> str:
     return stem if ending[1:].isalpha() else name
 
 
-def _raw_answer(file: str, read_options: ReadOptions) -> Row | Diagnostic:
+def _raw_answer(file: str, read_context: ReadContext) -> Row | Diagnostic:
     try:
-        text = decode(read_bytes(file), file, read_options)
+        text = decode(read_bytes(file), file, read_context)
     except MarkschemeError as error:
         return error.diagnostics[0]
     return {"id": id_of(file), **(_response_in(text) or {"output": text})}
@@ -161,15 +161,15 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
         return True
     if ending_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
         return False
-    read_options = suite.references.read_options.apart()
+    read_context = ReadContext(suite.references.read_context.options)
     try:
         with opened(file) as content:
-            rows = _objects(next(_answers_in(content, file, read_options), Batch([], [])).rows)
+            rows = _objects(next(_answers_in(content, file, read_context), Batch([], [])).rows)
     except MarkschemeError:
         return False
     if ending_of(file) == ".json" and len(rows) == 1 and not _is_list_or_log(file, rows[0]):
         return False
-    return any("output" in row for row in rows) or "output" in found_fields(rows, read_options.columns)
+    return any("output" in row for row in rows) or "output" in found_fields(rows, read_context.options.columns)
 
 
 def _is_list_or_log(file: str, row: Row) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from markscheme.diagnostics import Diagnostic, fault
 from markscheme.files.documents import nest
 from markscheme.files.mapping import found_fields, map_row
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 from markscheme.files.rows import read_entries
 from markscheme.model.answer import Row
 
@@ -36,13 +36,14 @@ class Cases(NamedTuple):
     broken: list[Diagnostic]
     duplicates: list[Diagnostic]
     """Of the cases that share an id, the first is kept."""
+    mapped_fields: set[str]
+    """The fields of `--map` whose column the file has."""
 
 
-def read_cases(path: str, columns: Mapping[str, str], read_options: ReadOptions) -> Cases:
-    cases = Cases({}, [], [])
+def read_cases(path: str, columns: Mapping[str, str], read_context: ReadContext) -> Cases:
     lines: dict[str, int] = {}
-    entries = read_entries(path, read_options, "cases")
-    read_options.mapped_in_cases |= found_fields((row for _, row in entries if isinstance(row, dict)), columns)
+    entries = read_entries(path, read_context, "cases")
+    cases = Cases({}, [], [], found_fields((row for _, row in entries if isinstance(row, dict)), columns))
     for number, (line, row) in enumerate(entries, 1):
         if isinstance(row, Diagnostic):
             # A line that does not parse cannot say for sure that it is held out.

@@ -85,7 +85,7 @@ class Loader:
             raise fault("this link leads outside the repository", "keep check files in the repository", path)
         if os.path.isfile(path) and os.path.getsize(path) > MAX_CHECK_FILE_BYTES:
             raise fault(f"this file is past the limit of {MAX_CHECK_FILE_BYTES // 2**20} MB", "split it", path)
-        return read_text(path, self.references.read_options)
+        return read_text(path, self.references.read_context)
 
     def _use(self, use: n.Use, date: str | None) -> None:
         try:

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, did_you_mean, fault
-from markscheme.files.options import ReadOptions
+from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 from markscheme.suite.config import Arm, Budget, Config, Price, Section
 from markscheme.suite.config_rules import Problem, arm_problems
@@ -41,8 +41,8 @@ _KINDS = {
 _MAY_HOLD_A_KEY = re.compile(r"(?i)key|secret|password|authorization|token\b|://\S*@")
 
 
-def load_config(path: str, read_options: ReadOptions | None = None) -> Config:
-    source = Source(path, read_text(path, read_options))
+def load_config(path: str, read_context: ReadContext | None = None) -> Config:
+    source = Source(path, read_text(path, read_context))
     try:
         data = tomllib.loads(source.text)
         problems = list(_odd_values(data, ()))
@@ -62,9 +62,9 @@ def load_config(path: str, read_options: ReadOptions | None = None) -> Config:
     return config
 
 
-def config_fault(path: str, problem: Problem, read_options: ReadOptions) -> Diagnostic:
+def config_fault(path: str, problem: Problem, read_context: ReadContext) -> Diagnostic:
     """A fault that shows only later, placed at its key in the file."""
-    return _placed(Source(path, read_text(path, read_options)), problem)
+    return _placed(Source(path, read_text(path, read_context)), problem)
 
 
 def _placed(source: Source, problem: Problem) -> Diagnostic:

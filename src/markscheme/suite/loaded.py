@@ -12,14 +12,14 @@ from markscheme.engine.check.criteria import Criteria
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.program import Program
 from markscheme.files.options import ReadContext, ReadOptions
-from markscheme.files.text import read_text
-from markscheme.suite.field_names import names_in_checks, names_in_prompt
 from markscheme.files.references import References, boundary_of
+from markscheme.files.text import read_text
 from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import Row
 from markscheme.suite.cases import Cases, name_of, read_cases
 from markscheme.suite.check_files import Loader, date_of, is_date
 from markscheme.suite.digests import digest
+from markscheme.suite.field_names import names_in_checks, names_in_prompt
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites, is_check_file
 from markscheme.syntax.canonical import canonical
 from markscheme.syntax.nodes import Use

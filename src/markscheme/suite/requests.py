@@ -165,12 +165,12 @@ class Requests:
         cases = self.suite.cases_file
         if cases and os.path.realpath(path) == os.path.realpath(cases):
             raise fault("the cases file cannot be part of a prompt", "it holds the answer key", path)
-        return read_text(self.suite.references.confine(path), self.suite.references.read_options)
+        return read_text(self.suite.references.confine(path), self.suite.references.read_context)
 
     def _tools(self, arm: Arm) -> list[dict[str, Any]] | None:
         if not isinstance(arm.tools, str):
             return arm.tools
-        tools = read_json(path := self._confined(arm.tools), self.suite.references.read_options)
+        tools = read_json(path := self._confined(arm.tools), self.suite.references.read_context)
         if type(tools) is not list or any(type(tool) is not dict for tool in tools):
             raise fault("this is not a list of tools", 'write [{"name": …, "description": …, "parameters": …}]', path)
         return tools
@@ -178,7 +178,7 @@ class Requests:
     def _schema(self, arm: Arm) -> dict[str, Any] | None:
         if not isinstance(arm.response_schema, str):
             return arm.response_schema
-        schema = read_json(path := self._confined(arm.response_schema), self.suite.references.read_options)
+        schema = read_json(path := self._confined(arm.response_schema), self.suite.references.read_context)
         if type(schema) is not dict:
             raise fault("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
         return schema
