@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, nearest
-from markscheme.engine.check.reads import EACH, Path, Step, spell, trace
+from markscheme.engine.check.reads import NamedStep, ReadPath, Segment, find_suite_reads, spell_read_path
 from markscheme.engine.functions.registry import GraderFault
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.files.documents import nest
 from markscheme.grading.holdout import is_held_out
 from markscheme.model.answer import Answer, Row
+from markscheme.model.paths import ANY_INDEX
 from markscheme.suite.loaded import LoadedSuite
 
 _OF_THE_CASE = ("input", "expected", "case")
@@ -21,9 +22,9 @@ _MAX_NAMES = 200
 
 def absent_paths(suite: LoadedSuite, answers: Iterable[Answer], reveal: bool = False) -> list[Diagnostic]:
     """A warning for each such path. Reads only as many answers as it takes to find them all."""
-    fields = trace(suite.program).fields
+    fields = find_suite_reads(suite.program.criteria, suite.program.analysis).fields
     unseen = {path for paths in fields.values() for path in paths}
-    beside: dict[Path, set[str]] = {}
+    beside: dict[ReadPath, set[str]] = {}
     for row, case in evidence(suite, answers) if unseen else ():
         values, hidden = Values(row, case), not reveal and is_held_out(suite, row, case)
         for path in list(unseen):
@@ -35,12 +36,12 @@ def absent_paths(suite: LoadedSuite, answers: Iterable[Answer], reveal: bool = F
                     names.update(name for owner in owners for name in _names_in(owner, path[-1]))
         if not unseen:
             return []
-    warnings: dict[Path, Diagnostic] = {}
+    warnings: dict[ReadPath, Diagnostic] = {}
     for node, paths in fields.items():
         # Below a path that is absent itself, there is nothing to look in and nothing more to say.
         if paths <= unseen and (sought := paths.intersection(beside)):
-            path = min(sought, key=spell)
-            message = f"no answer, case or trace has `{spell(path)}`"
+            path = min(sought, key=spell_read_path)
+            message = f"no answer, case or trace has `{spell_read_path(path)}`"
             warnings.setdefault(path, Diagnostic.at(node.span, message, _hint(path, beside[path])))
     return sorted(warnings.values(), key=lambda warning: (warning.path, warning.line, warning.column))
 
@@ -55,16 +56,17 @@ def evidence(suite: LoadedSuite, answers: Iterable[Answer]) -> Iterator[tuple[Ro
     yield from ((None, case) for case in (suite.cases or {}).values())
 
 
-def _hint(path: Path, names: set[str]) -> str:
+def _hint(path: ReadPath, names: set[str]) -> str:
     last = path[-1]
-    if close := nearest(last[0] if isinstance(last, tuple) else str(last), names):
-        return f"did you mean `{spell((*path[:-1], (close,) if isinstance(last, tuple) else close))}`?"
+    if close := nearest(last.name if isinstance(last, NamedStep) else str(last), names):
+        segment = NamedStep(close) if isinstance(last, NamedStep) else close
+        return f"did you mean `{spell_read_path((*path[:-1], segment))}`?"
     there = f"there is only {', '.join(name[:40] for name in sorted(names)[:8])}; " if 0 < len(names) <= 8 else ""
     return f"{there}if it rightly never occurs, give the check an example that has it"
 
 
-def _names_in(owner: Any, step: Step) -> Iterable[str]:
-    if isinstance(step, tuple):
+def _names_in(owner: Any, step: Segment) -> Iterable[str]:
+    if isinstance(step, NamedStep):
         return (item["name"] for item in owner if type(item.get("name")) is str)
     return owner if type(owner) is dict else ()
 
@@ -72,16 +74,16 @@ def _names_in(owner: Any, step: Step) -> Iterable[str]:
 class Values:
     """What one answer and its case hold at a path. With no row, there is only the case."""
 
-    def __init__(self, row: Row | None, case: Row, tables: Mapping[Step, Any] = {}) -> None:
+    def __init__(self, row: Row | None, case: Row, tables: Mapping[Segment, Any] = {}) -> None:
         self.subject = EvalContext({} if row is None else row, case)
         self.has_answer = row is not None
-        self._known: dict[Path, list[Any]] = {(root,): [rows] for root, rows in tables.items()}
+        self._known: dict[ReadPath, list[Any]] = {(root,): [rows] for root, rows in tables.items()}
         self._tables = tables
 
-    def is_table(self, path: Path) -> bool:
+    def is_table(self, path: ReadPath) -> bool:
         return path[0] in self._tables
 
-    def at(self, path: Path) -> list[Any]:
+    def at(self, path: ReadPath) -> list[Any]:
         if path not in self._known:
             if path[1:]:
                 self._known[path] = [value for owner in self.at(path[:-1]) for value in _below(owner, path[-1])]
@@ -89,7 +91,7 @@ class Values:
                 self._known[path] = self._root(path[0]) if self.has_answer or path[0] in _OF_THE_CASE else []
         return self._known[path]
 
-    def _root(self, name: Step) -> list[Any]:
+    def _root(self, name: Segment) -> list[Any]:
         subject = self.subject
         if name == "output":
             return [subject.read().value] if subject.read().readable else []
@@ -101,9 +103,9 @@ class Values:
             return []
 
 
-def _below(owner: Any, step: Step) -> Iterable[Any]:
-    if isinstance(step, tuple):
-        return [item for item in owner if item.get("name") == step[0]]
-    if step == EACH:
+def _below(owner: Any, step: Segment) -> Iterable[Any]:
+    if isinstance(step, NamedStep):
+        return [item for item in owner if item.get("name") == step.name]
+    if step == ANY_INDEX:
         return owner if type(owner) is list else owner.values() if type(owner) is dict else ()
     return [owner[step]] if type(owner) is dict and step in owner else ()

@@ -7,7 +7,7 @@ from typing import Any
 
 from markscheme.diagnostics import Diagnostic
 from markscheme.engine.check.analysis import Analysis, NotLiteral, literal
-from markscheme.engine.check.reads import COMPUTED, LISTED, Link, Paths, trace
+from markscheme.engine.check.reads import COLLECTED, COMPUTED, Comparison, ReadPaths, find_suite_reads
 from markscheme.engine.explain.display import source
 from markscheme.engine.runtime.values import ABSENT, KIND_OF_TYPE, NULL, NUMBER, OBJECT, STRING
 from markscheme.lint.absent_paths import Values, evidence
@@ -24,10 +24,10 @@ def mismatched_kinds(suite: LoadedSuite, answers: Iterable[Answer]) -> list[Diag
 
     It stops at the first answer that clears them all, which is usually the first.
     """
-    traced, analysis = trace(suite.program), suite.program.analysis
+    traced, analysis = find_suite_reads(suite.program.criteria, suite.program.analysis), suite.program.analysis
     tables = Values(None, {}, traced.tables)
     watched = {}
-    for link in traced.links:
+    for link in traced.comparisons:
         left = _Side(link.left, link.left_paths, False, analysis, tables)
         right = _Side(link.right, link.right_paths, link.operator in _MEMBERSHIP, analysis, tables)
         if _may_mismatch(left, right):
@@ -50,7 +50,7 @@ def words_sought_in_keys(suite: LoadedSuite, answers: Iterable[Answer]) -> Itera
     origin = suite.program.analysis.origin
     sought = {
         link: word.value
-        for link in trace(suite.program).links
+        for link in find_suite_reads(suite.program.criteria, suite.program.analysis).comparisons
         if link.operator in _MEMBERSHIP and link.right_paths == _OUTPUT
         if isinstance(word := origin(link.left), n.Literal) and type(word.value) is str
     }
@@ -72,9 +72,9 @@ def words_sought_in_keys(suite: LoadedSuite, answers: Iterable[Answer]) -> Itera
 class _Side:
     """The kinds that one side has had so far. On the right of `in`, those of its items."""
 
-    def __init__(self, node: n.Expr, paths: Paths, by_item: bool, analysis: Analysis, tables: Values) -> None:
+    def __init__(self, node: n.Expr, paths: ReadPaths, by_item: bool, analysis: Analysis, tables: Values) -> None:
         self.by_item = by_item
-        self.paths: Paths = frozenset()
+        self.paths: ReadPaths = frozenset()
         self.kinds = 0
         known = analysis.kinds.get(node, 0) & ~(ABSENT | NULL)
         try:
@@ -91,7 +91,7 @@ class _Side:
 
     def see(self, values: Values) -> None:
         for path in self.paths:
-            if path[-1] != LISTED:
+            if path[-1] != COLLECTED:
                 self._note(values.at(path), self.by_item)
             else:
                 self._note([values.at(path[:-1])], self.by_item)
@@ -116,7 +116,7 @@ def _answers_or_else_examples(suite: LoadedSuite, answers: Iterable[Answer]) -> 
     yield from evidence(suite, ()) if answer is None else ()
 
 
-def _mismatch(link: Link, left_kinds: int) -> Diagnostic:
+def _mismatch(link: Comparison, left_kinds: int) -> Diagnostic:
     left, right = source(link.left), source(link.right)
     if link.operator in _MEMBERSHIP:
         kind, items = ("number", "strings") if left_kinds == NUMBER else ("string", "numbers")

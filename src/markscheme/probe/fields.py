@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from markscheme.engine.runtime.values import identity, is_empty
-from markscheme.model.paths import JsonPath
-from markscheme.probe.paths import is_container, last_name, pattern_of
+from markscheme.model.paths import JsonPath, pattern_of
+from markscheme.probe.paths import is_container, last_name
 from markscheme.probe.seeds import Seed
 
 ID, AMOUNT, LABEL, STRUCTURE, PROSE = ROLES = ("id", "amount", "label", "structure", "prose")  # as they are ranked

@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from random import Random
 from typing import NamedTuple
 
+from markscheme.engine.check.reads import CheckReads
 from markscheme.engine.program import Program
 from markscheme.model.answer import Row
 from markscheme.model.paths import JsonPath
 from markscheme.probe.fields import Field, Place
 from markscheme.probe.mutations import Damage, Mutator
-from markscheme.probe.reach import Reach
+from markscheme.probe.paths import CALLS, OUTPUT, TEXT
 from markscheme.probe.seeds import Outcome, Seed
 
 
@@ -46,9 +47,9 @@ class Trials:
 
 
 class MutationRunner:
-    def __init__(self, program: Program, reaches: Mapping[str, Reach], fields: Mapping[JsonPath, Field]) -> None:
+    def __init__(self, program: Program, reads: Mapping[str, CheckReads], fields: Mapping[JsonPath, Field]) -> None:
         self.program = program
-        self.reaches = reaches
+        self.reads = reads
         self.fields = fields
         self._baselines: dict[tuple[Seed, str | int], Outcome] = {}
 
@@ -92,6 +93,17 @@ class MutationRunner:
             return False
         lacking = {"input", "expected", "case"} - specimen.given.keys()
         return any(
-            reach.may_see(place.path) and (name in before.troubled or bool(reach.roots & lacking))
-            for name, reach in self.reaches.items()
+            _may_see(reads, place.path) and (name in before.troubled or bool(reads.roots & lacking))
+            for name, reads in self.reads.items()
         )
+
+
+def _may_see(reads: CheckReads, path: JsonPath) -> bool:
+    """Whether a check that reads this much could notice a change at `path`."""
+    if path[0] == CALLS:
+        return reads.touches("answer", "tool_calls")
+    if reads.roots & {TEXT, "steps"} or reads.touches("answer", "raw") or reads.touches("answer", "values"):
+        return True
+    if path[0] == TEXT or len(path) == 1:
+        return path[0] in reads.roots
+    return reads.touches(OUTPUT, path[1])

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from markscheme.engine.runtime.values import MISSING, is_empty
 from markscheme.extraction.strict import dumps
-from markscheme.model.paths import JsonPath
+from markscheme.model.paths import ANY_INDEX, JsonPath
 from markscheme.probe.equivalence import alike, input_allows, key_allows_both, key_prefers, same_question, stands_in
 from markscheme.probe.fields import AMOUNT, ID, LABEL, PROSE, Field, Place
-from markscheme.probe.paths import CALLS, EACH, TEXT, is_container, replaced, walk
+from markscheme.probe.paths import CALLS, TEXT, is_container, replaced, walk
 from markscheme.probe.text_edits import (
     NUMERAL,
     key_words,
@@ -45,7 +45,7 @@ class Mutator:
 
     def __init__(self, field: Field, fields: Mapping[JsonPath, Field], random: Random) -> None:
         self.field = field
-        self.items = fields.get((*field.pattern, EACH))
+        self.items = fields.get((*field.pattern, ANY_INDEX))
         self.random = random
 
     def damage(self, place: Place) -> Iterator[Damage]:

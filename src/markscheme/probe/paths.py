@@ -10,23 +10,14 @@ from typing import Any
 
 from markscheme.diagnostics import Diagnostic, did_you_mean
 from markscheme.engine.runtime.values import MISSING
-from markscheme.model.paths import JsonPath, spell_path
+from markscheme.model.paths import JsonPath, spell_pattern
 from markscheme.syntax.nodes import Exempt
 
 OUTPUT, TEXT, CALLS = "output", "text", "answer.tool_calls"
-EACH = -1  # in a pattern, any index
 
 _MAX_PLACES = 400
 _MAX_ITEMS = 25
 _DEEPEST = 12
-
-
-def pattern_of(path: JsonPath) -> JsonPath:
-    return tuple(EACH if type(step) is int else step for step in path)
-
-
-def spell(path: JsonPath) -> str:
-    return str(path[0]) + "".join("[*]" if step == EACH else spell_path((step,), "") for step in path[1:])
 
 
 def last_name(path: JsonPath) -> str:
@@ -72,7 +63,7 @@ class Exemptions:
         self.used: set[Exempt] = set()
 
     def covers(self, path: JsonPath) -> bool:
-        matching = [statement for statement, shape in self.shapes.items() if shape.match(spell(path))]
+        matching = [statement for statement, shape in self.shapes.items() if shape.match(spell_pattern(path))]
         self.used.update(matching)
         return bool(matching)
 

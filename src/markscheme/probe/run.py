@@ -9,13 +9,13 @@ from random import Random
 from typing import Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault, plural
+from markscheme.engine.check.reads import find_check_reads
 from markscheme.grading.options import GradingOptions
-from markscheme.model.paths import JsonPath
+from markscheme.model.paths import JsonPath, spell_pattern
 from markscheme.probe.fields import ROLES, Field, Place, fields_of
 from markscheme.probe.mutation_runner import Miss, MutationRunner, Trials, by_kind
 from markscheme.probe.mutations import OF_SHAPE
-from markscheme.probe.paths import Exemptions, spell
-from markscheme.probe.reach import reach_of
+from markscheme.probe.paths import Exemptions
 from markscheme.probe.results import BlindSpot, Change, Coverage, Flipped, Probe, Unnoticed
 from markscheme.probe.rewrites import Flip, respelling_flips, rewrite_flips
 from markscheme.probe.sampling import gather, sample
@@ -45,8 +45,8 @@ class _Prober:
         self.program = program = suite.program
         self.reveal = options.reveal
         self.seed = seed
-        self.reaches = {check.name: reach_of(check.node, program.analysis) for check in program.checks}
-        self.material = gather(suite, options, any(reach.reads_json for reach in self.reaches.values()))
+        self.reads = {check.name: find_check_reads(check.node, program.analysis) for check in program.checks}
+        self.material = gather(suite, options, any(reads.reads_json for reads in self.reads.values()))
         self.probed = sample(self.material.clean, self._random("clean"))
         self.specimens = self.probed + self.material.examples
         self.fields = fields_of(self.specimens)
@@ -56,8 +56,8 @@ class _Prober:
         """The paths that the limits left out."""
 
     def run(self) -> Probe:
-        targets, bench = self._targets(), MutationRunner(self.program, self.reaches, self.fields)
-        attempts = [bench.run(field, places, self._random(spell(field.pattern))) for field, places in targets]
+        targets, bench = self._targets(), MutationRunner(self.program, self.reads, self.fields)
+        attempts = [bench.run(field, places, self._random(spell_pattern(field.pattern))) for field, places in targets]
         decided = sorted((trials for trials in attempts if trials.tried), key=_rank)
         if not (decided or self.exemptions.used):
             hint = "store a clean answer, or write an `allows` example with all that the checks read"
@@ -79,7 +79,7 @@ class _Prober:
             advice=[flipped for field, places in targets for flipped in self._advice(field, places)],
             coverage=list(map(self._coverage, decided)),
             exempt=[(e.path, e.reason) for e in self.program.criteria.exemptions if e in self.exemptions.used],
-            wording_checks=[name for name, reach in self.reaches.items() if reach.sees_wording],
+            wording_checks=[name for name, reads in self.reads.items() if reads.sees_wording],
             warnings=[*self.material.warnings, *self._warnings(attempts)],
         )
 
@@ -98,7 +98,7 @@ class _Prober:
             if places and (room <= 0 or len(targets) == _MAX_FIELDS):
                 self.unprobed += 1
             elif places:
-                chosen = self._random(spell(field.pattern)).sample(range(len(places)), min(quota, len(places)))
+                chosen = self._random(spell_pattern(field.pattern)).sample(range(len(places)), min(quota, len(places)))
                 share = room // min(len(fields) - done, _MAX_FIELDS)
                 totals = accumulate(places[at].specimen.weight for at in chosen)
                 chosen = chosen[: max(1, sum(total <= share for total in totals))]
@@ -107,7 +107,7 @@ class _Prober:
         return targets
 
     def _rewrite(self) -> tuple[int, list[Flip]]:
-        checks = [check for check in self.program.checks if not self.reaches[check.name].sees_wording]
+        checks = [check for check in self.program.checks if not self.reads[check.name].sees_wording]
         failing = sample(self.material.failing, self._random("failing"))
         return rewrite_flips(self.program.only(checks), self.specimens + failing) if checks else (0, [])
 
@@ -139,14 +139,16 @@ class _Prober:
             remedy.suggestion,
             remedy.suspicion,
             tuple(dict.fromkeys(miss.damage.kind for miss in remedy.left)),
-            f'exempt {name} because "…"' if remedy.left and name == spell(field.pattern) else "",
+            f'exempt {name} because "…"' if remedy.left and name == spell_pattern(field.pattern) else "",
             search,
         )
 
     def _unnoticed(self, misses: list[Miss], tried: int) -> Unnoticed:
         miss = min(misses, key=lambda miss: self._preference(miss.place.specimen))
         (specimen, path, before), damage = miss.place, miss.damage
-        change = self._change(damage.kind, len(misses), specimen, spell(path), before, damage.value, damage.item)
+        change = self._change(
+            damage.kind, len(misses), specimen, spell_pattern(path), before, damage.value, damage.item
+        )
         return Unnoticed(change, tried, tuple(sorted({check for miss in misses for check in miss.erred})))
 
     def _change(self, kind: str, times: int, specimen: Seed, *content: Any) -> Change:
@@ -158,7 +160,7 @@ class _Prober:
         return Coverage(self._name(trials.field.pattern), tried, tried - len(trials.misses), checks)
 
     def _warnings(self, attempts: list[Trials]) -> Iterator[Diagnostic]:
-        yield from self.exemptions.idle(list(map(spell, self.shown_fields)))
+        yield from self.exemptions.idle(list(map(spell_pattern, self.shown_fields)))
         if unjudged := [self._name(t.field.pattern) for t in attempts if t.undecided.keys() - t.tried.keys()]:
             hint = "it was done only to examples that lack what a check needs; complete one, or store a clean answer"
             yield Diagnostic(f"some damage to {', '.join(unjudged[:5])} could not be judged", hint)
@@ -183,7 +185,7 @@ class _Prober:
         known = len(pattern)
         while known > 1 and pattern[:known] not in self.shown_fields:
             known -= 1
-        return spell(pattern[:known]) + ("" if known == len(pattern) else ".(held out)")
+        return spell_pattern(pattern[:known]) + ("" if known == len(pattern) else ".(held out)")
 
     @cached_property
     def _adviser(self) -> CheckSuggester:
@@ -194,4 +196,4 @@ def _rank(trials: Trials) -> tuple[int, bool, float, str]:
     """Ids, amounts and labels before prose; then wrong values before wrong shapes; then the widest gap."""
     only_shape = all(miss.damage.kind in OF_SHAPE for miss in trials.misses)
     share = len(trials.misses) / trials.tried.total()
-    return ROLES.index(trials.field.role), only_shape, -share, spell(trials.field.pattern)
+    return ROLES.index(trials.field.role), only_shape, -share, spell_pattern(trials.field.pattern)

@@ -16,9 +16,9 @@ from markscheme.engine.runtime.values import MISSING
 from markscheme.extraction.strict import dumps
 from markscheme.files.documents import nest
 from markscheme.model.answer import Row
-from markscheme.model.paths import JsonPath
+from markscheme.model.paths import JsonPath, pattern_of
 from markscheme.model.reading import Reading
-from markscheme.probe.paths import CALLS, OUTPUT, TEXT, is_container, pattern_of, replaced, walk
+from markscheme.probe.paths import CALLS, OUTPUT, TEXT, is_container, replaced, walk
 from markscheme.suite.cases import is_marked
 
 _LAYOUTS: tuple[dict[str, Any], ...] = ({}, {"separators": (",", ":")}, {"indent": 2}, {"indent": 4})

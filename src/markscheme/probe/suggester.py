@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from markscheme.diagnostics import MarkschemeError, Source
 from markscheme.engine.check.criteria import Criteria, DatedStatement
 from markscheme.engine.program import Program
-from markscheme.model.paths import JsonPath
+from markscheme.model.paths import ANY_INDEX, JsonPath, spell_pattern
 from markscheme.probe.fields import AMOUNT, ID, Field
 from markscheme.probe.mutation_runner import Miss, by_kind
-from markscheme.probe.paths import CALLS, EACH, OUTPUT, TEXT, last_name, spell
+from markscheme.probe.paths import CALLS, OUTPUT, TEXT, last_name
 from markscheme.probe.results import Suggestion, Suspicion
 from markscheme.probe.sampling import Material
 from markscheme.probe.seeds import Seed, outcome_of, write_json
@@ -137,11 +137,13 @@ class CheckSuggester:
             return None
 
     def _named_check(self, field: Field, group: list[Candidate]) -> str:
-        subject = {CALLS: "what is called", TEXT: "the text"}.get(spell(field.pattern), last_name(field.pattern))
-        base = f"{'each of ' * (field.pattern[-1] == EACH)}{subject} {group[0].claim}"
-        name = next(name for name in _names(base, spell(field.pattern), group[0]) if name not in self.names)
+        subject = {CALLS: "what is called", TEXT: "the text"}.get(
+            spell_pattern(field.pattern), last_name(field.pattern)
+        )
+        base = f"{'each of ' * (field.pattern[-1] == ANY_INDEX)}{subject} {group[0].claim}"
+        name = next(name for name in _names(base, spell_pattern(field.pattern), group[0]) if name not in self.names)
         self.names.add(name)
-        because = f"a wrong {spell(field.pattern)} would otherwise pass"
+        because = f"a wrong {spell_pattern(field.pattern)} would otherwise pass"
         return check_text(name, "fatal" if field.role in (ID, AMOUNT) else "missed", group, because)
 
     def _with_example(self, check: str, misses: Sequence[Miss]) -> str:

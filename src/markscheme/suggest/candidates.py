@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from markscheme.engine.runtime.values import identity, is_empty
 from markscheme.model.answer import Row
-from markscheme.model.paths import JsonPath, spell_path
+from markscheme.model.paths import ANY_INDEX, JsonPath, pattern_of, spell_path, spell_pattern
 from markscheme.probe.equivalence import alike, stands_in
 from markscheme.probe.fields import ID, LABEL, Field, Place
-from markscheme.probe.paths import CALLS, EACH, OUTPUT, TEXT, is_container, last_name, pattern_of, spell
+from markscheme.probe.paths import CALLS, OUTPUT, TEXT, is_container, last_name
 from markscheme.probe.seeds import write_json
 
 FROM_INPUT, FROM_KEY = "comes from the input", "agrees with the key"
@@ -42,7 +42,7 @@ class Proposer:
     def candidates(self, pattern: JsonPath) -> list[Candidate]:
         found = list(self._of(pattern))
         # An invented item is caught by what is known about the items.
-        below = [other for other in self.fields if other[: len(pattern) + 1] == (*pattern, EACH)]
+        below = [other for other in self.fields if other[: len(pattern) + 1] == (*pattern, ANY_INDEX)]
         for other in [other for other in below if len(other) <= len(pattern) + 3][:_MAX_CHILDREN]:
             found += [candidate for candidate in self._of(other) if candidate.claim != _WELL_FORMED]
         return list(dict.fromkeys(found))
@@ -57,17 +57,17 @@ class Proposer:
             yield from (Candidate(heads, claim, condition) for heads in scopes)
         # Where some clean answers do without the field, it can still be checked when it is there.
         present = f"when ({subject} ?? null) != null" if pattern[0] != TEXT else "when text is not empty"
-        lenient = _loops(pattern, lenient=True)[0] + (() if pattern[-1] == EACH else (present,))
+        lenient = _loops(pattern, lenient=True)[0] + (() if pattern[-1] == ANY_INDEX else (present,))
         yield from (Candidate(lenient, *claim) for claim in claims)
         if pattern[0] == OUTPUT and pattern[1:] and len(self.fields[OUTPUT,].types) > 1:
-            shaped = f"when output is {'list' if pattern[1] == EACH else 'object'}"
+            shaped = f"when output is {'list' if pattern[1] == ANY_INDEX else 'object'}"
             yield from (Candidate((shaped, *lenient), *claim) for claim in claims)
 
     def _narrowed(self, field: Field, loops: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
         """Heads that choose the items that have this field, by a label such as a status or a tool's name."""
-        if EACH not in field.pattern[:-1]:
+        if ANY_INDEX not in field.pattern[:-1]:
             return
-        depth = len(field.pattern) - field.pattern[::-1].index(EACH)
+        depth = len(field.pattern) - field.pattern[::-1].index(ANY_INDEX)
         owners = {(place.specimen, place.path[:depth]) for place in field.places}
         for pattern, sibling in self.fields.items():
             if pattern[:-1] == field.pattern[:depth] and sibling is not field and sibling.role == LABEL:
@@ -79,7 +79,7 @@ class Proposer:
         if list in field.types:
             yield from self._about_list(field, subject)
         else:
-            copied = [(FROM_INPUT, f"{subject} appears in {spell(path)}") for path in _inputs_holding(field)]
+            copied = [(FROM_INPUT, f"{subject} appears in {spell_pattern(path)}") for path in _inputs_holding(field)]
             keyed = list(self._against_case(field, subject))
             yield from copied + keyed if field.role == ID else keyed + copied
             yield from self._known_values(field, subject)
@@ -89,8 +89,8 @@ class Proposer:
 
     def _against_case(self, field: Field, subject: str) -> Iterator[Claim]:
         for path in _sources(field, lambda place, other: alike(place.value, other)):
-            claim, source = FROM_INPUT if path[0] == "input" else FROM_KEY, spell(path)
-            if EACH in path:
+            claim, source = FROM_INPUT if path[0] == "input" else FROM_KEY, spell_pattern(path)
+            if ANY_INDEX in path:
                 yield from ((claim, condition) for condition in self._paired(field.pattern, path))
                 yield claim, f"{subject} in {_column(path)}"
                 continue
@@ -103,7 +103,7 @@ class Proposer:
 
     def _paired(self, pattern: JsonPath, source: JsonPath) -> Iterator[str]:
         """The key has an item that agrees on this field and on a sibling, such as a quantity and its product."""
-        if source.count(EACH) != 1 or source[-2] != EACH or source[-1] == EACH:
+        if source.count(ANY_INDEX) != 1 or source[-2] != ANY_INDEX or source[-1] == ANY_INDEX:
             return
         for other, sibling in self.fields.items():
             if other[:-1] == pattern[:-1] and other != pattern and sibling.role in (ID, LABEL):
@@ -111,7 +111,7 @@ class Proposer:
                     if path[:-1] == source[:-1] and path != source:
                         pairs = ((path, other), (source, pattern))
                         same = " and ".join(f"{spell_path(a[-1:], 'want')} == {_loops(b)[1]}" for a, b in pairs)
-                        yield f"any({same} for want in {spell(source[:-2])})"
+                        yield f"any({same} for want in {spell_pattern(source[:-2])})"
 
     def _known_values(self, field: Field, subject: str) -> Iterator[Claim]:
         values = {identity(value) for value in field.values}
@@ -126,7 +126,7 @@ class Proposer:
 
     def _about_list(self, field: Field, subject: str) -> Iterator[Claim]:
         lists = _sources(field, lambda place, other: type(other) is type(place.value) is list, key_only=True)
-        for source in (spell(path) for path in lists if EACH not in path):
+        for source in (spell_pattern(path) for path in lists if ANY_INDEX not in path):
             yield FROM_KEY, f"without({subject}, {source}) + without({source}, {subject}) == []"
             if field.pattern == (CALLS,):
                 yield FROM_KEY, f"[call.name for call in {subject}] == {source}"
@@ -140,8 +140,8 @@ class Proposer:
 
     def _about_text(self, field: Field) -> Iterator[Claim]:
         for path in _sources(field, lambda place, other: stands_in(other, place.value)):
-            claim, source = "repeats the input" if path[0] == "input" else FROM_KEY, spell(path)
-            if EACH in path:
+            claim, source = "repeats the input" if path[0] == "input" else FROM_KEY, spell_pattern(path)
+            if ANY_INDEX in path:
                 yield claim, f"all(want appears in text for want in {_column(path)})"
                 yield claim, f"any(want appears in text for want in {_column(path)})"
                 continue
@@ -150,17 +150,17 @@ class Proposer:
             yield claim, f"{source} appears in text"
             yield claim, f"number({source}) appears in text"
         for path in _sources(field, lambda _, other: type(other) is str):
-            if path[0] == "input" and EACH not in path:
-                yield FROM_INPUT, f"trim(text) appears in {spell(path)}"
-                yield FROM_INPUT, f"all(n appears in {spell(path)} for n in numbers(text))"
-                yield FROM_INPUT, rf'all(id appears in {spell(path)} for id in findall(text, r"\d{{4,}}"))'
+            if path[0] == "input" and ANY_INDEX not in path:
+                yield FROM_INPUT, f"trim(text) appears in {spell_pattern(path)}"
+                yield FROM_INPUT, f"all(n appears in {spell_pattern(path)} for n in numbers(text))"
+                yield FROM_INPUT, rf'all(id appears in {spell_pattern(path)} for id in findall(text, r"\d{{4,}}"))'
         yield from self._known_values(field, "trim(text)")
         yield "is not blank", "text is not empty"
 
 
 def _inputs_holding(field: Field) -> list[JsonPath]:
     found = _sources(field, lambda place, other: type(other) is str and stands_in(place.value, other))
-    return [path for path in found if path[0] == "input" and EACH not in path]
+    return [path for path in found if path[0] == "input" and ANY_INDEX not in path]
 
 
 def _sources(field: Field, fits: Callable[[Place, Any], bool], key_only: bool = False) -> list[JsonPath]:
@@ -182,7 +182,7 @@ def _loops(pattern: JsonPath, lenient: bool = False) -> tuple[tuple[str, ...], s
     heads: list[str] = []
     subject, taken = str(pattern[0]), {OUTPUT, TEXT, "answer", "step", "input", "case", "want", "row", "key", "value"}
     for at, step in enumerate(pattern[1:], 1):
-        if step != EACH:
+        if step != ANY_INDEX:
             subject = spell_path((step,), subject)
             continue
         name = _item_name(last_name(pattern[:at]))
@@ -202,13 +202,13 @@ def _item_name(plural: str) -> str:
 
 def _column(path: JsonPath) -> str:
     """An expression for all the values at a pattern of the case."""
-    if path[-1] == EACH and path.count(EACH) == 1:
-        return spell(path[:-1])
+    if path[-1] == ANY_INDEX and path.count(ANY_INDEX) == 1:
+        return spell_pattern(path[:-1])
     clauses: list[str] = []
     subject = str(path[0])
     for step in path[1:]:
-        if step == EACH:
+        if step == ANY_INDEX:
             name = f"want{len(clauses) or ''}"
             clauses.append(f"for {name} in {subject}")
-        subject = name if step == EACH else spell_path((step,), subject)
+        subject = name if step == ANY_INDEX else spell_path((step,), subject)
     return f"[{subject} {' '.join(clauses)}]"

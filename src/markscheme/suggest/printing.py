@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from markscheme.model.paths import spell_pattern
 from markscheme.probe.mutation_runner import Miss
-from markscheme.probe.paths import CALLS, OUTPUT, is_container, spell
+from markscheme.probe.paths import CALLS, OUTPUT, is_container
 from markscheme.probe.seeds import Seed, write_json
 from markscheme.suggest.candidates import Candidate
 
@@ -41,7 +42,7 @@ def _named_in(check: str, value: Any) -> Any:
         return [_named_in(check, item) for item in value]
     if type(value) is not dict:
         return value
-    named = {key: part for key, part in value.items() if spell(("", key)) in check}
+    named = {key: part for key, part in value.items() if spell_pattern(("", key)) in check}
     return {key: _named_in(check, part) for key, part in named.items()} if named else value
 
 

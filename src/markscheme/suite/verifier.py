@@ -6,20 +6,16 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.engine.check.analysis import Analysis
-from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criterion
+from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE
+from markscheme.engine.check.reads import find_check_reads
 from markscheme.model.answer import Row
 from markscheme.model.finding import Finding
 from markscheme.suite.loaded import LoadedSuite
-from markscheme.syntax import nodes as n
 
 MAX_FEEDBACK_BYTES = 8000
 
 _MAX_FINDINGS_TOLD = 20
 _LONGEST_LINE = 1000
-
-# `case` counts, as a key may sit under any of its fields.
-_KEY_ROOTS = ("expected", "case")
 
 
 class Verification(NamedTuple):
@@ -62,7 +58,12 @@ class Verifier:
 
 def keyed_checks(suite: LoadedSuite) -> tuple[str, ...]:
     """The names of the checks that need the answer key."""
-    return tuple(check.name for check in suite.program.checks if _needs_key(check, suite.program.analysis))
+    program = suite.program
+    return tuple(
+        check.name
+        for check in program.checks
+        if find_check_reads(check.node, program.analysis, with_messages=True).needs_answer_key
+    )
 
 
 def feedback(findings: Sequence[Finding]) -> str:
@@ -82,23 +83,3 @@ def describe(finding: Finding) -> str:
     # The details of these two are advice for whoever writes the prompt.
     details = () if finding.check in (CUT_OFF, UNREADABLE) else finding.details
     return "; ".join((finding.message, *details))
-
-
-def _needs_key(check: Criterion, analysis: Analysis) -> bool:
-    """Whether any part of a check but its examples reaches the key, directly or through `let`s."""
-    pending = [part for part in check.node.children() if not isinstance(part, n.Example)]
-    seen: set[n.Let] = set()
-    while pending:
-        for node in pending.pop().walk():
-            if isinstance(node, n.Expr) and _is_key(node, analysis):
-                return True
-            if isinstance(node, n.Name) and isinstance(let := analysis.bindings.get(node), n.Let) and let not in seen:
-                seen.add(let)
-                pending.append(let.value)
-    return False
-
-
-def _is_key(node: n.Expr, analysis: Analysis) -> bool:
-    if isinstance(node, n.Call) and type(rows := analysis.prepared.get(node)) is list:  # a `table`, perhaps of cases
-        return any(column.partition(".")[0] == "expected" for row in rows if type(row) is dict for column in row)
-    return analysis.root(node) in _KEY_ROOTS
