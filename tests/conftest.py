@@ -66,3 +66,17 @@ def golden(request):
         assert text == path.read_bytes().decode(), "if the change is meant, run pytest --update-golden"
 
     return compare
+
+
+@pytest.fixture
+def rescore_files(tmp_path):
+    """`rescore_files(checks, files, *flags)` grades the first of the files, in a repository of its own."""
+
+    def run(checks, files, *flags, stdin=""):
+        repo = write_files(tmp_path / "repo", {".git/config": "token = SECRET\n", "my.checks": checks, **files})
+        answers = [] if "--answers" in flags else ["--answers", next(iter(files))]
+        return run_grade(
+            "--rescore", "--checks", "my.checks", *answers, *flags, "--format", "json", cwd=repo, stdin=stdin
+        )
+
+    return run

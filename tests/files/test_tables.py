@@ -86,8 +86,8 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_same_result_whatever_the_file_is_named(rescore, form):
-    outcome = rescore(CHECKS, {"saved": FORMS[form]})
+def test_every_form_gives_the_same_result_whatever_the_file_is_named(rescore_files, form):
+    outcome = rescore_files(CHECKS, {"saved": FORMS[form]})
     assert (outcome.code, outcome.report["answers"]) == (1, 2), outcome.err
     assert found(outcome) == [("010", 1, "grounded"), ("010", 1, "cheap")]
 
@@ -108,65 +108,65 @@ def test_damage_to_any_form_is_a_fault_and_never_a_crash(tmp_path):
     assert refused > 50
 
 
-def test_parquet(rescore):
+def test_parquet(rescore_files):
     arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     parquet.write_table(arrow.Table.from_pylist(OBJECTS), data := io.BytesIO())
-    assert found(rescore(CHECKS, {"saved": data.getvalue()})) == [("010", 1, "grounded"), ("010", 1, "cheap")]
+    assert found(rescore_files(CHECKS, {"saved": data.getvalue()})) == [("010", 1, "grounded"), ("010", 1, "cheap")]
 
 
-def test_standard_input_holds_answers_or_cases_but_not_both(rescore, write):
-    assert rescore(CHECKS, {}, "--answers", "-", stdin=delimited()).report["answers"] == 2
+def test_standard_input_holds_answers_or_cases_but_not_both(rescore_files, write):
+    assert rescore_files(CHECKS, {}, "--answers", "-", stdin=delimited()).report["answers"] == 2
     answers = {"a.jsonl": [{"id": "007", "output": "ok"}]}
-    assert rescore(ANY, answers, "--cases", "-", stdin="id,input\n007,a\n").code == 0
-    assert "cannot both" in rescore(ANY, {}, "--answers", "-", "--cases", "-", stdin="id,input\n1,a\n").err
+    assert rescore_files(ANY, answers, "--cases", "-", stdin="id,input\n007,a\n").code == 0
+    assert "cannot both" in rescore_files(ANY, {}, "--answers", "-", "--cases", "-", stdin="id,input\n1,a\n").err
     folder = write({"my.checks": ANY})
     piped = run_grade_process("--rescore", "--checks", "my.checks", "--answers", "-", cwd=folder, stdin="output\nok\n")
     assert piped.code == 0
 
 
-def test_a_guessed_encoding_is_noted_and_the_flag_settles_it(rescore):
+def test_a_guessed_encoding_is_noted_and_the_flag_settles_it(rescore_files):
     checks, files = 'check "c" fatal require text == "Привет"', {"a.csv": "id,output\n1,Привет\n".encode("cp1251")}
-    guessed, named = rescore(checks, files), rescore(checks, files, "--encoding", "cp1251")
+    guessed, named = rescore_files(checks, files), rescore_files(checks, files, "--encoding", "cp1251")
     assert (guessed.code, named.code) == (1, 0)
     assert "Windows-1252" in guessed.out and "--encoding" in guessed.out and "Windows-1252" not in named.out
-    assert "not a text encoding" in rescore(checks, files, "--encoding", "hex").err
+    assert "not a text encoding" in rescore_files(checks, files, "--encoding", "hex").err
 
 
-def test_one_bad_byte_does_not_garble_a_utf8_file(rescore):
-    outcome = rescore(ANY, {"a.csv": "id,output\n1,déjà vu\n2,".encode() + b"\xff\n"})
+def test_one_bad_byte_does_not_garble_a_utf8_file(rescore_files):
+    outcome = rescore_files(ANY, {"a.csv": "id,output\n1,déjà vu\n2,".encode() + b"\xff\n"})
     assert outcome.code == 2 and "a.csv:3" in outcome.err and "0xff" in outcome.err
 
 
 @pytest.mark.parametrize("header", ["sku,unitPrice,XL", "SKU,Unit Price,XL", "Sku ,unit_price,XL"])
-def test_a_reference_table_takes_the_spelling_of_the_checks(rescore, header):
+def test_a_reference_table_takes_the_spelling_of_the_checks(rescore_files, header):
     checks = 'check "c" fatal require any(r.sku == "007" and r.unitPrice == r[text] for r in table("items.csv"))'
-    assert rescore(checks, {"a.jsonl": [{"output": "XL"}], "items.csv": f"{header}\n007,2,2\n"}).code == 0
+    assert rescore_files(checks, {"a.jsonl": [{"output": "XL"}], "items.csv": f"{header}\n007,2,2\n"}).code == 0
 
 
-def test_cells_that_are_not_text(rescore):
+def test_cells_that_are_not_text(rescore_files):
     checks = """check "c" fatal require answer.tool_calls[0].arguments.id == 1 and steps[0].name == "s"
         and answer.usage.output_tokens == 5 and answer.cost == 0.25 and answer.seconds is missing
         and expected == "5" """
     calls, steps = '[{"name": "f", "arguments": {"id": 1}}]', '[{"name": "s", "output": "x"}]'
     header = ["output", "Tool Calls", "steps", "usage.output_tokens", "price", "seconds", "expected"]
     table = delimited([header, ["", calls, steps, "5", "$0.25", "", "5"]])
-    assert rescore(checks, {"a.csv": table}, "--map", "cost=Price").code == 0
+    assert rescore_files(checks, {"a.csv": table}, "--map", "cost=Price").code == 0
 
 
-def test_map_applies_to_cases_and_answers_and_a_typo_is_noted(rescore):
+def test_map_applies_to_cases_and_answers_and_a_typo_is_noted(rescore_files):
     files = {"a.csv": "Ticket No,Reply\n07,yes\n", "c.csv": "ticket no;Gold\n07;yes\n"}
     flags = ["--cases", "c.csv", "--map", "id=Ticket No", "--map", "output=reply", "--map", "expected=gold"]
     checks = 'check "c" fatal require text == expected'
-    outcome = rescore(checks, files, *flags)
+    outcome = rescore_files(checks, files, *flags)
     assert outcome.code == 0 and "names no column" not in outcome.out
-    assert "--map arm=modle names no column" in rescore(checks, files, *flags, "--map", "arm=modle").out
+    assert "--map arm=modle names no column" in rescore_files(checks, files, *flags, "--map", "arm=modle").out
 
 
 @pytest.mark.parametrize(
     "content", ["id,Model Response\n" + "1,ok\n" * 9, [{"id": 1, "model_response": "x" * 999}] * 200]
 )
-def test_no_output_column_is_one_message(rescore, content):
-    outcome = rescore(ANY, {"saved": content})
+def test_no_output_column_is_one_message(rescore_files, content):
+    outcome = rescore_files(ANY, {"saved": content})
     assert outcome.code == 2 and outcome.err.count("error:") == 1
     assert "id, model_response" in outcome.err and "--map output=model_response" in outcome.err
 
@@ -191,25 +191,27 @@ GOOD = '{"output": "ok"}\n'
         ("output,cost\nok,1\nok,dear\nok,\n", 3, "`cost` cell is not a number"),
     ],
 )
-def test_a_broken_row_is_reported_and_the_rest_is_graded(rescore, content, line, message):
-    outcome = rescore(ANY, {"saved": content})
+def test_a_broken_row_is_reported_and_the_rest_is_graded(rescore_files, content, line, message):
+    outcome = rescore_files(ANY, {"saved": content})
     assert (outcome.code, outcome.report["answers"], outcome.report["clean"]) == (2, 2, 2)
     assert f"saved:{line}:" in outcome.err and message in outcome.err
 
 
-def test_json_lines_split_on_line_feed_only(rescore):
-    outcome = rescore('check "c" fatal require len(text) == 4', {"a.jsonl": '{"output": "a\u2028\x85b"}\r\n'})
+def test_json_lines_split_on_line_feed_only(rescore_files):
+    outcome = rescore_files('check "c" fatal require len(text) == 4', {"a.jsonl": '{"output": "a\u2028\x85b"}\r\n'})
     assert (outcome.code, outcome.report["answers"]) == (0, 1)
 
 
-def test_a_cut_off_gzip_grades_what_it_holds(rescore):
+def test_a_cut_off_gzip_grades_what_it_holds(rescore_files):
     packed = gzip.compress("".join(f'{{"id": {id}, "output": "ok"}}\n' for id in range(5000)).encode())
-    outcome = rescore(ANY, {"a.jsonl.gz": packed[:-200]})
+    outcome = rescore_files(ANY, {"a.jsonl.gz": packed[:-200]})
     assert outcome.code == 2 and "cut off" in outcome.err and 4000 < outcome.report["answers"] < 5000
 
 
-def test_tabs_without_quoting(rescore):
-    outcome = rescore('check "c" fatal require text == \'"Hi," he said\'', {"a.tsv": 'id\toutput\n1\t"Hi," he said\n'})
+def test_tabs_without_quoting(rescore_files):
+    outcome = rescore_files(
+        'check "c" fatal require text == \'"Hi," he said\'', {"a.tsv": 'id\toutput\n1\t"Hi," he said\n'}
+    )
     assert outcome.code == 0
 
 
@@ -226,8 +228,8 @@ def test_tabs_without_quoting(rescore):
         ("id,output\n1,ok\n", "- id: 1\n  input: !!python/object/apply:print [1]\n", "is not read"),
     ],
 )
-def test_each_fault_has_its_own_message(rescore, answers, cases, message):
-    outcome = rescore(ANY, {"answers": answers, "cases": cases}, "--cases", "cases")
+def test_each_fault_has_its_own_message(rescore_files, answers, cases, message):
+    outcome = rescore_files(ANY, {"answers": answers, "cases": cases}, "--cases", "cases")
     assert outcome.code == 2 and message in outcome.err and outcome.err.count("error:") == 1
 
 
@@ -243,23 +245,23 @@ def test_yaml_cases_may_be_keyed_by_id(write):
     assert [row for _, row in rows] == [{"id": "t-1", "input": "a"}, {"id": "t-2", "input": "b"}]
 
 
-def test_a_sheet_is_chosen_by_its_columns_or_by_the_flag(rescore):
+def test_a_sheet_is_chosen_by_its_columns_or_by_the_flag(rescore_files):
     book = workbook(
         Key=[["id", "input"], [1, "a"]], March=[["id", "output"], [1, "ok"]], April=[["id", "output"], [1, "no"]]
     )
-    unsure = rescore(ANY, {"b.xlsx": book})
+    unsure = rescore_files(ANY, {"b.xlsx": book})
     assert unsure.code == 2 and "March, April" in unsure.err and "--sheet" in unsure.err
-    assert rescore(ANY, {"b.xlsx": book}, "--sheet", "april").code == 1
-    assert rescore(ANY, {"b.xlsx": book}, "--cases", "b.xlsx", "--sheet", "Key", "--sheet", "March").code == 0
-    assert "no sheet 'May'" in rescore(ANY, {"b.xlsx": book}, "--sheet", "May").err
+    assert rescore_files(ANY, {"b.xlsx": book}, "--sheet", "april").code == 1
+    assert rescore_files(ANY, {"b.xlsx": book}, "--cases", "b.xlsx", "--sheet", "Key", "--sheet", "March").code == 0
+    assert "no sheet 'May'" in rescore_files(ANY, {"b.xlsx": book}, "--sheet", "May").err
 
 
-def test_a_workbook_is_read_as_it_is_shown(rescore):
+def test_a_workbook_is_read_as_it_is_shown(rescore_files):
     def pad(sheet):
         sheet["A2"].number_format = "000"
 
     book = workbook(pad, Data=[["id", "output", "expected"], [7, "=1+1", 0.1 + 0.2], [8, "#N/A", 0.3]])
-    outcome = rescore('check "c" fatal require expected != "0.3" say "{text}"', {"b.xlsx": book})
+    outcome = rescore_files('check "c" fatal require expected != "0.3" say "{text}"', {"b.xlsx": book})
     assert [(f["id"], f["message"]) for f in outcome.report["findings"]] == [("007", "#NOT CALCULATED"), ("8", "#N/A")]
     assert "spreadsheet error" in outcome.out
 
@@ -291,18 +293,18 @@ def test_only_our_own_json_lines_may_be_split(start, plain):
         ("id;output;a;b\n1;ok;2,5;1.200\n", "decimal commas"),
     ],
 )
-def test_a_doubtful_reading_is_a_warning(rescore, table, warning):
-    assert warning in rescore(ANY, {"a.csv": table}).out
+def test_a_doubtful_reading_is_a_warning(rescore_files, table, warning):
+    assert warning in rescore_files(ANY, {"a.csv": table}).out
 
 
-def test_no_output_column_is_one_message_from_all_workers(rescore):
-    outcome = rescore(ANY, {"a.jsonl": [{"reply": "x" * 999}] * 3000}, "--workers", "2")
+def test_no_output_column_is_one_message_from_all_workers(rescore_files):
+    outcome = rescore_files(ANY, {"a.jsonl": [{"reply": "x" * 999}] * 3000}, "--workers", "2")
     assert outcome.code == 2 and outcome.err.count("error:") == 1
 
 
-def test_a_guess_made_in_a_worker_is_reported(rescore):
+def test_a_guess_made_in_a_worker_is_reported(rescore_files):
     files = {"a.csv": "output,note\nok,café\n".encode("cp1252"), "b.jsonl": [{"output": "ok"}] * 9}
-    outcome = rescore(
+    outcome = rescore_files(
         ANY, files, "--answers", "a.csv", "--answers", "b.jsonl", "--answers", "-", "--workers", "2", stdin=GOOD
     )
     assert outcome.report["clean"] == 11 and outcome.out.count("was read as Windows-1252") == 1
@@ -312,15 +314,15 @@ def test_a_guess_made_in_a_worker_is_reported(rescore):
     "mention",
     ['because "ticket.orderId must be there"', "# ticket.orderId", "when text != 'ticket[\"orderId\"]'"],
 )
-def test_a_name_in_a_string_or_a_comment_does_not_rename_a_column(rescore, mention):
+def test_a_name_in_a_string_or_a_comment_does_not_rename_a_column(rescore_files, mention):
     checks = f'check "c" fatal {mention}\n  require text == input.order_id'
-    outcome = rescore(checks, {"a.csv": "Order ID,output\n7,7\n"})
+    outcome = rescore_files(checks, {"a.csv": "Order ID,output\n7,7\n"})
     assert (outcome.code, outcome.report["clean"]) == (0, 1), outcome.err
 
 
 @pytest.mark.parametrize(
     "require", ["text == input.orderId", 'text == input["orderId"]', 'text == "7" say "not {input.orderId}"']
 )
-def test_a_column_takes_the_spelling_that_a_check_reads(rescore, require):
+def test_a_column_takes_the_spelling_that_a_check_reads(rescore_files, require):
     checks = f'check "c" fatal require {require}\n  require "orderId" in input'
-    assert rescore(checks, {"a.csv": "Order ID,output\n7,7\n"}).code == 0
+    assert rescore_files(checks, {"a.csv": "Order ID,output\n7,7\n"}).code == 0

@@ -113,7 +113,7 @@ def test_token_f1():
 
 
 def test_importing_loads_nothing_slow():
-    families = ", ".join(f"markscheme.engine.functions.{name}" for name in ("catalog", "appearing", "schemas"))
+    families = ", ".join(f"markscheme.engine.functions.{name}" for name in ("catalog", "appears", "schemas"))
     code = f"import sys, {families}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"decimal", "regex", "rapidfuzz", "jsonschema_rs"} & set(loaded)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from markscheme.engine.functions import appears as appearing
+from markscheme.engine.functions import appears
 from markscheme.engine.functions.appears import appears_in, closest
 from markscheme.engine.functions.folding import fold
 from markscheme.engine.functions.registry import GraderFault
@@ -90,7 +90,7 @@ def test_one_long_word_is_skipped_whole():
 
 
 def test_a_search_past_its_budget_is_no_verdict(monkeypatch):
-    monkeypatch.setattr(appearing, "_SEARCH_BUDGET", 10_000)
+    monkeypatch.setattr(appears, "_SEARCH_BUDGET", 10_000)
     with pytest.raises(GraderFault):
         appears_in("ab a", "ab " * 1000)
 

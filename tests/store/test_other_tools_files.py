@@ -119,9 +119,9 @@ def test_raw_responses(rows, provider):
 
 
 @pytest.mark.parametrize("batch", [OPENAI_BATCH, ANTHROPIC_BATCH])
-def test_an_error_in_a_batch_is_unanswered_in_the_same_arm(rows, rescore, batch):
+def test_an_error_in_a_batch_is_unanswered_in_the_same_arm(rows, rescore_files, batch):
     assert rows(batch)[:2] == [{"id": "t-2", "error": "too late", "model": "m"}, {**ANSWER, "id": "t-1"}]
-    outcome = rescore(ANY, {"saved": batch})
+    outcome = rescore_files(ANY, {"saved": batch})
     assert outcome.code == 3
     assert [(gap["id"], gap["arm"]) for gap in outcome.report["unanswered"]] == [("t-2", "m"), ("t-3", "m")]
 
@@ -162,10 +162,10 @@ def test_inspect_logs(rows):
     assert rows(zstd_zip({"header.json": LOG, "samples/t-1_epoch_2.json": SAMPLE})) == expected
 
 
-def test_a_stopped_inspect_run_is_incomplete(rescore):
+def test_a_stopped_inspect_run_is_incomplete(rescore_files):
     log = {**LOG, "status": "cancelled", "eval": {**LOG["eval"], "dataset": {"sample_ids": [1, 2, 3]}}}
     samples = [{"id": 1, "output": {"completion": "ok"}}, {"id": 2, "error": {"message": "boom"}, "output": {}}]
-    outcome = rescore(ANY, {"log.json": {**log, "samples": samples}})
+    outcome = rescore_files(ANY, {"log.json": {**log, "samples": samples}})
     assert (outcome.code, [gap["id"] for gap in outcome.report["unanswered"]]) == (3, ["2", "3"])
 
 
@@ -199,16 +199,16 @@ def test_harness_samples_count_once_for_all_filters(rows):
         (zstd_zip({"header.json": LOG})[:-30], "cut off or damaged"),
     ],
 )
-def test_a_log_without_answers_says_why(rescore, content, message):
-    outcome = rescore(ANY, {"saved": content})
+def test_a_log_without_answers_says_why(rescore_files, content, message):
+    outcome = rescore_files(ANY, {"saved": content})
     assert outcome.code == 2 and message in outcome.err
 
 
-def test_a_folder_holds_logs_or_raw_answers(rescore):
+def test_a_folder_holds_logs_or_raw_answers(rescore_files):
     logs = {"logs/a.json": {**LOG, "samples": [SAMPLE]}, "logs/b.csv": "output\nok\n"}
-    assert rescore(ANY, logs, "--answers", "logs").report["answers"] == 2
+    assert rescore_files(ANY, logs, "--answers", "logs").report["answers"] == 2
     raw = {"raw/t-1.json": BODIES["chat"], "raw/t-2.csv": "a,b\n1,2\n", "raw/t-3.json": {"output": "ok"}}
-    outcome = rescore(ANY, raw, "--answers", "raw")
+    outcome = rescore_files(ANY, raw, "--answers", "raw")
     assert [finding["id"] for finding in outcome.report["findings"] if finding["check"] == "any"] == ["t-2", "t-3"]
 
 
