@@ -5,16 +5,9 @@ from collections.abc import Sequence
 from markscheme.diagnostics import Diagnostic
 from markscheme.model.answer import Gap, Row
 from markscheme.model.report import Graded
-from markscheme.suite.cases import is_marked, name_of
+from markscheme.suite.cases import is_marked
+from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
-
-HIDDEN = "held out; --reveal shows it"
-
-
-def is_held_out(suite: LoadedSuite, row: Row | None, case: Row) -> bool:
-    """Also for an example that brings its own input, and names a held-out case."""
-    id = name_of(row.get("id")) if row is case else None
-    return is_marked(case, "holdout") or bool(id and is_marked((suite.cases or {}).get(id, {}), "holdout"))
 
 
 def concealed_gaps(suite: LoadedSuite, gaps: Sequence[Gap]) -> list[Gap]:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.grading import shards
 from markscheme.grading.batch import BatchGrader
 from markscheme.grading.executors.serial import SerialExecutor, tallies
 from markscheme.grading.options import GradingOptions, Progress
 from markscheme.grading.shards import Shard
-from markscheme.grading.verdict import build_report
+from markscheme.grading.verdict import RunSummary, build_report
 from markscheme.lint.type_mismatches import mismatched_kinds
 from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import Answer
@@ -23,7 +23,14 @@ from markscheme.store.sources import Source, batches_of, sources_at
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 
-def rescore(suite: LoadedSuite, options: GradingOptions = GradingOptions(), progress: Progress | None = None) -> Report:  # noqa: B008
+def rescore(
+    suite: LoadedSuite,
+    options: GradingOptions = GradingOptions(),  # noqa: B008
+    progress: Progress | None = None,
+    *,
+    run: RunSummary = RunSummary(),  # noqa: B008
+    case_errors: Sequence[Diagnostic] = (),
+) -> Report:
     stored, sources = find_answers(suite, options)
     marker = BatchGrader(suite, options)
     read_diagnostics = marker.tally.read_diagnostics
@@ -33,18 +40,16 @@ def rescore(suite: LoadedSuite, options: GradingOptions = GradingOptions(), prog
         with closing(crew):
             for tally in tallies(crew, planned, progress):
                 marker.tally.merge(tally)
-    report = build_report(suite, options, marker.tally, from_store=not sources)
+    report = build_report(suite, options, marker.tally, not sources, run, case_errors)
     mismatches = mismatched_kinds(suite, marker.tally.sample) if marker.tally.sample else []
-    return report._replace(warnings=[*unloaded_files(suite), *report.warnings, *mismatches])
+    return report._replace(warnings=[*run.warnings, *unloaded_files(suite), *report.warnings, *mismatches])
 
 
 def report_on(spec: SuiteSpec, options: GradingOptions, progress: Progress | None = None) -> Report:
     """Load and rescore. A suite that does not load gives a report of its faults."""
     try:
         suite = LoadedSuite(spec)
-        faults = suite.tolerate_bad_cases(broken=True)
-        report = rescore(suite, options, progress)
-        return report._replace(verdict="error", faults=[*faults, *report.faults]) if faults else report
+        return rescore(suite, options, progress, case_errors=suite.tolerate_bad_cases(broken=True))
     except MarkschemeError as error:
         return Report(spec.label, "error", faults=error.diagnostics)
 

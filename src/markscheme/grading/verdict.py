@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural
 from markscheme.engine.explain.display import source
@@ -11,9 +12,9 @@ from markscheme.grading.options import GradingOptions
 from markscheme.grading.tally import COUNTED, Tally
 from markscheme.lint.absent_paths import absent_paths
 from markscheme.lint.unfinished import unfinished_checks
-from markscheme.model.answer import Gap, Row
+from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
-from markscheme.model.report import ArmResult, Report, Score, worst_verdict
+from markscheme.model.report import ArmResult, FailedGate, Report, Score, worst_verdict
 from markscheme.store.reader import Note
 from markscheme.store.starter import STARTER_ID, is_starter
 from markscheme.store.unread_files import unread_answer_files
@@ -27,7 +28,48 @@ class NoAnswers(Diagnostic):
     __slots__ = ()
 
 
-def build_report(suite: LoadedSuite, options: GradingOptions, tally: Tally, from_store: bool) -> Report:
+class RunSummary(NamedTuple):
+    """What a run that has just ended adds to the report of its answers."""
+
+    failures: Mapping[AnswerKey, str] = {}
+    """Why each failed call gave no answer."""
+    warnings: Sequence[Diagnostic] = ()
+    notes: Sequence[str] = ()
+    stopped: bool = False
+    """Whether the run ended before it had made every call."""
+    cut_short: bool = False
+    """Whether that makes the verdict `incomplete` at best."""
+    error: Diagnostic | None = None
+    """What stopped it, if that makes the verdict `error`."""
+
+
+def _decide_verdict(
+    arms: Mapping[str, ArmResult], faults: list[Diagnostic], has_suite_errors: bool, run: RunSummary
+) -> tuple[str, list[Diagnostic]]:
+    """The report's verdict, and the faults to show with it."""
+    verdicts = [arm.verdict for arm in arms.values() if arm.gate]
+    is_error = bool(faults)
+    if run.stopped or any(arm in arms and arms[arm].gate for _, arm, _ in run.failures):
+        # The run has already said why it has no answers.
+        faults = [fault for fault in faults if not isinstance(fault, NoAnswers)]
+        is_error = is_error and (bool(faults) or has_suite_errors)
+    if run.error:
+        return "error", [run.error, *faults]
+    if is_error:
+        return "error", faults
+    if run.cut_short or not verdicts:
+        verdicts.append("incomplete")
+    return worst_verdict(verdicts), faults
+
+
+def build_report(
+    suite: LoadedSuite,
+    options: GradingOptions,
+    tally: Tally,
+    from_store: bool,
+    run: RunSummary,
+    case_errors: Sequence[Diagnostic],
+) -> Report:
     read_diagnostics, criteria = tally.read_diagnostics, suite.program.criteria
     names = _arm_names(suite, options, tally, from_store)
     unanswered = _unanswered(suite, options, tally, names)
@@ -49,16 +91,18 @@ def build_report(suite: LoadedSuite, options: GradingOptions, tally: Tally, from
     buckets = sorted(tally.totals, key=lambda b: (RANK.get(b[0], -1), order.get(b[1], len(order)), b[1], b[2]))
     kept = [item for bucket in buckets for item in tally.kept.get(bucket, ())]
     total = _score(tally.cells.values())
+    errors = [item for item in kept if isinstance(item, SuiteError)]
+    verdict, faults = _decide_verdict(arms, [*case_errors, *faults], bool(errors), run)
     return Report(
         suite.label,
-        "error" if faults else worst_verdict(arm.verdict for arm in arms.values() if arm.gate),
+        verdict,
         suite.grader,
         total.answers,
         total.clean,
         total.repaired,
         total.counts,
         findings=[item for item in kept if isinstance(item, Finding)],
-        errors=[item for item in kept if isinstance(item, SuiteError)],
+        errors=errors,
         faults=faults,
         warnings=[
             *suite.references.notices,
@@ -67,7 +111,7 @@ def build_report(suite: LoadedSuite, options: GradingOptions, tally: Tally, from
             *(_idle_checks(suite, tally) if total.answers and not options.selection.ids else ()),
             *(absent_paths(suite, tally.sample, options.reveal) if _saw_all(options, tally, total) else ()),
         ],
-        unanswered=unanswered,
+        unanswered=[gap._replace(reason=run.failures.get(gap.key, gap.reason)) for gap in unanswered],
         stale=read_diagnostics.stale,
         arms=arms,
         totals={bucket: tally.totals[bucket] for bucket in buckets},
@@ -76,6 +120,7 @@ def build_report(suite: LoadedSuite, options: GradingOptions, tally: Tally, from
             *_mock_notes(suite, tally, from_store),
             *(note.message for note in read_diagnostics.warnings if isinstance(note, Note)),
             *_precedence_notes(suite, read_diagnostics.first_time),
+            *run.notes,
         ],
         as_of=suite.spec.as_of,
         from_store=from_store,
@@ -152,7 +197,7 @@ def _arm(
     if score.answers:
         try:
             gates = suite.program.failed_gates({**score.counts, "clean": score.clean, "answers": score.answers})
-            failed = [f"ship when {source(gate.condition)} ({gate.span.place})" for gate in gates]
+            failed = [FailedGate(source(gate.condition), gate.span.source.path, gate.span.line) for gate in gates]
         except MarkschemeError as error:
             erred = True
             faults += (fault for fault in error.diagnostics if fault not in faults)

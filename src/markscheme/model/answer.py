@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from markscheme.extraction.strict import dumps
+from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STAMP_FIELDS, STORE_FIELDS
+
+STORE_FORMAT = 1
+"""The version of a stored answer's line."""
+
 Row = dict[str, Any]
 """One line or record of a file, as JSON data."""
 
@@ -24,6 +30,7 @@ class Answer(NamedTuple):
 
     @property
     def key(self) -> AnswerKey:
+        """The case id, arm and repeat."""
         return self.id, self.arm, self.repeat
 
 
@@ -37,4 +44,90 @@ class Gap(NamedTuple):
 
     @property
     def key(self) -> AnswerKey:
+        """The case id, arm and repeat."""
         return self.id, self.arm, self.repeat
+
+
+_FINISHES = {"max_tokens": "length", "max_output_tokens": "length", "model_length": "length", "end_turn": "stop"}
+_NOT_CASE = frozenset((*REPLY_FIELDS, *STAMP_FIELDS))
+_NOT_CASE_WHEN_STORED = _NOT_CASE.union(STORE_FIELDS)
+_NOT_INPUT = frozenset(("id", "expected"))
+_NOT_INPUT_OF_ANSWER = _NOT_INPUT.union(_NOT_CASE, LABEL_FIELDS)
+_NOT_INPUT_WHEN_STORED = _NOT_INPUT_OF_ANSWER.union(STORE_FIELDS)
+
+
+def is_stamped(row: Row) -> bool:
+    """Whether the row says which request it answered."""
+    return type(row.get("request")) is str and type(row.get("request_parts")) is dict
+
+
+def is_stored(row: Row) -> bool:
+    """Whether markscheme wrote the row, so that fields such as `time` and `feedback` are not the user's columns."""
+    version = row.get("format")
+    return (type(version) is int and version == STORE_FORMAT) or is_stamped(row)
+
+
+def finish_of(row: Row) -> str | None:
+    """Why the model stopped, in lower case. It is `length` for an answer that was cut off."""
+    finish = row.get("finish")
+    if type(finish) is not str:
+        return None
+    return _FINISHES.get(finish.lower(), finish.lower()) or None
+
+
+def raw_of(output: Any) -> str:
+    """An answer's `output` as text. Null is empty text, and a parsed value is written as JSON."""
+    if type(output) is str:
+        return output
+    if output is None:
+        return ""
+    return dumps(output)
+
+
+def case_of(row: Row) -> Row:
+    """The case that an answer's row carries, when there is no cases file."""
+    # An import with no cases file stores the user's columns, whatever their names, beside an explicit `input`.
+    has_user_columns = "imported" in row and "input" in row
+    left_out = _NOT_CASE
+    if is_stored(row) and not has_user_columns:
+        left_out = _NOT_CASE_WHEN_STORED
+    return {name: value for name, value in row.items() if name not in left_out}
+
+
+def input_of(case: Row, *, is_answer: bool = False) -> Any:
+    """The case's `input`, or else its other fields but the id and the answer key.
+
+    With `is_answer`, the case is an answer's own row, and the answer's fields are left out too.
+    """
+    case = nest(case)
+    if "input" in case:
+        return case["input"]
+    if not is_answer:
+        left_out = _NOT_INPUT
+    elif is_stored(case):
+        left_out = _NOT_INPUT_WHEN_STORED
+    else:
+        left_out = _NOT_INPUT_OF_ANSWER
+    return {name: value for name, value in case.items() if name not in left_out}
+
+
+def nest(row: Row) -> Row:
+    """The row with `{"a.b": 1}` as `{"a": {"b": 1}}`. A name that clashes with a plain value stays as it is."""
+    nested = {name: value for name, value in row.items() if "." not in name}
+    for name, value in row.items():
+        if "." in name:
+            parts = name.split(".")
+            if not (all(parts) and _set_nested(nested, parts, value)):
+                nested[name] = value
+    return nested
+
+
+def _set_nested(row: Row, parts: list[str], value: Any) -> bool:
+    """Put `value` at the path `parts`, and say whether that place was free."""
+    for part in parts[:-1]:
+        inner = row.get(part, {})
+        if type(inner) is not dict:
+            return False
+        row[part] = dict(inner)  # a copy, so that the caller's data is not changed
+        row = row[part]
+    return row.setdefault(parts[-1], value) is value

@@ -5,19 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
-from markscheme.diagnostics import Diagnostic
-from markscheme.model.answer import Gap, Row
+from markscheme.diagnostics import Diagnostic, display_path
+from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
 
 EXIT_CODES = {"error": 2, "block": 1, "incomplete": 3, "ship": 0}  # the first that applies wins
 
 
 def worst_verdict(verdicts: Iterable[str]) -> str:
+    """The verdict that takes precedence: `error`, then `block`, `incomplete` and `ship`."""
     return min(verdicts, key=list(EXIT_CODES).index)
 
 
-Bucket = tuple[str, str, str]
-"""A grade (or `error`), a check and an arm."""
+class Bucket(NamedTuple):
+    """What findings and suite errors are counted by."""
+
+    grade: str
+    """A grade, or `error`."""
+    check: str
+    arm: str
 
 
 class Graded(NamedTuple):
@@ -31,8 +37,15 @@ class Graded(NamedTuple):
     judgement: Judgement
     held_out: bool = False
 
+    @property
+    def key(self) -> AnswerKey:
+        """The case id, arm and repeat."""
+        return self.id, self.arm, self.repeat
+
 
 class Score(NamedTuple):
+    """The counts of a set of answers."""
+
     answers: int
     clean: int
     repaired: int
@@ -41,20 +54,41 @@ class Score(NamedTuple):
     """Findings by grade."""
 
 
+class FailedGate(NamedTuple):
+    """A `ship when` that does not hold."""
+
+    condition: str
+    """The source text after `ship when`."""
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"ship when {self.condition} ({display_path(self.file)}:{self.line})"
+
+
 class ArmResult(NamedTuple):
+    """One arm's verdict and counts."""
+
     verdict: str
     gate: bool
     """Whether its verdict counts towards the report's."""
     score: Score
     groups: Mapping[str, Score]
-    failed_gates: Sequence[str] = ()
-    """Each `ship when` that does not hold, with its place."""
+    gate_failures: Sequence[FailedGate] = ()
     unverified: int = 0
+    """How many stored answers do not say which request they answered."""
     runnable: bool = True
     """Whether `grade run` can get its answers."""
 
+    @property
+    def failed_gates(self) -> list[str]:
+        """Each `ship when` that does not hold, as text with its place."""
+        return [str(failure) for failure in self.gate_failures]
+
 
 class Report(NamedTuple):
+    """The result of grading a suite's answers: the verdict, the counts and the findings."""
+
     suite: str
     verdict: str
     grader: str = ""
@@ -85,8 +119,10 @@ class Report(NamedTuple):
 
     @property
     def exit_code(self) -> int:
+        """The code that `grade` exits with for this verdict."""
         return EXIT_CODES[self.verdict]
 
     @property
     def worst(self) -> str | None:
+        """The worst grade of any finding, or None if there is no finding."""
         return next((grade for grade in GRADES if self.counts[grade]), None)
