@@ -9,7 +9,7 @@ import time
 
 import pytest
 from distributed import Client
-from replay.shard_data import SUITE, answers
+from grading.shard_data import SUITE, answers
 
 from markscheme.grading import shards
 from markscheme.grading.executors import dask as cluster

@@ -2,7 +2,7 @@ import os
 import sys
 
 import pytest
-from replay.shard_data import SUITE, answers
+from grading.shard_data import SUITE, answers
 from support import run_program
 
 import markscheme
@@ -31,7 +31,7 @@ def test_forked_workers_give_the_same_report(grade, write):
     folder = write({**SUITE, "a.jsonl": FILES["damaged"]})
     command = "--rescore", "--checks", ".", "--answers", "a.jsonl", "--format", "json"
     launcher = (
-        "import runpy; from markscheme.replay import shards; shards.SHARD_BYTES = 7001;"
+        "import runpy; from markscheme.grading import shards; shards.SHARD_BYTES = 7001;"
         "runpy.run_module('markscheme', run_name='__main__')"
     )
     assert run_program(sys.executable, "-c", launcher, *command, "--workers", 2, cwd=folder) == grade(

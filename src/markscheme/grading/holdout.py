@@ -6,7 +6,7 @@ from markscheme.diagnostics import Diagnostic
 from markscheme.model.answer import Gap, Row
 from markscheme.model.report import Graded
 from markscheme.suite.cases import is_marked
-from markscheme.suite.holdout import HIDDEN
+from markscheme.suite.holdout import HIDDEN, is_held_out  # noqa: F401
 from markscheme.suite.loaded import LoadedSuite
 
 

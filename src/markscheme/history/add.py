@@ -10,37 +10,38 @@ from typing import Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, fault
 from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE
-from markscheme.engine.runtime.context import case_of, input_of
 from markscheme.extraction.strict import dumps, loads
 from markscheme.files.detect import START_BYTES, kind_of
-from markscheme.files.documents import json_fault, nest
+from markscheme.files.documents import json_fault
 from markscheme.files.text import decode, read_bytes, wide_encoding
-from markscheme.grading.holdout import is_held_out
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.history.appending import append_line
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, case_of, input_of, is_stored, nest
+from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STORE_FIELDS
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.store.reader import store_files
 from markscheme.store.responses import reply_of
 from markscheme.suite.cases import name_of
 from markscheme.suite.check_files import is_date
+from markscheme.suite.holdout import is_held_out
 from markscheme.suite.layout import CHECKS, CONFIG
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.lock import relative_name
 
-_OF_THE_ANSWER = ("output", "finish", "tool_calls", "steps", "usage", "cost", "seconds")
-_BOOKKEEPING = "format arm model repeat time loop call imported attempt attempt_cost worst grader".split()  # noqa: SIM905
-
 
 def case_in(trace: Row) -> Row:
-    return {name: value for name, value in case_of(trace).items() if name not in _BOOKKEEPING}
+    """The case that a trace carries, without the fields that label or store its answer."""
+    left_out = LABEL_FIELDS
+    if is_stored(trace):
+        left_out += STORE_FIELDS
+    return {name: value for name, value in case_of(trace).items() if name not in left_out}
 
 
 def trace_of(row: Row, case: Row) -> Row:
     # A flat case's own `time` or `cost` would be taken for the answer's, so its input is spelled out.
     input = {"input": input_of(case)} if case and case is not row else {}
-    return {**case_in(case), **input, **{name: row[name] for name in _OF_THE_ANSWER if name in row}}
+    return {**case_in(case), **input, **{name: row[name] for name in REPLY_FIELDS if name in row and name != "error"}}
 
 
 def read_failure(suite: LoadedSuite, given: str, arms: tuple[str, ...], repeat: int | None) -> Row:

@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.engine.program import Program
-from markscheme.engine.runtime.context import case_of, input_of
 from markscheme.engine.runtime.events import ERROR
-from markscheme.grading.holdout import HIDDEN
 from markscheme.grading.options import GradingOptions, Progress
 from markscheme.grading.rescore import each_answer, rescore
 from markscheme.history.past import Key, Past, keyed, past_of
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, case_of, input_of
 from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Report
 from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.cases import is_marked
+from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 CLEAN = "clean"

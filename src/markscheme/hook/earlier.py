@@ -7,12 +7,12 @@ from collections.abc import Collection
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
-from markscheme.engine.runtime.context import input_of
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.hook.affected import SuiteFiles, footprint_of, touched_suites
 from markscheme.hook.git import Git
 from markscheme.hook.trees import Index
+from markscheme.model.answer import input_of
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.suite.layout import Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec

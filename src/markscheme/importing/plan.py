@@ -7,11 +7,9 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.engine.runtime.context import case_of, input_of, raw_of
 from markscheme.extraction.strict import loads
-from markscheme.files.documents import nest
 from markscheme.files.jsonl import Batch
-from markscheme.model.answer import Gap, Row
+from markscheme.model.answer import Gap, Row, case_of, input_of, nest, raw_of
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
 from markscheme.store.sources import batches_of, sources_at

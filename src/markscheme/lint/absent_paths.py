@@ -10,10 +10,9 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, nearest
 from markscheme.engine.check.reads import NamedStep, ReadPath, Segment, find_suite_reads, spell_read_path
 from markscheme.engine.functions.registry import GraderFault
 from markscheme.engine.runtime.context import EvalContext
-from markscheme.files.documents import nest
-from markscheme.grading.holdout import is_held_out
-from markscheme.model.answer import Answer, Row
+from markscheme.model.answer import Answer, Row, nest
 from markscheme.model.paths import ANY_INDEX
+from markscheme.suite.holdout import is_held_out
 from markscheme.suite.loaded import LoadedSuite
 
 _OF_THE_CASE = ("input", "expected", "case")

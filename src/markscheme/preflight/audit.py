@@ -9,13 +9,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 from markscheme.diagnostics import display_path, plural
-from markscheme.engine.runtime.context import input_of, raw_of
 from markscheme.extraction.strict import dumps
-from markscheme.files.documents import nest
 from markscheme.files.text import read_text
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
-from markscheme.model.answer import Answer, Row
+from markscheme.model.answer import Answer, Row, input_of, nest, raw_of
 from markscheme.report.terminal import clip, printable_lines
 from markscheme.runner.keys import Secrets
 from markscheme.store.join import ReadDiagnostics

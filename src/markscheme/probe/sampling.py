@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault, plural
 from markscheme.engine.program import Program
-from markscheme.grading.holdout import HIDDEN, concealed_faults, is_held_out
+from markscheme.grading.holdout import concealed_faults
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.probe.seeds import Seed
 from markscheme.store.join import ReadDiagnostics
+from markscheme.suite.holdout import HIDDEN, is_held_out
 from markscheme.suite.loaded import LoadedSuite
 
 _MAX_SURVEYED = 3000

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 from markscheme.engine.functions.registry import GraderFault
 from markscheme.engine.program import Program
-from markscheme.engine.runtime.context import EvalContext, raw_of, read_output
+from markscheme.engine.runtime.context import EvalContext, read_output
 from markscheme.engine.runtime.events import ERROR
 from markscheme.engine.runtime.values import MISSING
 from markscheme.extraction.strict import dumps
-from markscheme.files.documents import nest
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, nest, raw_of
 from markscheme.model.paths import JsonPath, pattern_of
 from markscheme.model.reading import Reading
 from markscheme.probe.paths import CALLS, OUTPUT, TEXT, is_container, replaced, walk

@@ -8,7 +8,7 @@ from decimal import Decimal
 from random import Random
 from typing import Any
 
-from markscheme.engine.runtime.context import raw_of
+from markscheme.model.answer import raw_of
 from markscheme.model.paths import JsonPath
 from markscheme.probe.paths import is_container
 from markscheme.probe.seeds import Seed

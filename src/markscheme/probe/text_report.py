@@ -10,12 +10,12 @@ from markscheme.diagnostics import display_path, plural, printable
 from markscheme.engine.explain.display import show
 from markscheme.engine.runtime.values import MISSING
 from markscheme.extraction.strict import dumps
-from markscheme.grading.holdout import HIDDEN
 from markscheme.probe.fields import AMOUNT, ID, LABEL, PROSE, STRUCTURE
 from markscheme.probe.mutations import ITEM_DROPPED
 from markscheme.probe.results import BlindSpot, Change, Flipped, Probe, Suggestion
 from markscheme.report.terminal import Style, table
 from markscheme.report.text import warning_lines
+from markscheme.suite.holdout import HIDDEN
 
 _ROLES = {
     ID: "an id or a code",

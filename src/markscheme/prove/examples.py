@@ -9,9 +9,10 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion, worst
 from markscheme.engine.explain.display import source
 from markscheme.engine.program import Program
-from markscheme.grading.holdout import HIDDEN, concealed_faults, is_held_out
+from markscheme.grading.holdout import concealed_faults
 from markscheme.model.answer import Row
 from markscheme.model.finding import GRADES, Judgement
+from markscheme.suite.holdout import HIDDEN, is_held_out
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax import nodes as n
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, did_you_mean, fault, plural, printable
-from markscheme.grading.holdout import HIDDEN
 from markscheme.model.answer import Row
 from markscheme.report.terminal import table
 from markscheme.runner.budget import rounded
@@ -17,6 +16,7 @@ from markscheme.store.ledger import LEDGER_FORMAT, LedgerEntry, dollars, read_le
 from markscheme.store.reader import stored_rows
 from markscheme.store.responses import get_nested
 from markscheme.suite.cases import is_marked
+from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
 _MAX_LISTED = 20

@@ -8,10 +8,8 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, plural, printable
-from markscheme.engine.runtime.context import raw_of
 from markscheme.extraction.strict import dumps
-from markscheme.grading.holdout import HIDDEN
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, raw_of
 from markscheme.model.finding import RANK, Judgement
 from markscheme.report.terminal import clip, table
 from markscheme.runner.estimate import budget_line, mean_cost, quoted
@@ -20,6 +18,7 @@ from markscheme.runner.pricing import Tokens, pricing_of
 from markscheme.store.ledger import dollars
 from markscheme.suite.cases import is_marked
 from markscheme.suite.digests import digest
+from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
 SHARE = 0.05

@@ -6,8 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
-from markscheme.engine.runtime.context import input_of
-from markscheme.model.answer import AnswerKey, Row
+from markscheme.model.answer import AnswerKey, Row, input_of
 from markscheme.runner.duplicate_prompts import same_prompts
 from markscheme.runner.faults import arm_fault
 from markscheme.runner.providers.base import ProviderRequest

@@ -9,12 +9,10 @@ from contextlib import redirect_stdout
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic
-from markscheme.grading.holdout import HIDDEN
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import rescore
-from markscheme.grading.verdict import NoAnswers
-from markscheme.model.answer import Gap
-from markscheme.model.report import Report, worst_verdict
+from markscheme.grading.verdict import RunSummary
+from markscheme.model.report import Report
 from markscheme.runner.attempts import Loops, loop_notes, looping, verifier_for
 from markscheme.runner.client import Opener, Stop, open_caller, open_clients
 from markscheme.runner.plan import Job, Plan, plan_for
@@ -24,6 +22,7 @@ from markscheme.runner.spool import rescue_file
 from markscheme.store.join import Selection
 from markscheme.suite.cases import is_marked
 from markscheme.suite.escalation import with_targets
+from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_JOBS = 4
@@ -82,26 +81,14 @@ def reason_of(failure: Failure, reveal: bool) -> str:
 
 
 def report_after(suite: LoadedSuite, run: RunResult, options: GradingOptions) -> Report:
-    report = rescore(suite, options)
-    reasons = {failure.job.key: reason_of(failure, options.reveal) for failure in run.standing.failures}
-    unanswered = [Gap(*gap[:3], reasons.get(gap[:3], gap.reason)) for gap in report.unanswered]
-    report = report._replace(unanswered=unanswered, warnings=[*run.warnings, *report.warnings])
+    """Grade the store after a run, taking account of its failed calls and of why it stopped."""
+    failures = {failure.job.key: reason_of(failure, options.reveal) for failure in run.standing.failures}
+    summary = RunSummary(failures, run.warnings)
     if looping(suite, run.plan.arms):
-        report = report._replace(notes=[*report.notes, *loop_notes(suite, plan_for(suite, options.selection))])
-    if run.stop is None and not any(report.arms[failure.job.arm].gate for failure in run.standing.failures):
-        return report
-    if run.stop and run.stop.kind not in PAUSES:
-        return report._replace(verdict="error", faults=[run.stop.diagnostic, *_other_faults(report)])
-    is_error = bool(_other_faults(report) or report.errors)
-    verdicts = [arm.verdict for arm in report.arms.values() if arm.gate]
-    verdict = report.verdict if is_error or not report.faults else worst_verdict(verdicts or ["incomplete"])
-    # An arm that does not count may be out of reach, and change nothing.
-    is_cut_short = run.stop is not None and run.stop.kind != "unreachable"
-    return report._replace(
-        verdict=worst_verdict([verdict, "incomplete"]) if is_cut_short else verdict, faults=_other_faults(report)
-    )
-
-
-def _other_faults(report: Report) -> list[Diagnostic]:
-    """A run that stopped early, or whose calls failed, has already said why it has no answers."""
-    return [fault for fault in report.faults if not isinstance(fault, NoAnswers)]
+        summary = summary._replace(notes=list(loop_notes(suite, plan_for(suite, options.selection))))
+    if run.stop:
+        # An arm that does not count may be out of reach, and change nothing.
+        summary = summary._replace(stopped=True, cut_short=run.stop.kind != "unreachable")
+        if run.stop.kind not in PAUSES:
+            summary = summary._replace(error=run.stop.diagnostic)
+    return rescore(suite, options, run=summary)

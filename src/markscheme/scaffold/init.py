@@ -13,12 +13,11 @@ from typing import Any
 
 from markscheme.bundle import bundled
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault, plural
-from markscheme.engine.runtime.context import case_of, input_of
 from markscheme.extraction.strict import dumps
 from markscheme.files.text import read_bytes, read_text
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
-from markscheme.model.answer import Answer, Row
+from markscheme.model.answer import Answer, Row, case_of, input_of
 from markscheme.scaffold.inputs import sample_input
 from markscheme.store.join import ReadDiagnostics
 from markscheme.store.reader import store_files

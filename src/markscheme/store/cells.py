@@ -8,8 +8,7 @@ from typing import Any
 
 from markscheme.diagnostics import Diagnostic
 from markscheme.extraction.strict import loads
-from markscheme.files.documents import nest
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, nest
 
 _NUMBERS = ("repeat", "cost", "seconds")
 _JSON = ("tool_calls", "steps", "usage")

@@ -12,10 +12,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.engine.runtime.context import input_of
 from markscheme.files.jsonl import jsonl_batches
 from markscheme.files.text import read_bytes, unreadable
-from markscheme.model.answer import Gap, Row
+from markscheme.model.answer import Gap, Row, input_of
 from markscheme.suite.loaded import LoadedSuite
 
 LEDGER_FORMAT = 1

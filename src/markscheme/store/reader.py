@@ -7,11 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
-from markscheme.engine.runtime.context import input_of
 from markscheme.extraction.strict import dumps
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.text import unreadable
-from markscheme.model.answer import Answer, AnswerKey, Gap, Row
+from markscheme.model.answer import Answer, AnswerKey, Gap, Row, input_of
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.starter import STARTER_ID

@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 
 from markscheme.diagnostics import fault
-from markscheme.engine.runtime.context import input_of
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, input_of
 from markscheme.store.journal import Journal, exclusive, now
 from markscheme.store.reader import STORE_FORMAT
 from markscheme.suite.digests import digest

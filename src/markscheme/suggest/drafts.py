@@ -9,10 +9,9 @@ from typing import NamedTuple
 from markscheme.diagnostics import MarkschemeError, Source, printable
 from markscheme.engine.check.criteria import Criteria, DatedStatement
 from markscheme.engine.program import Program
-from markscheme.engine.runtime.context import input_of, read_output
-from markscheme.files.documents import nest
+from markscheme.engine.runtime.context import read_output
 from markscheme.files.references import References
-from markscheme.model.answer import Answer
+from markscheme.model.answer import Answer, input_of, nest
 from markscheme.model.finding import GRADES
 from markscheme.suggest.from_answers import WHOLE_JSON, Candidate, Sample, for_json, for_text
 from markscheme.suite.cases import is_marked

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, fault
-from markscheme.files.documents import nest
 from markscheme.files.mapping import found_fields, map_row
 from markscheme.files.options import ReadContext
 from markscheme.files.rows import read_entries
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, nest
 
 ID_HINT = "an id is a string or a number"
 _YES = ("true", "yes", "y", "1", "1.0", "x", "✓", "✔", "wahr", "vrai", "verdadero")

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
 from markscheme.engine.explain.display import show, show_around
-from markscheme.engine.runtime.context import EvalContext, finish_of, raw_of, read_output
+from markscheme.engine.runtime.context import EvalContext, read_output
 from markscheme.engine.runtime.events import ERROR, RawFinding, raw_findings
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, finish_of, raw_of
 from markscheme.model.finding import GRADES, RANK, Finding, Judgement, SuiteError
 from markscheme.model.paths import spell_path
 from markscheme.model.reading import Reading

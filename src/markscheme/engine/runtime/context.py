@@ -15,10 +15,9 @@ from markscheme.engine.runtime.truncated import OpenList, OpenObject, mark_open
 from markscheme.engine.runtime.undecided import Frame, Unreadable
 from markscheme.engine.runtime.values import MISSING
 from markscheme.extraction.read import read, visible_text
-from markscheme.extraction.strict import dumps, is_deeper, loads, nests_past
-from markscheme.files.documents import nest
+from markscheme.extraction.strict import is_deeper, loads, nests_past
 from markscheme.limits import CHECK_SECONDS, MAX_ANSWER_CHARS, MAX_NESTING
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, case_of, finish_of, input_of, nest, raw_of
 from markscheme.model.paths import JsonPath
 from markscheme.model.reading import Reading
 
@@ -28,36 +27,7 @@ GRACE_SECONDS = 0.1
 READING_FIELDS = ("readable", "repaired", "repairs", "cut", "values")
 ANSWER_FIELDS = ("raw", *READING_FIELDS, "finish", "tool_calls", "usage", "cost", "seconds")
 
-_OF_THE_ANSWER = frozenset(
-    ("output", "tool_calls", "steps", "finish", "usage", "cost", "seconds", "error", "request", "request_parts")
-)
-_LABELS = ("arm", "model", "repeat")
-_FINISHES = {"max_tokens": "length", "max_output_tokens": "length", "model_length": "length", "end_turn": "stop"}
 _TOO_SHORT_TO_NEST = 2 * MAX_NESTING
-
-
-def finish_of(row: Row) -> str | None:
-    finish = row.get("finish")
-    if type(finish) is not str:
-        return None
-    return _FINISHES.get(finish.lower(), finish.lower()) or None
-
-
-def raw_of(output: Any) -> str:
-    return output if type(output) is str else "" if output is None else dumps(output)
-
-
-def case_of(row: Row) -> Row:
-    """The case that a row carries, when there is no cases file."""
-    return {name: value for name, value in row.items() if name not in _OF_THE_ANSWER}
-
-
-def input_of(case: Row, *, is_answer: bool = False) -> Any:
-    case = nest(case)
-    if "input" in case:
-        return case["input"]
-    left_out = {"id", "expected", *((*_OF_THE_ANSWER, *_LABELS) if is_answer else ())}
-    return {name: value for name, value in case.items() if name not in left_out}
 
 
 def read_output(row: Row) -> Reading:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criterion, worst
-from markscheme.engine.runtime.context import UNSET, EvalContext, finish_of
+from markscheme.engine.runtime.context import UNSET, EvalContext
 from markscheme.engine.runtime.truncated import Truncated, Undecided
 from markscheme.engine.runtime.undecided import Unreadable, is_suites_fault
+from markscheme.model.answer import finish_of
 from markscheme.syntax import nodes as n
 
 ERROR = "error"  # stands in a mark's grade for a suite error

@@ -6,9 +6,8 @@ from random import Random
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
-from markscheme.engine.runtime.context import raw_of
 from markscheme.extraction.strict import dumps
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, raw_of
 from markscheme.runner.providers.base import Provider, ProviderRequest, request_bytes
 from markscheme.suite.loaded import LoadedSuite
 
