@@ -23,10 +23,10 @@ CASES = Path(__file__).parent.parent / "syntax"
 
 def try_one(data):
     source = Source("fuzz.checks", data.decode("utf-8", "replace"))
-    _, faults = parse_leniently(source)
-    for fault in faults:
-        assert fault.line >= 1 and fault.message and fault.render()
-    if not faults:
+    _, errors = parse_leniently(source)
+    for error in errors:
+        assert error.line >= 1 and error.message and error.render()
+    if not errors:
         formatted = format_source(source)
         assert format_source(source._replace(text=formatted)) == formatted
 
@@ -34,7 +34,7 @@ def try_one(data):
 def seeds():
     for path in CASES.glob("*.checks"):
         yield from path.read_text(encoding="utf-8").split("\n\n")
-    for case in tomllib.loads((CASES / "faults.toml").read_text(encoding="utf-8"))["case"]:
+    for case in tomllib.loads((CASES / "errors.toml").read_text(encoding="utf-8"))["case"]:
         yield case.get("file") or 'check "a" fatal require ' + case["require"]
 
 

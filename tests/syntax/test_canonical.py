@@ -40,11 +40,11 @@ def test_every_field_of_every_node_is_spelled_and_frozen():
         lambda text: text.replace("'Graz'", '("\\x47raz") # moved\n').replace("1_000", "1000"),
     ],
 )
-def test_typing_does_not_matter(retype):
+def test_spacing_and_quoting_do_not_change_the_canonical_text(retype):
     assert spelled(retype(SAMPLE)) == spelled(SAMPLE)
 
 
-def test_meaning_matters():
+def test_different_meanings_have_different_canonical_texts():
     texts = ["1", "1.0", '"1"', "true", '"true"', "null", "a", '"a"', '["a", "b"]', """['a") (value "b']""", r'"\\"']
     texts += ["a[1:]", "a[:1]", "a[::1]", "a - b - c", "a - (b - c)", "a < b < c", "(a < b) < c", "9" * 5000]
     assert len({canonical(parse_expression(Source("a", text))) for text in texts}) == len(texts)

@@ -41,13 +41,13 @@ def test_layout(before, after):
     assert formatted(before) == after
 
 
-def test_a_file_with_faults_is_refused():
+def test_a_file_with_errors_is_refused():
     with pytest.raises(MarkschemeError, match="never closed"):
         formatted("let a = (1")
 
 
 @pytest.mark.parametrize("wrong", ["let a = 2  # b\n", "let a = 1\n", "let a =  # b\n"])
 def test_a_layout_that_loses_something_is_never_returned(monkeypatch, wrong):
-    monkeypatch.setattr(formatter._Page, "write", lambda page: wrong)
+    monkeypatch.setattr(formatter._Writer, "write", lambda text: wrong)
     with pytest.raises(MarkschemeError, match="left as it is"):
         formatted("let a = 1 # b")

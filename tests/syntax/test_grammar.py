@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from lark import Lark
@@ -12,11 +13,15 @@ from lark.exceptions import GrammarError
 from lark.parsers.lalr_analysis import LALR_Analyzer
 
 from markscheme.bundle import bundled
+from markscheme.diagnostics import Source
 from markscheme.model.finding import GRADES
 from markscheme.syntax import tables
 from markscheme.syntax.builders import BUILDERS
-from markscheme.syntax.nodes import KINDS
-from markscheme.syntax.table_building import STARTS
+from markscheme.syntax.errors.context import STATEMENT_FORMS
+from markscheme.syntax.lexer import END, tokenize
+from markscheme.syntax.nodes import KINDS, Statement
+from markscheme.syntax.parser import parse
+from markscheme.syntax.tables import START_SYMBOLS
 
 EXTENSION = Path(bundled("grammar"), "vscode")
 TABLES = tables.load_tables()
@@ -24,9 +29,9 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs owners and mod
 
 
 def refuse_conflicts(grammar):
-    rules = Lark(grammar, parser="lalr", start=STARTS).rules
+    rules = Lark(grammar, parser="lalr", start=START_SYMBOLS).rules
     assert not any(rule.options.priority for rule in rules)
-    LALR_Analyzer(ParserConf(rules, {}, STARTS), strict=True).compute_lalr()
+    LALR_Analyzer(ParserConf(rules, {}, START_SYMBOLS), strict=True).compute_lalr()
 
 
 def test_the_grammar_has_no_conflicts():
@@ -38,20 +43,26 @@ def test_a_shift_reduce_conflict_would_be_seen():
         refuse_conflicts(tables.grammar_text().replace("require+", "require*"))
 
 
-def test_lark_alone_reads_the_grammar_the_same_way():
+def test_every_statement_has_a_form_for_hints():
+    first_state, _ = TABLES.starts["file"]
+    assert set(STATEMENT_FORMS) == set(TABLES.actions[first_state]) - {END}
+
+
+def test_the_sample_holds_every_statement_and_each_is_in_the_statement_type():
+    """The formatter's and the canonical text's tests read this sample, and mypy checks dispatch over the type."""
     text = Path(__file__).with_name("untidy.checks").read_text(encoding="utf-8")
-    tree = Lark(tables.grammar_text(), parser="lalr", start="file").parse(text)
-    kinds = "use on on meaning ship_when exempt let let replace check replace rule retire"
-    assert " ".join(statement.children[0].data for statement in tree.children) == kinds
+    statements = parse(Source("a.checks", text)).statements
+    assert {tokenize(statement.span.text)[0].text for statement in statements} == set(STATEMENT_FORMS)
+    assert {type(statement) for statement in statements} == set(get_args(Statement))
 
 
 def test_every_rule_has_a_builder():
-    wanted = {production[1] for production in TABLES.productions} - {tables.PASS, tables.SPLICE}
+    wanted = {production.builder for production in TABLES.productions} - {tables.PASS, tables.SPLICE}
     assert wanted == {*BUILDERS, "file", "statement"}
 
 
 def test_the_grammar_and_the_nodes_agree_on_grades_and_kinds():
-    for rule, words in (("grade", GRADES), ("kind", KINDS)):
+    for rule, words in (("grade", GRADES), ("type_name", KINDS)):
         [line] = re.findall(rf"(?m)^!{rule}:.*", tables.grammar_text())
         assert tuple(re.findall(r'"(\w+)"', line)) == words
 
@@ -81,7 +92,7 @@ def load(tmp_path, monkeypatch):
     """Loads the tables through a cache under tmp_path, and says whether they had to be built."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     builds = []
-    monkeypatch.setattr("markscheme.syntax.table_building.build_tables", lambda text: builds.append(text) or TABLES)
+    monkeypatch.setattr("markscheme.syntax.tables.build_tables", lambda text: builds.append(text) or TABLES)
 
     def was_built():
         builds.clear()
@@ -132,7 +143,7 @@ def test_a_cache_that_others_could_write_is_not_read(load, tmp_path, monkeypatch
 def test_a_warm_start_imports_nothing_slow():
     program = (
         "import sys; from markscheme.syntax.parser import Source, parse; parse(Source('a', 'let a = 1'));"
-        "print(*{'lark', 'dataclasses', 'markscheme.syntax.faults'} & set(sys.modules))"
+        "print(*{'lark', 'dataclasses', 'markscheme.syntax.errors'} & set(sys.modules))"
     )
     runs = [subprocess.run([sys.executable, "-c", program], capture_output=True, check=True) for _ in range(2)]
     assert runs[1].stdout.strip() == b""

@@ -7,7 +7,7 @@ from markscheme.limits import MAX_CHECK_FILE_BYTES, MAX_EXPRESSION_DEPTH, MAX_IN
 from markscheme.syntax import nodes
 from markscheme.syntax.canonical import canonical
 from markscheme.syntax.lexer import END, UNCLOSED, tokenize
-from markscheme.syntax.parser import MAX_FAULTS, parse, parse_expression, parse_leniently
+from markscheme.syntax.parser import MAX_ERRORS, parse, parse_expression, parse_leniently
 from markscheme.syntax.tables import load_tables
 
 KEYWORDS = [literal for literal in load_tables().literals if literal.isalpha()]
@@ -144,24 +144,24 @@ def test_a_let_belongs_to_a_check_only_before_its_requires():
     assert (let.replaces, let.span.text) == (True, "replace let y = 2")
 
 
-def test_an_arm_after_otherwise_is_left_to_the_checker():
+def test_a_branch_after_otherwise_is_left_to_the_checker():
     [rule] = statements('rule "r" pass otherwise fatal "m" when a')
-    assert [(arm.grade, arm.condition is None) for arm in rule.branches] == [(None, True), ("fatal", False)]
+    assert [(branch.grade, branch.condition is None) for branch in rule.branches] == [(None, True), ("fatal", False)]
 
 
-def test_sound_statements_survive_their_neighbours_faults():
+def test_valid_statements_survive_their_neighbours_errors():
     text = (
         'let a = 1\nchek "b" fatal\n  let c = 2\n  require c\nlet d = 1 +\nrule "e" pass otherwise\nlet f = 007 use "g"'
     )
-    file, faults = parse_leniently(Source("a.checks", text))
+    file, errors = parse_leniently(Source("a.checks", text))
     assert [statement.span.text for statement in file.statements] == ["let a = 1", 'rule "e" pass otherwise', 'use "g"']
-    assert [fault.line for fault in faults] == [2, 5, 7]
+    assert [error.line for error in errors] == [2, 5, 7]
 
 
-def test_a_flood_of_faults_is_cut_short():
-    _, faults = parse_leniently(Source("a.checks", "let a = &\n" * 1000))
-    assert len(faults) == MAX_FAULTS + 1
-    assert "stopped reading" in faults[-1].message
+def test_a_long_list_of_errors_is_cut_short():
+    _, errors = parse_leniently(Source("a.checks", "let a = &\n" * 1000))
+    assert len(errors) == MAX_ERRORS + 1
+    assert "stopped reading" in errors[-1].message
 
 
 @pytest.mark.parametrize(

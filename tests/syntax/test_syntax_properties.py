@@ -17,44 +17,44 @@ PIECES = [*load_tables().literals, *"\"'\\#!?&;`“\0\n1x", '"""', '"{"', '"{a}"
 GAPS = [" "] * 12 + ["\n", "\n\n\n   ", "\t", "\r\n", "\r", "\u00a0", "\ufeff", " # a\n", "\n  #b \n\n# c\n ", "#\n"]
 
 
-def assert_sound(text):
-    """The text is refused with faults that point into it, or it formats to a fixed point that says the same."""
+def assert_rejected_or_formatted(text):
+    """The text is refused with errors that point into it, or it formats to a fixed point that says the same."""
     source = Source("a.checks", text)
-    file, faults = parse_leniently(source)
-    for fault in faults:
-        assert 1 <= fault.line <= text.count("\n") + 1, text
-        assert "``" not in fault.render().partition("\n")[0] or "`" in text, text
-    if not faults:
+    file, errors = parse_leniently(source)
+    for error in errors:
+        assert 1 <= error.line <= text.count("\n") + 1, text
+        assert "``" not in error.render().partition("\n")[0] or "`" in text, text
+    if not errors:
         tidy = source._replace(text=format_source(source))
         assert (canonical(parse(tidy)), comments(tidy.text)) == (canonical(file), comments(text)), text
         assert format_source(tidy) == tidy.text, text
-    return not faults
+    return not errors
 
 
 @given(st.sampled_from(["", "let a = ", 'rule "a" fatal "']), st.text())
-def test_any_text(opening, text):
-    assert_sound(opening + text)
+def test_any_text_is_rejected_or_formatted(opening, text):
+    assert_rejected_or_formatted(opening + text)
 
 
-def test_every_cut_of_a_statement():
+def test_every_prefix_of_a_statement_is_rejected_or_formatted():
     for words in STATEMENTS:
         text = " ".join(words)
-        assert [assert_sound(text[:end]) for end in range(len(text) + 1)][-1]
+        assert [assert_rejected_or_formatted(text[:end]) for end in range(len(text) + 1)][-1]
 
 
 def test_damaged_statements():
-    chance = random.Random(1)
+    rng = random.Random(1)
     parsed = 0
     for _ in range(2000):
-        words = [*chance.choice(STATEMENTS), *chance.choice(STATEMENTS[:8])]
-        at = chance.randrange(len(words))
-        words[at : at + chance.randrange(3)] = chance.choices(PIECES, k=chance.randrange(3))
-        parsed += assert_sound(chance.choice([" ", "\n"]).join(words))
+        words = [*rng.choice(STATEMENTS), *rng.choice(STATEMENTS[:8])]
+        index = rng.randrange(len(words))
+        words[index : index + rng.randrange(3)] = rng.choices(PIECES, k=rng.randrange(3))
+        parsed += assert_rejected_or_formatted(rng.choice([" ", "\n"]).join(words))
     assert 100 < parsed < 1900
 
 
 def test_any_spacing_and_comments():
-    chance = random.Random(2)
+    rng = random.Random(2)
     for _ in range(200):
-        words = [word for statement in chance.sample(STATEMENTS, 3) for word in statement]
-        assert assert_sound("".join(chance.choice(GAPS) + word for word in [*words, ""]))
+        words = [word for statement in rng.sample(STATEMENTS, 3) for word in statement]
+        assert assert_rejected_or_formatted("".join(rng.choice(GAPS) + word for word in [*words, ""]))

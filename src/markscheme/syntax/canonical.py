@@ -1,6 +1,6 @@
-"""One spelling for each meaning, free of spans, comments and layout.
+"""The canonical text of a syntax tree, which ignores spans, comments and layout.
 
-Locks store hashes of it, so the spelling of an existing construct must never change.
+Locks store hashes of this text, so the text of an existing construct must never change.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ _SHAPES: dict[type, tuple[str, ...]] = {
     nodes.When: ("when", "condition"),
     nodes.For: ("for", "name", "items", "conditions"),
     nodes.Require: ("require", "condition", "message"),
-    nodes.Branch: ("arm", "grade", "message", "condition"),
+    nodes.Branch: ("arm", "grade", "message", "condition"),  # locks hash this tag, so it is not "branch"
     nodes.Example: ("example", "catches", "trace"),
     nodes.Message: ("message", "parts"),
     nodes.Literal: ("value", "value"),
@@ -31,7 +31,7 @@ _SHAPES: dict[type, tuple[str, ...]] = {
     nodes.Field: ("field", "base", "name"),
     nodes.Index: ("index", "base", "index"),
     nodes.Slice: ("slice", "base", "start", "stop", "step"),
-    nodes.Entry: ("entry", "name", "value"),
+    nodes.NamedValue: ("entry", "name", "value"),
     nodes.Call: ("call", "function", "arguments", "keywords"),
     nodes.Negate: ("negate", "operand"),
     nodes.Not: ("not", "operand"),
@@ -48,20 +48,20 @@ _SHAPES: dict[type, tuple[str, ...]] = {
 
 
 def canonical(node: nodes.Node | nodes.File) -> str:
-    """For example, `a.b` is `(field (name "a") "b")`."""
+    """Return a node's canonical text. For example, `a.b` gives `(field (name "a") "b")`."""
     tag, *fields = _SHAPES[type(node)]
-    return f"({tag} {' '.join([_spell(getattr(node, field)) for field in fields])})"
+    return f"({tag} {' '.join([_format_value(getattr(node, field)) for field in fields])})"
 
 
-def _spell(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, nodes.Node):
         return canonical(value)
     if isinstance(value, str):
         return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
     if isinstance(value, tuple):
-        return f"[{' '.join(map(_spell, value))}]"
+        return f"[{' '.join(map(_format_value, value))}]"
     if isinstance(value, bool):
-        return "true" if value else "false"
+        return str(value).lower()
     # Hexadecimal is exact, and has no limit on its digits.
     if isinstance(value, int):
         return hex(value)

@@ -1,4 +1,8 @@
-"""Runs the LALR tables over tokens, and builds each node as its rule completes."""
+"""The LALR driver, which runs the grammar's tables over tokens and builds each node as its rule completes.
+
+It gives the same trees as Lark's own parser, which is slower to start. tests/syntax/test_against_lark.py compares
+them.
+"""
 
 from __future__ import annotations
 
@@ -9,24 +13,26 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span
 from markscheme.limits import MAX_EXPRESSION_DEPTH
 from markscheme.syntax.lexer import END, NAME, Token
 from markscheme.syntax.nodes import Expr
-from markscheme.syntax.tables import PASS, SPLICE, Production, load_tables
+from markscheme.syntax.tables import ABSENT, PASS, SPLICE, Production, load_tables
 
 Builders = Mapping[str, Callable[..., Any]]
-_Item = tuple[Any, int, int, int]  # a value, where it starts and ends, and how deep its expressions go
-_ABSENT: _Item = (None, 0, 0, 0)
+# A value on the stack, its start, its end and the depth of its expressions. It is a plain tuple, always unpacked by
+# name, because the parser makes one for every token and every node.
+_Item = tuple[Any, int, int, int]
 _MAX_STACK = 20 * MAX_EXPRESSION_DEPTH  # stops endless opening brackets long before any of them closes
 
 
 class UnexpectedToken(Exception):
-    """No rule takes the current token."""
+    """Raised when no rule of the grammar accepts the current token."""
 
 
-def refusal(span: Span, message: str, hint: str = "") -> MarkschemeError:
+def syntax_error(span: Span, message: str, hint: str = "") -> MarkschemeError:
+    """Return an error that points at `span`, for the caller to raise."""
     return MarkschemeError(Diagnostic.at(span, message, hint))
 
 
 class LalrParser:
-    """One parse. After a fault, `position` is the token that it had reached."""
+    """One parse of a list of tokens as the grammar's `symbol`. After an error, `position` is the token it reached."""
 
     def __init__(self, source: Source, tokens: Sequence[Token], builders: Builders, symbol: str) -> None:
         self.source = source
@@ -34,11 +40,12 @@ class LalrParser:
         self.position = 0
         self._builders = builders
         self._tables = load_tables()
-        first, self._last_state = self._tables.starts[symbol]
+        first, self._final_state = self._tables.starts[symbol]
         self._states = [first]
         self._items: list[_Item] = []
 
     def run(self, start: int = 0) -> Any:
+        """Parse from token `start` to the end and return the built value. Raises `UnexpectedToken`."""
         actions, gotos, productions = self._tables.actions, self._tables.gotos, self._tables.productions
         reserved = self._tables.reserved
         states = self._states
@@ -50,12 +57,13 @@ class LalrParser:
                 kind = token.text
             while (action := actions[states[-1]].get(kind)) is not None and action < 0:
                 production = productions[~action]
-                if production[1] == PASS and production[2] == 1:  # most steps only rename the top item
-                    states[-1] = gotos[states[-2]][production[0]]
+                if production.builder == PASS and production.size == 1:  # most steps only rename the top item
+                    states[-1] = gotos[states[-2]][production.symbol]
                     continue
                 self._reduce(production, token)
-                if kind == END and states[-1] == self._last_state:
-                    return self._items[-1][0]
+                if kind == END and states[-1] == self._final_state:
+                    value, _, _, _ = self._items[-1]
+                    return value
             if action is None:
                 break
             states.append(action)
@@ -64,41 +72,57 @@ class LalrParser:
                 raise _too_deep(Span(self.source, token.start, token.end))
         raise UnexpectedToken
 
-    def acceptable(self) -> set[str]:
-        """What could have come next. A state's own row says too much, since LALR merges look-aheads."""
-        return {kind for kind in self._tables.actions[self._states[-1]] if self._would_take(kind)}
+    def expected_tokens(self) -> set[str]:
+        """Return the kinds of token that could come next.
+
+        Each is tried on a copy of the stack: LALR merges look-aheads, so a state's own row lists too many.
+        """
+        return {kind for kind in self._tables.actions[self._states[-1]] if self._would_accept(kind)}
 
     def unfinished(self) -> Iterator[Any]:
-        """The tokens and nodes that no rule has claimed yet, oldest first."""
-        return (item[0] for item in self._items)
+        """Yield the tokens and nodes that no rule has reduced yet, oldest first."""
+        return (value for value, _, _, _ in self._items)
 
-    def _would_take(self, kind: str) -> bool:
+    def _would_accept(self, kind: str) -> bool:
         states = self._states.copy()
         while (action := self._tables.actions[states[-1]].get(kind)) is not None and action < 0:
-            symbol, _, size, _, _ = self._tables.productions[~action]
-            del states[len(states) - size :]
-            states.append(self._tables.gotos[states[-1]][symbol])
-            if states[-1] == self._last_state:
+            production = self._tables.productions[~action]
+            del states[len(states) - production.size :]
+            states.append(self._tables.gotos[states[-1]][production.symbol])
+            if states[-1] == self._final_state:
                 return True
         return action is not None
 
-    def _reduce(self, production: Production, ahead: Token) -> None:
+    def _reduce(self, production: Production, lookahead: Token) -> None:
+        """Replace a production's symbols on top of the stack with the value built from them."""
         symbol, builder, size, kept, splices = production
         states, items = self._states, self._items
         taken = items[len(items) - size :]
-        start, end = (taken[0][1], taken[-1][2]) if taken else (ahead.start, ahead.start)
-        values, depth = [], 0
-        for place in kept:
-            value, _, _, below = taken[place] if place >= 0 else _ABSENT
+        start = end = lookahead.start
+        if taken:
+            _, start, _, _ = taken[0]
+            _, _, end, _ = taken[-1]
+        values: list[Any] = []
+        depth = 0
+        for index in kept:
+            if index == ABSENT:
+                values.append(None)
+                continue
+            value, _, _, child_depth = taken[index]
             values.append(value)
-            depth = below if below > depth else depth
-        items[len(items) - size :] = [self._build(builder, _spliced(values) if splices else values, start, end, depth)]
+            if child_depth > depth:
+                depth = child_depth
+        if splices:
+            values = _flatten(values)
+        items[len(items) - size :] = [self._build(builder, values, start, end, depth)]
         del states[len(states) - size :]
         states.append(self._tables.gotos[states[-1]][symbol])
 
     def _build(self, builder: str, values: list[Any], start: int, end: int, depth: int) -> _Item:
-        if builder in (PASS, SPLICE):
-            return values[0] if builder == PASS else values, start, end, depth
+        if builder == PASS:
+            return values[0], start, end, depth
+        if builder == SPLICE:
+            return values, start, end, depth
         span = Span(self.source, start, end)
         value = self._builders[builder](span, *values)
         if isinstance(value, Expr) and value.span is span:
@@ -108,9 +132,12 @@ class LalrParser:
         return value, start, end, depth
 
 
-def _spliced(values: list[Any]) -> list[Any]:
+def _flatten(values: list[Any]) -> list[Any]:
+    """Return `values` with the children of each `_rule` in its place."""
     # A repetition grows its first list in place, which keeps long ones linear.
-    flat, rest = (values[0], values[1:]) if type(values[0]) is list else ([], values)
+    flat, rest = [], values
+    if type(values[0]) is list:
+        flat, rest = values[0], values[1:]
     for value in rest:
         if type(value) is list:
             flat += value
@@ -121,4 +148,4 @@ def _spliced(values: list[Any]) -> list[Any]:
 
 def _too_deep(span: Span) -> MarkschemeError:
     message = f"this expression is more than {MAX_EXPRESSION_DEPTH} levels deep"
-    return refusal(span, message, "name its parts with `let`; add many numbers with `sum([…])`")
+    return syntax_error(span, message, "name its parts with `let`; add many numbers with `sum([…])`")

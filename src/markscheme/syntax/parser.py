@@ -1,63 +1,64 @@
-"""A check file's text to its tree, or to all of its syntax faults."""
+"""The parser's entry points, which turn a check file's text into its tree or into all of its syntax errors."""
 
 from __future__ import annotations
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span
 from markscheme.limits import MAX_CHECK_FILE_BYTES
-from markscheme.syntax.builders import BUILDERS, expression_from
+from markscheme.syntax.builders import file_builders, parse_expression_tokens
 from markscheme.syntax.lalr import LalrParser, UnexpectedToken
 from markscheme.syntax.lexer import Token, tokenize
 from markscheme.syntax.nodes import Expr, File, Statement
 
-MAX_FAULTS = 50
+MAX_ERRORS = 50
 
 
 def parse(source: Source) -> File:
-    """Raises MarkschemeError with the first fault of every statement that has one."""
-    file, faults = parse_leniently(source)
-    if faults:
-        raise MarkschemeError(*faults)
+    """Return the tree of a check file. Raises MarkschemeError with the first error of each broken statement."""
+    file, errors = parse_leniently(source)
+    if errors:
+        raise MarkschemeError(*errors)
     return file
 
 
 def parse_leniently(source: Source) -> tuple[File, list[Diagnostic]]:
-    """The statements that parse, and the faults of those that do not."""
-    if faults := _unreadable(source):
-        return File(source, ()), faults
+    """Return the statements that parse, and the errors of those that do not."""
+    if errors := _find_text_errors(source):
+        return File(source, ()), errors
     tokens = tokenize(source.text)
     statements: list[Statement] = []
     start: int | None = 0
     while start is not None:
-        if len(faults) == MAX_FAULTS:
+        if len(errors) == MAX_ERRORS:
             here = Span(source, tokens[start].start, tokens[start].end)
-            faults.append(Diagnostic.at(here, f"stopped reading after {MAX_FAULTS} faults", "mend those above first"))
+            errors.append(Diagnostic.at(here, f"stopped reading after {MAX_ERRORS} errors", "fix those above first"))
             break
-        start = _parse_from(start, source, tokens, statements, faults)
-    return File(source, tuple(statements)), faults
+        start = _parse_from(start, source, tokens, statements, errors)
+    return File(source, tuple(statements)), errors
 
 
 def parse_expression(source: Source) -> Expr:
-    if faults := _unreadable(source):
-        raise MarkschemeError(*faults)
-    return expression_from(source, tokenize(source.text))
+    """Return the tree of a text that is one expression. Raises MarkschemeError if it is not."""
+    if errors := _find_text_errors(source):
+        raise MarkschemeError(*errors)
+    return parse_expression_tokens(source, tokenize(source.text))
 
 
 def _parse_from(
-    start: int, source: Source, tokens: list[Token], statements: list[Statement], faults: list[Diagnostic]
+    start: int, source: Source, tokens: list[Token], statements: list[Statement], errors: list[Diagnostic]
 ) -> int | None:
-    """Add statements up to the next fault, and say at which token to go on."""
-    collectors = {"statement": lambda span, statement: statements.append(statement), "file": lambda *_: None}
-    automaton = LalrParser(source, tokens, {**BUILDERS, **collectors}, "file")
+    """Add statements up to the next error. Return the token at which to resume, or None at the end."""
+    parser = LalrParser(source, tokens, file_builders(statements), "file")
     try:
-        automaton.run(start)
+        parser.run(start)
     except (UnexpectedToken, MarkschemeError) as error:
         from markscheme.syntax.errors.recovery import recover
 
-        return recover(automaton, error, start, statements, faults)
+        return recover(parser, error, start, statements, errors)
     return None
 
 
-def _unreadable(source: Source) -> list[Diagnostic]:
+def _find_text_errors(source: Source) -> list[Diagnostic]:
+    """Return the error of a text that is too large or is not valid Unicode."""
     try:
         size = len(source.text[: MAX_CHECK_FILE_BYTES + 1].encode())
     except UnicodeEncodeError as error:

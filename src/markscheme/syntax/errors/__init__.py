@@ -1,1 +1,1 @@
-"""Explaining syntax faults and recovering from them. Imported only when a file has one."""
+"""Explaining syntax errors and recovering from them. It is imported only when a file has one."""

@@ -1,4 +1,4 @@
-"""What is known at the point where the parser is stuck."""
+"""What is known about the text around a token that the parser did not expect."""
 
 from __future__ import annotations
 
@@ -10,66 +10,103 @@ from markscheme.syntax.lalr import LalrParser
 from markscheme.syntax.lexer import CLOSERS, END, NAME, STRING, Token
 from markscheme.syntax.nodes import Expr
 
-STATEMENT_WORDS = ("check", "rule", "let", "replace", "retire", "use", "ship", "on", "grade", "exempt")
+# Each statement's first word, and its form as hints show it.
+STATEMENT_FORMS = {
+    "check": 'check "name" GRADE require CONDITION',
+    "rule": 'rule "name" GRADE "message" when CONDITION',
+    "let": "let name = VALUE",
+    "replace": 'replace check "name" GRADE require CONDITION',
+    "retire": 'retire "name" because "reason"',
+    "use": 'use "std/NAME"',
+    "ship": "ship when CONDITION",
+    "on": "on cut GRADE",
+    "grade": 'grade GRADE "meaning"',
+    "exempt": 'exempt output.lines[*].note because "reason"',
+}
+STATEMENT_WORDS = tuple(STATEMENT_FORMS)
 CLAUSE_WORDS = ("because", "when", "require", "say", "pass", "otherwise", "catches", "allows", *GRADES)
-_NOTHING = Token("", "", 0, 0)
+_NO_TOKEN = Token("", "", 0, 0)
 
 
-def indentation(text: str, tokens: Sequence[Token], at: int) -> int | None:
-    """How far a token is indented, if it is the first on its line."""
-    gap = text[tokens[at - 1].end if at else 0 : tokens[at].start].replace("\r", "\n")
-    return len(gap.rpartition("\n")[2].lstrip("\ufeff")) if "\n" in gap or not at else None
+def indentation(text: str, tokens: Sequence[Token], index: int) -> int | None:
+    """Return how far a token is indented, or None if it is not the first on its line."""
+    gap_start = tokens[index - 1].end if index else 0
+    gap = text[gap_start : tokens[index].start].replace("\r", "\n")
+    _, newline, indent = gap.rpartition("\n")
+    if index > 0 and not newline:
+        return None
+    return len(indent.lstrip("\ufeff"))
 
 
 def shorten(text: str) -> str:
+    """Return `text` as one line of at most 40 characters, for quoting in a message."""
     line = " ".join(text[:200].split())
-    return line if len(line) <= 40 else line[:39] + "…"
+    if len(line) > 40:
+        return line[:39] + "…"
+    return line
 
 
 class ErrorContext:
-    def __init__(self, automaton: LalrParser, statement_start: int) -> None:
-        self._automaton = automaton
-        self._start = statement_start
-        self.text = automaton.source.text
-        self.token = self.near(0)
-        self.previous = self.near(-1)
-        self.expected = automaton.acceptable()
-        self.unfinished = list(automaton.unfinished())
+    """The parser's state at an unexpected token, with the questions that error messages ask about it.
 
-    def near(self, offset: int) -> Token:
-        at = self._automaton.position + offset
-        return self._automaton.tokens[at] if 0 <= at < len(self._automaton.tokens) else _NOTHING
+    `token` is the unexpected token, and `expected` holds the kinds of token that could have stood there.
+    """
+
+    def __init__(self, parser: LalrParser, statement_start: int) -> None:
+        self._parser = parser
+        self._start = statement_start
+        self.text = parser.source.text
+        self.token = self.token_at(0)
+        self.previous = self.token_at(-1)
+        self.expected = parser.expected_tokens()
+        self.unfinished = list(parser.unfinished())
+
+    def token_at(self, offset: int) -> Token:
+        """Return the token `offset` places from the unexpected one, or an empty token past either end."""
+        index = self._parser.position + offset
+        if 0 <= index < len(self._parser.tokens):
+            return self._parser.tokens[index]
+        return _NO_TOKEN
 
     def begins_line(self, offset: int = 0) -> bool:
-        return indentation(self.text, self._automaton.tokens, self._automaton.position + offset) is not None
+        """Return whether the token `offset` places from the unexpected one is the first on its line."""
+        return indentation(self.text, self._parser.tokens, self._parser.position + offset) is not None
 
-    def fault(self, message: str, hint: str = "", at: Token | None = None, length: int = 0) -> Diagnostic:
-        token = at or self.token
+    def diagnostic(self, message: str, hint: str = "", token: Token | None = None, length: int = 0) -> Diagnostic:
+        """Return a diagnostic that underlines `token`, by default the unexpected one, or `length` characters from
+        it.
+        """
+        token = token or self.token
         end = token.start + length if length else token.end
-        return Diagnostic.at(Span(self._automaton.source, token.start, end), message, hint)
+        return Diagnostic.at(Span(self._parser.source, token.start, end), message, hint)
 
     @property
-    def opening(self) -> Token:
+    def statement_keyword(self) -> Token:
         """The statement's first word, after any `replace`."""
-        first = self._automaton.tokens[self._start]
-        return self._automaton.tokens[self._start + (first.text == "replace")]
+        first = self._parser.tokens[self._start]
+        if first.text == "replace":
+            return self._parser.tokens[self._start + 1]
+        return first
 
     @property
     def in_message(self) -> bool:
-        return self._automaton.tokens[-1].text == "}"
+        """Whether the parser is inside the braces of a message."""
+        return self._parser.tokens[-1].text == "}"
 
     @property
-    def wants_value(self) -> bool:
+    def expects_value(self) -> bool:
+        """Whether an expression could start here."""
         return "(" in self.expected and NAME in self.expected
 
     @property
     def follows_value(self) -> bool:
+        """Whether an expression ends just before the token."""
         return "==" in self.expected or (bool(self.unfinished) and isinstance(self.unfinished[-1], Expr))
 
     @property
     def follows_name(self) -> bool:
         """Whether the previous word was read as a name, and not as a keyword or a field."""
-        return self.previous.kind == NAME and self.follows_value and self.near(-2).text not in (".", "is")
+        return self.previous.kind == NAME and self.follows_value and self.token_at(-2).text not in (".", "is")
 
     @property
     def at_boundary(self) -> bool:
@@ -79,15 +116,22 @@ class ErrorContext:
 
     @property
     def open_bracket(self) -> Token | None:
+        """The innermost bracket that is still open, if any."""
         depth = 0
         for token in reversed([item for item in self.unfinished if isinstance(item, Token)]):
-            depth += (token.kind in CLOSERS) - (token.kind in CLOSERS.values())
+            if token.kind in CLOSERS:
+                depth += 1
+            elif token.kind in CLOSERS.values():
+                depth -= 1
             if depth > 0:
                 return token
         return None
 
     @property
     def found(self) -> str:
+        """The unexpected token as a message names it."""
         if self.token.kind == END and not self.in_message:
             return "the end of the text"
-        return f"the text {shorten(self.token.text)}" if self.token.kind == STRING else f"`{shorten(self.token.text)}`"
+        if self.token.kind == STRING:
+            return f"the text {shorten(self.token.text)}"
+        return f"`{shorten(self.token.text)}`"

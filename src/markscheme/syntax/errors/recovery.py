@@ -1,69 +1,71 @@
-"""After a syntax fault: note it, and find the next statement."""
+"""Recovery from a syntax error: record it, and find the next statement to parse."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.model.finding import GRADES
-from markscheme.syntax.builders import BUILDERS
+from markscheme.syntax.builders import file_builders
 from markscheme.syntax.errors.context import indentation
 from markscheme.syntax.errors.messages import explain
 from markscheme.syntax.lalr import LalrParser, UnexpectedToken
-from markscheme.syntax.lexer import END, NAME, STRING, Token
+from markscheme.syntax.lexer import END, NAME, Token
 from markscheme.syntax.nodes import Statement
-
-# A statement's first word, and the kinds or words that can come second.
-_OPENINGS = {
-    **dict.fromkeys(["check", "rule", "retire", "use"], (STRING,)),
-    "replace": ("check", "rule", "let"),
-    "ship": ("when",),
-    "on": ("unreadable", "cut"),
-    "grade": GRADES,
-}
+from markscheme.syntax.tables import load_tables
 
 
 def recover(
-    automaton: LalrParser, error: Exception, start: int, statements: list[Statement], faults: list[Diagnostic]
+    parser: LalrParser, error: Exception, start: int, statements: list[Statement], errors: list[Diagnostic]
 ) -> int | None:
-    """Add the fault to `faults`, and give the token at which to parse on, if there is one."""
-    tokens, text = automaton.tokens, automaton.source.text
+    """Add the error to `errors`. Return the token at which to resume parsing, or None if no statement follows."""
+    tokens, text = parser.tokens, parser.source.text
     if statements:
         start = max(start, bisect_left(tokens, statements[-1].span.end, key=lambda token: token.start))
     margin = indentation(text, tokens, start) or 0
-    stuck_at = automaton.position
+    error_index = parser.position
     if isinstance(error, MarkschemeError):
-        faults += error.diagnostics
+        errors += error.diagnostics
     else:
-        faults.append(explain(automaton, start))
-        if indentation(text, tokens, stuck_at) == margin:
-            statements += _whole_statement(automaton, start)
+        errors.append(explain(parser, start))
+        if indentation(text, tokens, error_index) == margin:
+            statements += _parse_completed_statement(parser, start)
     # An unfinished expression may have taken the next statement's first word for a name.
-    candidates = range(max(start + 1, stuck_at - 1), len(tokens) - 1)
-    return next((at for at in candidates if _opens_statement(text, tokens, at, margin, at >= stuck_at)), None)
+    for index in range(max(start + 1, error_index - 1), len(tokens) - 1):
+        if _opens_statement(text, tokens, index, margin, is_unread=index >= error_index):
+            return index
+    return None
 
 
-def _whole_statement(stuck: LalrParser, start: int) -> list[Statement]:
-    """The statement before a line that begins with a fault, if it is complete without that line."""
+def _parse_completed_statement(failed: LalrParser, start: int) -> list[Statement]:
+    """Return the statement before the unexpected token in a list, if it is complete without that token."""
     found: list[Statement] = []
-    tokens = [*stuck.tokens[start : stuck.position], Token(END, "", 0, 0)]
-    collectors = {"statement": lambda span, statement: found.append(statement), "file": lambda *_: None}
+    tokens = [*failed.tokens[start : failed.position], Token(END, "", 0, 0)]
     with suppress(UnexpectedToken, MarkschemeError):
-        LalrParser(stuck.source, tokens, {**BUILDERS, **collectors}, "file").run()
+        LalrParser(failed.source, tokens, file_builders(found), "file").run()
     return found
 
 
-def _opens_statement(text: str, tokens: Sequence[Token], at: int, margin: int, is_unread: bool) -> bool:
-    word, following = tokens[at].text, tokens[at + 1]
-    if tokens[at - 1].text in (".", "replace"):
+def _opens_statement(text: str, tokens: Sequence[Token], index: int, margin: int, is_unread: bool) -> bool:
+    """Return whether a token looks like the first word of a statement."""
+    word, following = tokens[index].text, tokens[index + 1]
+    second_tokens = _second_tokens(word)
+    if not second_tokens or tokens[index - 1].text in (".", "replace"):
         return False
-    indent = indentation(text, tokens, at)
+    indent = indentation(text, tokens, index)
     is_at_margin = indent is not None and indent <= margin
-    if word in ("let", "exempt"):
+    if NAME in second_tokens:
         # Indentation is the only sign of whether a `let` belongs to the broken check.
         return is_at_margin and following.kind == NAME
-    if word not in _OPENINGS:
-        return False
-    return following.kind in _OPENINGS[word] or following.text in _OPENINGS[word] or (is_at_margin and is_unread)
+    return following.kind in second_tokens or following.text in second_tokens or (is_at_margin and is_unread)
+
+
+def _second_tokens(word: str) -> Collection[str]:
+    """Return the tokens that the grammar allows after `word` at the start of a statement. Empty if it starts none."""
+    tables = load_tables()
+    first_state, _ = tables.starts["file"]
+    state = tables.actions[first_state].get(word)
+    if state is None or state < 0:
+        return ()
+    return tables.actions[state]
