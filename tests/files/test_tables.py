@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import zipfile
 
 import openpyxl
 import pytest
@@ -326,3 +327,29 @@ def test_a_name_in_a_string_or_a_comment_does_not_rename_a_column(rescore_files,
 def test_a_column_takes_the_spelling_that_a_check_reads(rescore_files, require):
     checks = f'check "c" fatal require {require}\n  require "orderId" in input'
     assert rescore_files(checks, {"a.csv": "Order ID,output\n7,7\n"}).code == 0
+
+
+def edited_sheet(book, old, new):
+    with zipfile.ZipFile(io.BytesIO(book)) as source, zipfile.ZipFile(data := io.BytesIO(), "w") as target:
+        for name in source.namelist():
+            content = source.read(name)
+            if name == "xl/worksheets/sheet1.xml":
+                assert old in content
+                content = content.replace(old, new)
+            target.writestr(name, content)
+    return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (b'<c r="A2" t="inlineStr"><is><t>a\x0bb</t></is></c>', "a\x0bb"),
+        (b'<c r="A2" t="inlineStr"><is><t>a&#11;b&#x1F;c</t></is></c>', "a\x0bb\x1fc"),
+        (b'<c r="A2" t="e">\n  <v>#REF!</v>\n</c>', "#REF!"),
+        (b'<c r="A2"><v>5</v></c><c r="XFD1048576" s="0"/>', "5"),
+    ],
+    ids=["control character", "escaped control characters", "indented", "far empty cell"],
+)
+def test_a_sheet_is_read_as_other_programs_write_it(write, cell, text):
+    book = edited_sheet(workbook(Data=[["output"]]), b"</sheetData>", b'<row r="2">' + cell + b"</row></sheetData>")
+    assert read_rows(str(write({"b.xlsx": book}) / "b.xlsx")) == [(2, {"output": text})]

@@ -6,19 +6,24 @@ import stat
 
 
 def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
-    """A link stays a link. Without `mode`, the file must exist, and keeps its permissions."""
+    """Write `data` to a temporary file, then move that over `path`.
+
+    A link stays a link. Without `mode`, the file must exist, and keeps its permissions.
+    """
     real = os.path.realpath(path)
     folder, name = os.path.split(real)
-    draft = os.path.join(folder, f".{name}.{os.getpid()}.tmp")
+    temporary = os.path.join(folder, f".{name}.{os.getpid()}.tmp")
     try:
-        with open(draft, "wb") as file:
-            os.chmod(draft, stat.S_IMODE(os.stat(real).st_mode) if mode is None else mode)
+        with open(temporary, "wb") as file:
+            if mode is None:
+                mode = stat.S_IMODE(os.stat(real).st_mode)
+            os.chmod(temporary, mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, real)
+        os.replace(temporary, real)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
     finally:
         with contextlib.suppress(OSError):
-            os.remove(draft)
+            os.remove(temporary)

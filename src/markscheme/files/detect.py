@@ -1,4 +1,4 @@
-"""Tell a file's format from how it starts. Its name only settles a doubt."""
+"""Detect a file's format from how it starts. Its name is used only where the content is ambiguous."""
 
 from __future__ import annotations
 
@@ -10,43 +10,60 @@ from markscheme.extraction.strict import loads
 from markscheme.files.text import wide_encoding
 
 START_BYTES = 2**16
-Kind = Literal["lines", "json", "yaml", "delimited", "zip", "xls", "parquet", "binary"]
+FileFormat = Literal["lines", "json", "yaml", "delimited", "zip", "xls", "parquet", "binary"]
+"""The format of a file of rows. `lines` is JSON lines."""
 
 ZIP = b"PK\x03\x04"
-_MAGIC: dict[bytes, Kind] = {ZIP: "zip", b"\xd0\xcf\x11\xe0": "xls", b"PAR1\x15": "parquet"}
+_MAGIC: dict[bytes, FileFormat] = {ZIP: "zip", b"\xd0\xcf\x11\xe0": "xls", b"PAR1\x15": "parquet"}
+_MAX_LINES = 200
+_WRAPPED_ARRAY = r'\{\s*"\w+"\s*:\s*\['
+_OBJECT_START = r'\{"\w+":[^\t]*$'
+_TABLE_HEADER = r"\w[\w .]*[,;\t]\s?\w"
 _YAML_LIST = r"---|%YAML|-(\s|$)"
 _YAML_KEY = r"""[\w"'-][^,;\t:]*:(\s|$)"""
 _YAML_BLOCK = r"(?m)^\S[^\n]*:[ \t]*\r?\n\s*?(- |  ?[^\n:]+:)"
 
 
 def ending_of(path: str) -> str:
+    """A file's extension in lower case, ignoring a final `.gz` or `.zst`."""
     return os.path.splitext(path.lower().removesuffix(".gz").removesuffix(".zst"))[1]
 
 
-def kind_of(start: bytes, path: str = "") -> Kind:
-    if known := next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None):
-        return known
+def kind_of(start: bytes, path: str = "") -> FileFormat:
+    """The format of a file, from its first `START_BYTES` bytes."""
+    for magic, file_format in _MAGIC.items():
+        if start.startswith(magic):
+            return file_format
     text = start.decode(wide_encoding(start) or "utf-8", "replace").lstrip("\ufeff")
-    lines = [line.rstrip() for line in text.split("\n", 200)[:200] if line.strip()]
+    lines = [line.rstrip() for line in text.split("\n", _MAX_LINES)[:_MAX_LINES] if line.strip()]
     if not lines or _is_object(lines[0].lstrip()):
         return "lines"
     ending, first = ending_of(path), lines[0].lstrip()
+    is_named_yaml = ending in (".yaml", ".yml")
     if _opens_array(first, alone=len(lines) == 1):
-        return "yaml" if ending in (".yaml", ".yml") else "json"
-    if re.fullmatch(r'\{\s*"\w+"\s*:\s*\[', first):
+        return "yaml" if is_named_yaml else "json"
+    if re.fullmatch(_WRAPPED_ARRAY, first):
         return "json"
     # The last line of a full sample is cut short, so its start has to do.
-    if any(map(_is_object, lines)) or (len(start) >= START_BYTES and re.match(r'\{"\w+":[^\t]*$', lines[-1])):
+    if any(map(_is_object, lines)) or (len(start) >= START_BYTES and re.match(_OBJECT_START, lines[-1])):
         return "lines"
-    if ending in (".yaml", ".yml") or _looks_like_yaml(lines, text):
+    if is_named_yaml or _looks_like_yaml(lines, text):
         return "yaml"
+    is_named_jsonl = ending in (".jsonl", ".ndjson")
     if first.startswith("{"):
-        return "lines" if all(line.startswith("{") for line in lines) or _is_torn(lines, ending) else "json"
-    if ending in (".json", ".jsonl", ".ndjson") and not re.search(r"^\w[\w .]*[,;\t]\s?\w", first):
-        return "json" if ending == ".json" else "lines"
+        if all(line.startswith("{") for line in lines) or (is_named_jsonl and first != "{"):
+            return "lines"
+        return "json"
+    if not re.match(_TABLE_HEADER, first):
+        if ending == ".json":
+            return "json"
+        if is_named_jsonl:
+            return "lines"
     if first.startswith("<<<<<<<") and any(line.startswith("{") for line in lines[1:3]):
         return "lines"
-    return "binary" if first.startswith("%PDF") or len(re.findall(r"[\0-\x08]", text[:1000])) > 10 else "delimited"
+    if first.startswith("%PDF") or len(re.findall(r"[\0-\x08]", text[:1000])) > 10:
+        return "binary"
+    return "delimited"
 
 
 def _is_object(line: str) -> bool:
@@ -62,11 +79,8 @@ def _is_json(line: str) -> bool:
 
 
 def _opens_array(first: str, alone: bool) -> bool:
+    """Whether the first line starts a JSON array of rows. `alone` means that it is the only line."""
     return first.startswith("[") and (alone or (first[1:].lstrip()[:1] in ("", "{") and not _is_json(first)))
-
-
-def _is_torn(lines: list[str], ending: str) -> bool:
-    return ending in (".jsonl", ".ndjson") and lines[0].strip() != "{"
 
 
 def _looks_like_yaml(lines: list[str], text: str) -> bool:

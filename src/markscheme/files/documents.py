@@ -1,4 +1,4 @@
-"""Files that are read whole as JSON, and what all files of rows share."""
+"""Read whole JSON documents, explain JSON and merge-conflict errors, and nest dotted names."""
 
 from __future__ import annotations
 
@@ -13,22 +13,27 @@ from markscheme.limits import MAX_NESTING
 from markscheme.model.answer import Row
 
 ROW_NESTING = 4 * MAX_NESTING  # an `output` between the two limits is an unreadable answer, not a broken row
-_MARKER = r"(?m)^(?:[<>|]{7}(?: .*)?|={7})\r?$"
+_CONFLICT_MARKER = r"(?m)^(?:[<>|]{7}(?: .*)?|={7})\r?$"
 
 
-def conflict_fault(line: str, path: str, number: int) -> Diagnostic | None:
-    if line[:7] not in ("<<<<<<<", "=======", ">>>>>>>", "|||||||") or not re.match(_MARKER, line):
+def conflict_error(line: str, path: str, number: int) -> Diagnostic | None:
+    """An error if the line is a Git merge-conflict marker, and otherwise None."""
+    if line[:7] not in ("<<<<<<<", "=======", ">>>>>>>", "|||||||") or not re.match(_CONFLICT_MARKER, line):
         return None
     hint = "keep the lines of both sides and delete the markers; `merge=union` in .gitattributes does so for you"
     return Diagnostic("this is a merge-conflict marker", hint, path, number, 1, line.rstrip(), 7)
 
 
-def first_conflict(text: str, path: str) -> Diagnostic | None:
-    found = re.search(_MARKER, text)
-    return conflict_fault(found[0], path, text.count("\n", 0, found.start()) + 1) if found else None
+def find_conflict(text: str, path: str) -> Diagnostic | None:
+    """An error at the first merge-conflict marker in the text, or None."""
+    found = re.search(_CONFLICT_MARKER, text)
+    if not found:
+        return None
+    return conflict_error(found[0], path, text.count("\n", 0, found.start()) + 1)
 
 
 def json_fault(error: ValueError, text: str, path: str, first_line: int = 1) -> Diagnostic:
+    """A JSON parser's error as a diagnostic, where `text` starts on `first_line` of the file."""
     line, column = getattr(error, "lineno", 1), getattr(error, "colno", 1)
     lines = text.split("\n", line)
     excerpt = lines[min(line, len(lines)) - 1].rstrip("\r")
@@ -50,38 +55,57 @@ def _json_hint(line: str, column: int) -> str:
 
 
 def read_json(path: str, context: ReadContext | None = None) -> Any:
+    """The one JSON value in a file."""
     text = read_text(path, context)
     try:
         return loads(text)
     except ValueError as error:
-        raise MarkschemeError(first_conflict(text, path) or json_fault(error, text, path)) from None
+        raise MarkschemeError(find_conflict(text, path) or json_fault(error, text, path)) from None
 
 
-def json_values(text: str, path: str) -> list[Any]:
-    """One value, or several indented ones in a row, as `jq` prints them."""
+def parse_json_values(text: str, path: str) -> list[Any]:
+    """The JSON values in a text: one, or several indented ones in a row, as `jq` prints them."""
     try:
         return [loads(text, ROW_NESTING)]
     except ValueError as error:
-        problem = first_conflict(text, path) or json_fault(error, text, path)
+        problem = find_conflict(text, path) or json_fault(error, text, path)
     try:
         return [loads(part, ROW_NESTING) for part in re.split(r"(?<=\n[}\]])\s*\n(?=[{\[])", text)]
     except ValueError:
         raise MarkschemeError(problem) from None
 
 
+def flatten_documents(documents: list[Any]) -> list[Any]:
+    """The would-be rows of a file: the items of each document that is a list, and each other document itself."""
+    items = []
+    for document in documents:
+        if type(document) is list:
+            items += document
+        else:
+            items.append(document)
+    return items
+
+
 def nest(row: Row) -> Row:
-    """`{"a.b": 1}` as `{"a": {"b": 1}}`. A name that clashes with a plain value is left as it is."""
+    """The row with dotted names nested, so that `{"a.b": 1}` becomes `{"a": {"b": 1}}`.
+
+    A name that clashes with a plain value is left as it is.
+    """
     nested = {name: value for name, value in row.items() if "." not in name}
     for name, value in row.items():
-        if "." in name and not (all(parts := name.split(".")) and _place(nested, parts, value)):
-            nested[name] = value
+        if "." in name:
+            parts = name.split(".")
+            if "" in parts or not _set_nested(nested, parts, value):
+                nested[name] = value
     return nested
 
 
-def _place(row: Row, parts: list[str], value: Any) -> bool:
+def _set_nested(row: Row, parts: list[str], value: Any) -> bool:
+    """Set the value at a path of names. Returns False if another value is in the way."""
     for part in parts[:-1]:
         inner = row.get(part, {})
         if type(inner) is not dict:
             return False
-        row[part] = row = dict(inner)
+        row[part] = dict(inner)  # a copy, since the caller's row holds the original
+        row = row[part]
     return row.setdefault(parts[-1], value) is value

@@ -1,4 +1,4 @@
-"""`--map FIELD=COLUMN`: other people's names for our fields."""
+"""Apply `--map FIELD=COLUMN`, which says which of a file's columns holds a field."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -8,6 +8,7 @@ from markscheme.files.documents import nest
 from markscheme.model.answer import Row
 
 _ABSENT = object()
+_CASE_WORDS = frozenset(("expected", "gold", "input", "correct"))
 LIKELY_COLUMNS = {
     "output": (
         *("output", "response", "completion", "prediction", "generation", "generated_text", "actual", "reply"),
@@ -18,18 +19,24 @@ LIKELY_COLUMNS = {
 
 
 def map_hint(field: str, columns: Collection[str]) -> str:
-    """The `--map` that most likely names a field's column."""
+    """A hint with the `--map` flag that most likely names a field's column."""
     import shlex
 
+    mapping = f"{field}={_likeliest_column(field, columns) or 'COLUMN'}"
+    return f"say which one holds the {field}: --map {shlex.quote(mapping)}"
+
+
+def _likeliest_column(field: str, columns: Collection[str]) -> str | None:
     words = {column: re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower()) for column in columns}
-    likely = [column for name in LIKELY_COLUMNS[field] for column in columns if name in (column, *words[column])]
-    likely = [column for column in likely if not {"expected", "gold", "input", "correct"}.intersection(words[column])]
-    return (
-        f"say which one holds the {field}: --map {shlex.quote(f'{field}={likely[0]}' if likely else f'{field}=COLUMN')}"
-    )
+    for name in LIKELY_COLUMNS[field]:
+        for column in columns:
+            if name in (column, *words[column]) and _CASE_WORDS.isdisjoint(words[column]):
+                return column
+    return None
 
 
 def map_row(row: Row, columns: Mapping[str, str]) -> Row:
+    """The row with each mapped column moved to its field, and with dotted names nested."""
     found = {field: value for field, column in columns.items() if (value := _cell(row, column)) is not _ABSENT}
     moved = {columns[field] for field in found}
     return nest({**{name: value for name, value in row.items() if name not in moved}, **found})

@@ -1,4 +1,4 @@
-"""A file's bytes, whether it is on disk, piped in or compressed."""
+"""Open a file as bytes, whether it is on disk, piped in or compressed."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 
 
 def zstd() -> Any:
+    """The zstd module: the standard library's, or its backport before Python 3.14."""
     from importlib import import_module
 
     return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
@@ -25,59 +26,83 @@ def zstd() -> Any:
 
 @contextmanager
 def opened(path: str) -> Iterator[IO[bytes]]:
-    """The file, unpacked and seekable. Damage to a compressed file is raised after what came before it is read."""
+    """Open a file or standard input as a seekable stream, decompressing gzip and zstd.
+
+    Damage to a compressed file is raised on leaving the block, so what comes before the damage can be read.
+    """
     try:
-        with io.BytesIO(_piped(sys.stdin)) if path == STDIN else open(path, "rb") as source:
-            file = source if source.seekable() else io.BytesIO(source.read())
+        with _open_seekable(path) as file:
             magic = file.read(4)
             file.seek(0)
             if not magic.startswith((_GZIP, _ZSTD)):
                 yield file
                 return
-            unpacked = _Unpacked(file, magic)
+            decompressor = _Decompressor(file, magic)
             try:
-                yield io.BufferedReader(unpacked)
+                yield io.BufferedReader(decompressor)
             except MarkschemeError:
-                if not unpacked.damage:
+                if not decompressor.damage:
                     raise
-            if unpacked.damage:
-                raise fault(f"this compressed file is cut off or damaged: {unpacked.damage}", "copy it again", path)
+            if decompressor.damage:
+                raise fault(f"this compressed file is cut off or damaged: {decompressor.damage}", "copy it again", path)
     except OSError as error:
         raise unreadable(path, error) from None
 
 
+@contextmanager
+def _open_seekable(path: str) -> Iterator[IO[bytes]]:
+    if path == STDIN:
+        yield io.BytesIO(_read_stdin(sys.stdin))
+        return
+    with open(path, "rb") as file:
+        if file.seekable():
+            yield file
+        else:
+            yield io.BytesIO(file.read())
+
+
 def read_whole(file: IO[bytes], path: str) -> bytes:
+    """The rest of the file. Raises if it is past the size limit."""
     whole = io.BytesIO()
     while chunk := file.read(2**20):
         whole.write(chunk)
-        refuse_if_huge(whole.tell(), path)
+        verify_size(whole.tell(), path)
     return whole.getvalue()
 
 
-def refuse_if_huge(size: int, path: str) -> None:
+def verify_size(size: int, path: str) -> None:
+    """Raise if a file of `size` bytes is too large to read whole."""
     if size > limits.MAX_DOCUMENT_BYTES:
         message = f"this file's content is past the limit of {limits.MAX_DOCUMENT_BYTES // 2**20:,} MB"
         raise fault(message, "split it, or save it as JSON lines, which may be of any size", path)
 
 
 @lru_cache(maxsize=1)
-def _piped(stream: Any) -> bytes:
-    """Kept, as a command may grade the same answers twice."""
+def _read_stdin(stream: Any) -> bytes:
+    """All of standard input. It is cached, as a command may grade the same answers twice."""
     if stream is None or stream.isatty():
         raise fault("nothing is piped to standard input", "pipe a file in, or name it in place of -")
     return bytes(stream.buffer.read())
 
 
-class _Unpacked(io.RawIOBase):
+class _Decompressor(io.RawIOBase):
+    """A gzip or zstd stream that ends at any damage, and keeps the reason in `damage`."""
+
     def __init__(self, file: IO[bytes], magic: bytes) -> None:
         import gzip
 
-        self.inner = gzip.GzipFile(fileobj=file) if magic.startswith(_GZIP) else zstd().ZstdFile(file)
+        self.inner: Any
+        if magic.startswith(_GZIP):
+            self.inner = gzip.GzipFile(fileobj=file)
+        else:
+            self.inner = zstd().ZstdFile(file)
         self.damage = ""
 
     def readinto(self, buffer: Any) -> int:
+        if self.damage:
+            return 0
         try:
-            return 0 if self.damage else int(self.inner.readinto1(buffer))
+            return int(self.inner.readinto1(buffer))
         except Exception as error:  # each codec has errors of its own
             self.damage = str(error)
             return 0

@@ -1,4 +1,4 @@
-"""The files that checks name. They must lie inside the repository, and each is read once."""
+"""Find and read the files that a suite names, which must lie inside its repository."""
 
 import os
 from collections.abc import Callable
@@ -11,8 +11,11 @@ from markscheme.files.options import ReadContext, ReadOptions, verify_encoding
 from markscheme.files.rows import read_rows
 from markscheme.model.answer import Row
 
+_OUTSIDE_HINT = "keep the file in the repository, and name it relative to the check file"
+
 
 def repository_of(folder: str) -> str | None:
+    """The root of the Git repository that holds `folder`, or None."""
     folder = os.path.realpath(folder)
     while not os.path.exists(os.path.join(folder, ".git")):
         folder, name = os.path.split(folder)
@@ -22,24 +25,35 @@ def repository_of(folder: str) -> str | None:
 
 
 def is_inside(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. Links are not resolved."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def boundary_of(folder: str) -> str:
-    """What a suite in `folder` may read: its git repository, or without one, the folder above it."""
+    """The folder that a suite in `folder` may read from: its Git repository.
+
+    Without one, it is the working directory if that holds the suite, or else the suite's parent. It is never the root.
+    """
     folder = os.path.realpath(folder)
-    here = os.path.realpath(os.getcwd())
-    above = os.path.dirname(folder)
-    outside_git = here if is_inside(above, here) else above
-    return repository_of(folder) or (folder if outside_git == os.path.dirname(outside_git) else outside_git)
+    if repository := repository_of(folder):
+        return repository
+    boundary = os.path.dirname(folder)
+    working_directory = os.path.realpath(os.getcwd())
+    if is_inside(boundary, working_directory):
+        boundary = working_directory
+    if boundary == os.path.dirname(boundary):
+        return folder
+    return boundary
 
 
 class References:
+    """The files that one suite names. Each table and JSON file is read once."""
+
     def __init__(self, boundaries: list[str], options: ReadOptions | None = None) -> None:
         self.read_context = ReadContext(options)
         verify_encoding(self.read_context.options.encoding)
         self.notices = self.read_context.warnings
-        """Guesses made while reading the suite's files, which a report shows as warnings."""
+        """The warnings that came up while reading the suite's files."""
         self.boundaries = [*boundaries, os.path.realpath(bundled("checks"))]
         self.named: list[str] = []
         """Every path that was asked for, also if it is not there."""
@@ -47,6 +61,7 @@ class References:
         """What was read, by its kind and path."""
 
     def admits(self, path: str) -> bool:
+        """Whether the suite may read `path`, once links are resolved."""
         real = os.path.realpath(path)
         # Git's own folder holds credentials in CI.
         return any(
@@ -55,7 +70,7 @@ class References:
         )
 
     def confine(self, path: str) -> str:
-        """For a file that a suite leads to by itself, as against one named on the command line."""
+        """Return `path` if the suite may read it, and raise otherwise. Files named by a flag need no such test."""
         if not self.admits(path):
             hint = "a suite reads only its repository: copy the file in, or name it with --cases or --answers"
             raise fault("this path leads outside the repository", hint, path)
@@ -64,11 +79,12 @@ class References:
     def locate(self, relative: str, span: Span, folder: str | None = None) -> str:
         """The file that `relative` names, from `folder` or else from the check file that holds `span`."""
         if os.path.isabs(relative) or "\0" in relative or "://" in relative:
-            raise MarkschemeError(Diagnostic.at(span, f"{relative!r} is not a relative path", _KEEP_IT_INSIDE))
-        folder = os.path.dirname(span.source.path) if folder is None else folder
+            raise MarkschemeError(Diagnostic.at(span, f"{relative!r} is not a relative path", _OUTSIDE_HINT))
+        if folder is None:
+            folder = os.path.dirname(span.source.path)
         path = os.path.normpath(os.path.join(folder, relative.replace("\\", "/")))
         if not self.admits(path):
-            raise MarkschemeError(Diagnostic.at(span, f"{relative!r} leads outside the repository", _KEEP_IT_INSIDE))
+            raise MarkschemeError(Diagnostic.at(span, f"{relative!r} leads outside the repository", _OUTSIDE_HINT))
         self.named.append(path)
         if not os.path.isfile(path):
             parent, name = os.path.split(path)
@@ -78,16 +94,15 @@ class References:
         return path
 
     def table(self, path: str) -> list[Row]:
-        rows: list[Row] = self._once("table", path, lambda: [row for _, row in read_rows(path, self.read_context)])
+        """The rows of a reference table."""
+        rows: list[Row] = self._read_once("table", path, lambda: [row for _, row in read_rows(path, self.read_context)])
         return rows
 
     def json(self, path: str) -> Any:
-        return self._once("json", path, lambda: read_json(path, self.read_context))
+        """The value in a JSON file."""
+        return self._read_once("json", path, lambda: read_json(path, self.read_context))
 
-    def _once(self, kind: str, path: str, read: Callable[[], Any]) -> Any:
+    def _read_once(self, kind: str, path: str, read: Callable[[], Any]) -> Any:
         if (kind, path) not in self.data:
             self.data[kind, path] = read()
         return self.data[kind, path]
-
-
-_KEEP_IT_INSIDE = "keep the file in the repository, and name it relative to the check file"

@@ -1,4 +1,4 @@
-"""A file of rows, whatever its form."""
+"""Read a file of rows in any supported format. This is the package's entry point."""
 
 from __future__ import annotations
 
@@ -7,33 +7,36 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any, Literal
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.files.detect import START_BYTES, Kind, kind_of
-from markscheme.files.documents import json_values
+from markscheme.files.detect import START_BYTES, FileFormat, kind_of
+from markscheme.files.documents import flatten_documents, parse_json_values
 from markscheme.files.jsonl import Batch, as_row, jsonl_batches
 from markscheme.files.opening import opened, read_whole
 from markscheme.files.options import ReadContext
-from markscheme.files.text import decode, plain_line_ends, wide_encoding
+from markscheme.files.text import decode, normalize_line_ends, wide_encoding
 from markscheme.model.answer import Row
 
 Purpose = Literal["answers", "cases", "rows"]
-"""`rows` are a reference table's, whose columns mean nothing to us."""
+"""What a file is read as. `rows` means a reference table, whose columns are not fields."""
 
-_WRAPPERS = ("cases", "answers", "rows", "data", "items", "records", "tests", "examples", "samples", "results")
-_OWN_FIELDS = frozenset(("id", "input", "expected", "output"))
+_MAX_ERRORS = 20
+_WRAPPER_KEYS = ("cases", "answers", "rows", "data", "items", "records", "tests", "examples", "samples", "results")
+_CASE_FIELDS = frozenset(("id", "input", "expected", "output"))
 
 
 def read_batches(path: str, context: ReadContext | None = None, purpose: Purpose = "answers") -> Iterator[Batch]:
+    """The rows of the file at `path`, in batches."""
     with opened(path) as file:
         yield from batches_in(file, path, context or ReadContext(), purpose)
 
 
 def batches_in(file: IO[bytes], path: str, context: ReadContext, purpose: Purpose) -> Iterator[Batch]:
+    """The rows of an open, seekable file, in batches. Only JSON lines come in more than one."""
     start = file.read(START_BYTES)
     file.seek(0)
-    kind = kind_of(start, path)
-    if kind != "lines":
+    file_format = kind_of(start, path)
+    if file_format != "lines":
         data = read_whole(file, path)
-        yield _whole(kind, data, path, context, purpose)._replace(size=len(data))
+        yield _read_document(file_format, data, path, context, purpose)._replace(size=len(data))
     elif wide_encoding(start):
         text = decode(read_whole(file, path), path, context)
         yield from jsonl_batches(io.BytesIO(text.encode()), path)
@@ -46,30 +49,32 @@ def read_entries(path: str, context: ReadContext, purpose: Purpose) -> Sequence[
     entries: list[tuple[int, Row | Diagnostic]] = []
     for batch in read_batches(path, context, purpose):
         entries += zip(batch.lines, batch.rows, strict=True)
-        for notice in batch.notices:
-            context.warn(notice)
-    only = entries[0][1] if len(entries) == 1 else None
-    inner = unwrapped(only, by_id=purpose == "cases") if isinstance(only, dict) else None
-    return entries if inner is None else [(0, row) for row in inner]
+        for warning in batch.notices:
+            context.warn(warning)
+    if len(entries) == 1:
+        [(_, document)] = entries
+        if isinstance(document, dict) and (rows := unwrapped(document, by_id=purpose == "cases")) is not None:
+            return [(0, row) for row in rows]
+    return entries
 
 
 def read_rows(path: str, context: ReadContext | None = None, purpose: Purpose = "rows") -> list[tuple[int, Row]]:
-    """Every row with its line, for a file that must be whole to be of any use."""
+    """Every row with its line. Raises if any row is broken."""
     entries = read_entries(path, context or ReadContext(), purpose)
-    if faults := [row for _, row in entries if isinstance(row, Diagnostic)]:
-        raise MarkschemeError(*faults[:20])
+    if errors := [row for _, row in entries if isinstance(row, Diagnostic)]:
+        raise MarkschemeError(*errors[:_MAX_ERRORS])
     return [(line, row) for line, row in entries if isinstance(row, dict)]
 
 
 def unwrapped(document: Row, by_id: bool = False) -> list[Row] | None:
-    """The rows of `{"cases": […]}`, or with `by_id` of `{"t-1": {…}, "t-2": {…}}`."""
-    if document.keys() & _OWN_FIELDS:
+    """The rows inside `{"cases": […]}`, or with `by_id` inside `{"t-1": {…}}`. None if the document is itself a row."""
+    if document.keys() & _CASE_FIELDS:
         return None
-    lists: list[list[Row]] = [document[name] for name in _WRAPPERS if _are_objects(document.get(name))]
+    lists: list[list[Row]] = [document[name] for name in _WRAPPER_KEYS if _are_objects(document.get(name))]
     if len(lists) == 1:
         return lists[0]
     values = list(document.values())
-    if by_id and values and _are_objects(values) and all(value.keys() & _OWN_FIELDS for value in values):
+    if by_id and values and _are_objects(values) and all(value.keys() & _CASE_FIELDS for value in values):
         return [{"id": id, **row} for id, row in document.items()]
     return None
 
@@ -78,29 +83,28 @@ def _are_objects(value: Any) -> bool:
     return type(value) is list and all(type(item) is dict for item in value)
 
 
-def _whole(kind: Kind, data: bytes, path: str, context: ReadContext, purpose: Purpose) -> Batch:
-    if kind == "binary":
+def _read_document(file_format: FileFormat, data: bytes, path: str, context: ReadContext, purpose: Purpose) -> Batch:
+    if file_format == "binary":
         raise fault("this is not a file of rows", "save it as JSON lines, CSV, xlsx, YAML or Parquet", path)
-    if kind == "json":
-        values = json_values(decode(data, path, context), path)
-        items = [item for value in values for item in (value if type(value) is list else [value])]
+    if file_format == "json":
+        items = flatten_documents(parse_json_values(decode(data, path, context), path))
         return Batch([as_row(item, path, 0, number) for number, item in enumerate(items, 1)], [0] * len(items))
-    if kind == "yaml":
+    if file_format == "yaml":
         from markscheme.files.yaml_rows import read_yaml
 
-        return read_yaml(plain_line_ends(decode(data, path, context)), path)
-    return _table(kind, data, path, context, purpose)
+        return read_yaml(normalize_line_ends(decode(data, path, context)), path)
+    return _read_tabular(file_format, data, path, context, purpose)
 
 
-def _table(kind: Kind, data: bytes, path: str, context: ReadContext, purpose: Purpose) -> Batch:
-    from markscheme.files.headers import Names
+def _read_tabular(file_format: FileFormat, data: bytes, path: str, context: ReadContext, purpose: Purpose) -> Batch:
+    from markscheme.files.headers import ColumnNames
 
-    names = Names(context, has_fields=purpose != "rows")
-    if kind == "delimited":
+    names = ColumnNames(context, has_fields=purpose != "rows")
+    if file_format == "delimited":
         from markscheme.files.delimited import read_delimited
 
-        return read_delimited(plain_line_ends(decode(data, path, context)), path, names, context)
-    if kind == "parquet":
+        return read_delimited(normalize_line_ends(decode(data, path, context)), path, names, context)
+    if file_format == "parquet":
         from markscheme.files.parquet import read_parquet
 
         return read_parquet(data, path, names)

@@ -1,60 +1,73 @@
-"""YAML as JSON data. Only what JSON would call a number, a boolean or null is one, so `no` and `007` stay text."""
+"""Read YAML as JSON data.
+
+Only what JSON would call a number, a boolean or null is one, so `no` and `007` stay text.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from markscheme import limits
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.extraction.strict import loads
-from markscheme.files.documents import first_conflict
+from markscheme.files.documents import find_conflict, flatten_documents
 from markscheme.files.jsonl import Batch, as_row
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,600})(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
-_QUOTE_IT = 'check the indentation, and put text that holds ": " or " #" in quotes'
-_CAUSES = {"\t": "indent with spaces, not tabs", "```": "remove the code fence"}
+_QUOTE_HINT = 'check the indentation, and put text that holds ": " or " #" in quotes'
+_HINTS_BY_CAUSE = {"\t": "indent with spaces, not tabs", "```": "remove the code fence"}
 
 
 def read_yaml(text: str, path: str) -> Batch:
+    """The rows of all the documents in a YAML text."""
     builder = _Builder(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)), path)
     try:
         documents = list(builder.documents())
     except yaml.YAMLError as error:
-        raise MarkschemeError(first_conflict(text, path) or _syntax_fault(error, text, path)) from None
-    items = [item for value in documents if value is not None for item in (value if type(value) is list else [value])]
+        raise MarkschemeError(find_conflict(text, path) or _syntax_error(error, text, path)) from None
+    items = flatten_documents([document for document in documents if document is not None])
     lines = [builder.lines.get(id(item), 0) for item in items]
     return Batch([as_row(item, path, line) for item, line in zip(items, lines, strict=True)], lines)
 
 
-def _syntax_fault(error: yaml.YAMLError, text: str, path: str) -> Diagnostic:
+def _syntax_error(error: yaml.YAMLError, text: str, path: str) -> Diagnostic:
     message = f"this is not valid YAML: {getattr(error, 'problem', None) or str(error).splitlines()[0]}"
     if ":\xa0" in text:
         line = text.count("\n", 0, text.index(":\xa0")) + 1
         return Diagnostic(message, "a no-break space follows a colon on this line; type a plain one", path, line)
     if mark := getattr(error, "problem_mark", None):
         excerpt = "".join(text.split("\n")[mark.line : mark.line + 1])
-        hint = next((hint for cause, hint in _CAUSES.items() if cause in excerpt), _QUOTE_IT)
+        hint = next((hint for cause, hint in _HINTS_BY_CAUSE.items() if cause in excerpt), _QUOTE_HINT)
         return Diagnostic(message, hint, path, mark.line + 1, mark.column + 1, excerpt)
-    return Diagnostic(message, _QUOTE_IT, path)
+    return Diagnostic(message, _QUOTE_HINT, path)
+
+
+class _Anchor(NamedTuple):
+    """An anchored value, with the size and depth that each alias of it adds."""
+
+    value: Any
+    size: int
+    depth: int
 
 
 class _Builder:
-    """Works from the parser's events, so that depth and aliases are counted before they cost anything."""
+    """Builds values from the parser's events, so that depth and aliases are counted before they cost anything."""
 
     def __init__(self, events: Iterator[Any], path: str) -> None:
         self.events, self.path = events, path
         self.lines: dict[int, int] = {}
-        self.anchors: dict[str, tuple[Any, int, int]] = {}
-        """Each with its value, its size and its depth."""
-        self.size = self.aliased = self.deepest = 0
+        """The line of each mapping, by the `id()` of its dict."""
+        self.anchors: dict[str, _Anchor] = {}
+        self.size = self.aliased_size = self.deepest = 0
 
     def documents(self) -> Iterator[Any]:
+        """The value of each document."""
         for event in self.events:
             if isinstance(event, yaml.NodeEvent):
                 yield self._value(event, 0)
@@ -63,9 +76,10 @@ class _Builder:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
         if event.tag not in (None, "!", *_TAGS):
-            raise self._fault(event, f"the tag {event.tag} is not read", "remove it, or put the value in quotes")
-        size_before, deepest_before, self.deepest = self.size, self.deepest, 0
-        self._reach(event, depth)
+            raise self._error(event, f"the tag {event.tag} is not read", "remove it, or put the value in quotes")
+        size_before, deepest_before = self.size, self.deepest
+        self.deepest = 0
+        self._record_depth(event, depth)
         self.size += 1
         value: Any
         if isinstance(event, yaml.ScalarEvent):
@@ -77,7 +91,7 @@ class _Builder:
             value = self._mapping(depth + 1)
             self.lines[id(value)] = event.start_mark.line + 1
         if event.anchor:
-            self.anchors[event.anchor] = value, self.size - size_before, self.deepest - depth
+            self.anchors[event.anchor] = _Anchor(value, self.size - size_before, self.deepest - depth)
         self.deepest = max(self.deepest, deepest_before)
         return value
 
@@ -90,11 +104,11 @@ class _Builder:
         merged: dict[str, Any] = {}
         for key in self._members():
             if not isinstance(key, yaml.ScalarEvent):
-                raise self._fault(key, "this key is not plain text", "put text that starts with { or [ in quotes")
+                raise self._error(key, "this key is not plain text", "put text that starts with { or [ in quotes")
             if key.value in own:
-                raise self._fault(key, f"`{key.value}` is given twice", "start each row with a dash, or remove one")
+                raise self._error(key, f"`{key.value}` is given twice", "start each row with a dash, or remove one")
             value = self._value(next(self.events), depth, is_id=key.value == "id")
-            sources = value if type(value) is list else [value]
+            sources = flatten_documents([value])
             if key.value == "<<" and all(type(source) is dict for source in sources):
                 for source in sources:
                     merged = source | merged
@@ -104,22 +118,22 @@ class _Builder:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
-            raise self._fault(event, f"*{event.anchor} names nothing above it", "put text that starts with * in quotes")
+            raise self._error(event, f"*{event.anchor} names nothing above it", "put text that starts with * in quotes")
         value, size, own_depth = self.anchors[event.anchor]
-        self._reach(event, depth + own_depth)
+        self._record_depth(event, depth + own_depth)
         self.size += size
-        self.aliased += size
-        if self.aliased > limits.MAX_ALIASED_VALUES:
+        self.aliased_size += size
+        if self.aliased_size > limits.MAX_ALIASED_VALUES:
             message = f"the aliases expand past the limit of {limits.MAX_ALIASED_VALUES:,} values"
-            raise self._fault(event, message, "use fewer aliases inside aliases")
+            raise self._error(event, message, "use fewer aliases inside aliases")
         return value
 
-    def _reach(self, event: Any, depth: int) -> None:
+    def _record_depth(self, event: Any, depth: int) -> None:
         if depth > limits.MAX_NESTING:
-            raise self._fault(event, f"this is nested past the limit of {limits.MAX_NESTING} levels", "flatten it")
+            raise self._error(event, f"this is nested past the limit of {limits.MAX_NESTING} levels", "flatten it")
         self.deepest = max(self.deepest, depth)
 
-    def _fault(self, event: Any, message: str, hint: str) -> MarkschemeError:
+    def _error(self, event: Any, message: str, hint: str) -> MarkschemeError:
         return fault(message, hint, self.path, event.start_mark.line + 1)
 
 
@@ -129,4 +143,6 @@ def _scalar(event: Any, is_id: bool) -> Any:
         return text
     if _NUMBER.fullmatch(text) and (text.isdecimal() or not is_id):
         return loads(text)
-    return text if is_id and text else _WORDS.get(text.lower(), text)
+    if is_id and text:
+        return text
+    return _WORDS.get(text.lower(), text)
