@@ -1,4 +1,4 @@
-"""Tables and their kin, as people save them."""
+"""Files of rows in every format, as people save them."""
 
 import csv
 import gzip
@@ -93,7 +93,7 @@ def test_every_form_gives_the_same_result_whatever_the_file_is_named(rescore_fil
     assert found(outcome) == [("010", 1, "grounded"), ("010", 1, "cheap")]
 
 
-def test_damage_to_any_form_is_a_fault_and_never_a_crash(tmp_path):
+def test_damage_to_any_form_is_an_error_and_never_a_crash(tmp_path):
     generator, refused = random.Random(6), 0
     for content in FORMS.values():
         for _ in range(12):
@@ -229,7 +229,7 @@ def test_tabs_without_quoting(rescore_files):
         ("id,output\n1,ok\n", "- id: 1\n  input: !!python/object/apply:print [1]\n", "is not read"),
     ],
 )
-def test_each_fault_has_its_own_message(rescore_files, answers, cases, message):
+def test_each_error_has_its_own_message(rescore_files, answers, cases, message):
     outcome = rescore_files(ANY, {"answers": answers, "cases": cases}, "--cases", "cases")
     assert outcome.code == 2 and message in outcome.err and outcome.err.count("error:") == 1
 
@@ -294,7 +294,7 @@ def test_only_our_own_json_lines_may_be_split(start, plain):
         ("id;output;a;b\n1;ok;2,5;1.200\n", "decimal commas"),
     ],
 )
-def test_a_doubtful_reading_is_a_warning(rescore_files, table, warning):
+def test_an_ambiguous_reading_is_a_warning(rescore_files, table, warning):
     assert warning in rescore_files(ANY, {"a.csv": table}).out
 
 

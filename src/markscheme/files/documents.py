@@ -1,4 +1,4 @@
-"""Read whole JSON documents, explain JSON and merge-conflict errors, and nest dotted names."""
+"""Read whole JSON documents, and explain JSON errors and merge conflicts."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from markscheme.extraction.strict import loads
 from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 from markscheme.limits import MAX_NESTING
-from markscheme.model.answer import Row
 
 ROW_NESTING = 4 * MAX_NESTING  # an `output` between the two limits is an unreadable answer, not a broken row
 _CONFLICT_MARKER = r"(?m)^(?:[<>|]{7}(?: .*)?|={7})\r?$"
@@ -84,28 +83,3 @@ def flatten_documents(documents: list[Any]) -> list[Any]:
         else:
             items.append(document)
     return items
-
-
-def nest(row: Row) -> Row:
-    """The row with dotted names nested, so that `{"a.b": 1}` becomes `{"a": {"b": 1}}`.
-
-    A name that clashes with a plain value is left as it is.
-    """
-    nested = {name: value for name, value in row.items() if "." not in name}
-    for name, value in row.items():
-        if "." in name:
-            parts = name.split(".")
-            if "" in parts or not _set_nested(nested, parts, value):
-                nested[name] = value
-    return nested
-
-
-def _set_nested(row: Row, parts: list[str], value: Any) -> bool:
-    """Set the value at a path of names. Returns False if another value is in the way."""
-    for part in parts[:-1]:
-        inner = row.get(part, {})
-        if type(inner) is not dict:
-            return False
-        row[part] = dict(inner)  # a copy, since the caller's row holds the original
-        row = row[part]
-    return row.setdefault(parts[-1], value) is value

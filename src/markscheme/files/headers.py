@@ -9,11 +9,8 @@ from itertools import pairwise
 
 from markscheme.diagnostics import fault
 from markscheme.files.options import ReadContext
+from markscheme.model.fields import COLUMN_FIELDS
 
-FIELDS = (
-    *("id", "input", "expected", "group", "holdout", "arm", "model", "repeat", "output", "finish"),
-    *("tool_calls", "steps", "usage", "cost", "seconds", "error"),
-)
 ESSENTIAL_FIELDS = ("id", "input", "expected", "output")
 _MAX_NAME_CHARS = 200
 
@@ -38,7 +35,7 @@ class ColumnNames:
             self.columns = context.options.columns
         # The three tables below are keyed by folded name.
         self.mapped = {fold_name(column): column for column in self.columns.values()}
-        self.fields = {fold_name(field): field for field in FIELDS if has_fields}
+        self.fields = {fold_name(field): field for field in COLUMN_FIELDS if has_fields}
         self.spellings: dict[str, list[str]] = {}
         for name in context.options.names_in_use():
             if key := fold_name(name):
@@ -78,7 +75,7 @@ class ColumnNames:
             return f"{owner.lower()}.{spelled}"
         first, *rest = (part.strip() for part in cell.split("."))
         # After an exact field such as `expected.`, a capital is kept: the name may have to equal a key of the output.
-        keeps_case = first in FIELDS
+        keeps_case = first in COLUMN_FIELDS
         parts = [self.fields.get(fold_name(first)) or self._spelling(first) or _snake_case(first)]
         for part in rest:
             if spelled := self._spelling(part):

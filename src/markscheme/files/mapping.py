@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from markscheme.files.documents import nest
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, nest
 
 _ABSENT = object()
 _CASE_WORDS = frozenset(("expected", "gold", "input", "correct"))

@@ -67,13 +67,13 @@ NOT_FOUND = [
 
 
 @pytest.mark.parametrize(("needle", "haystack"), FOUND)
-def test_found(needle, haystack):
+def test_a_whole_word_or_number_appears(needle, haystack):
     assert appears_in(needle, haystack)
     assert appears_in(needle, "word " * 1000 + haystack)
 
 
 @pytest.mark.parametrize(("needle", "haystack"), NOT_FOUND)
-def test_not_found(needle, haystack):
+def test_part_of_a_word_or_number_does_not_appear(needle, haystack):
     assert not appears_in(needle, haystack)
 
 
@@ -90,7 +90,7 @@ def test_one_long_word_is_skipped_whole():
 
 
 def test_a_search_past_its_budget_is_no_verdict(monkeypatch):
-    monkeypatch.setattr(appears, "_SEARCH_BUDGET", 10_000)
+    monkeypatch.setattr(appears, "_MAX_SEARCH_WORK", 10_000)
     with pytest.raises(GraderFault):
         appears_in("ab a", "ab " * 1000)
 

@@ -57,7 +57,7 @@ def test_near_is_relative_to_its_second_argument():
     assert not near(-100, -90, 0, 0.1)
 
 
-def test_extremes():
+def test_min_and_max():
     assert [min_([3, 1.5]), max_(1, 7, 2), max_(["a", "b"]), min_([]), max_([])] == [1.5, 7, "b", MISSING, MISSING]
 
 

@@ -28,7 +28,7 @@ def is_json_data(value):
 
 
 @pytest.mark.parametrize("name", BUILTINS)
-def test_any_arguments_give_the_declared_kind_or_a_refusal(name):
+def test_any_arguments_give_the_declared_type_or_a_refusal(name):
     function = BUILTINS[name]
     kinds = function.kinds[:2] if name == "without" else function.kinds
     answered = 0
@@ -57,7 +57,7 @@ def test_any_arguments_give_the_declared_kind_or_a_refusal(name):
         ("distance", lambda: ["a" * 10**6, "b" * 10**5]),
     ],
 )
-def test_amplifiers_refuse(name, arguments):
+def test_a_result_past_the_size_limit_is_an_error(name, arguments):
     with pytest.raises(GraderFault):
         call(name, *arguments())
 

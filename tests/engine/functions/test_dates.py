@@ -26,7 +26,7 @@ from markscheme.engine.runtime.values import MISSING
         "19 April 2031 (2031-04-19)",
     ],
 )
-def test_spellings(text):
+def test_each_spelling_gives_the_same_date(text):
     assert date(text) == "2031-04-19"
 
 

@@ -57,7 +57,7 @@ def test_find_gives_group_one_or_the_match():
 
 
 @pytest.mark.parametrize("search", [matches, find, findall])
-def test_a_runaway_regex_is_a_fault_in_any_thread(search, monkeypatch):
+def test_a_runaway_regex_is_an_error_in_any_thread(search, monkeypatch):
     monkeypatch.setattr(limits, "REGEX_SECONDS", 0.05)
     with ThreadPoolExecutor(1) as pool, pytest.raises(GraderFault, match="ran out of time"):
         pool.submit(search, "a" * 80 + "b", SLOW).result()

@@ -40,7 +40,7 @@ def test_the_named_draft_is_used():
         ({"$ref": "other.json"}, "other.json"),
     ],
 )
-def test_a_broken_schema_is_a_fault(schema, words):
+def test_a_broken_schema_is_an_error(schema, words):
     with pytest.raises(GraderFault, match=words):
         Schema(schema, False)
 
@@ -56,7 +56,7 @@ def test_relative_references_start_from_the_root_schemas_folder(own_id):
     assert not schema.accepts(["1"])
 
 
-def test_the_loaders_own_fault_comes_through():
+def test_the_loaders_own_error_comes_through():
     def refuse(path):
         raise GraderFault(f"{path} is not there")
 
@@ -98,7 +98,7 @@ def test_a_pattern_that_gives_up_is_no_verdict(schema, value):
         Schema(schema, False).accepts(value)
 
 
-def test_the_explanation_follows_the_likeliest_branch_and_is_short():
+def test_the_explanation_follows_the_likeliest_choice_and_is_short():
     schema = Schema({"items": {"anyOf": [{"type": "null"}, {"properties": {"qty": {"type": "integer"}}}]}}, False)
     path, message = schema.explain([None, {"qty": "x" * 5000}])
     assert path == (1, "qty")

@@ -1,1 +1,1 @@
-"""The built-in functions and operators, one family to a module."""
+"""The built-in functions and operators of the check language. `registry` says how to declare one."""

@@ -1,4 +1,4 @@
-"""Arithmetic as on paper: a float stands for its shortest decimal spelling, and results are rounded once."""
+"""Exact decimal arithmetic. A float stands for its shortest decimal spelling, and each result is rounded once."""
 
 from __future__ import annotations
 
@@ -6,8 +6,15 @@ from functools import cache, reduce
 from typing import TYPE_CHECKING, Any
 
 from markscheme import limits
-from markscheme.engine.functions.arguments import ordered_kind, require_items, shown, whole
-from markscheme.engine.functions.registry import BadArgument, GraderFault, builtin
+from markscheme.engine.functions.registry import (
+    BadArgument,
+    GraderFault,
+    builtin,
+    format_value,
+    ordering_type,
+    require_integer,
+    require_items,
+)
 from markscheme.engine.runtime.values import (
     ABSENT,
     BOOLEAN,
@@ -26,21 +33,22 @@ if TYPE_CHECKING:
 Number = int | float
 
 _MAX_BITS = limits.MAX_INTEGER_DIGITS * 10 // 3
-_LAST_FRACTION = 2**53  # from here up, a float holds less than the nearest integer does
-_FLOAT_PLACES = 400  # more decimal places than any float has
+_MAX_EXACT_FLOAT = 2**53  # from here up, a float holds less than the nearest integer does
+_MAX_PLACES = 400  # more decimal places than any float has
 
 
 @cache
-def _exact() -> Context:
+def _exact_context() -> Context:
     import decimal
 
     return decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
 
 def as_ratio(number: Number) -> tuple[int, int]:
+    """The numerator and denominator of a number as it is written, so that 0.1 is exactly 1/10."""
     if isinstance(number, int):
         return number, 1
-    return _exact().create_decimal(repr(number)).as_integer_ratio()
+    return _exact_context().create_decimal(repr(number)).as_integer_ratio()
 
 
 def quotient(top: int, bottom: int) -> Number:
@@ -48,49 +56,58 @@ def quotient(top: int, bottom: int) -> Number:
     floor, rest = divmod(top, bottom)
     if not rest:
         return floor
-    if abs(floor) >= _LAST_FRACTION:
-        return floor + (2 * abs(rest) >= abs(bottom))
-    return top / bottom
+    if abs(floor) < _MAX_EXACT_FLOAT:
+        return top / bottom
+    if 2 * abs(rest) >= abs(bottom):
+        return floor + 1
+    return floor
 
 
-def _not_vanished(top: int, bottom: int, position: int) -> Number:
+def _quotient_without_underflow(top: int, bottom: int, blame_left: bool) -> Number:
+    """The quotient. Raises, blaming one operand, if it is not zero but would round to zero."""
     result = quotient(top, bottom)
     if top and not result:
-        raise BadArgument(position, "makes the result too small to tell from zero")
+        raise BadArgument(0 if blame_left else 1, "makes the result too small to tell from zero")
     return result
 
 
 def add(a: Number, b: Number) -> Number:
+    """The exact `a + b`."""
     if type(a) is int and type(b) is int:
         return a + b
-    (p, q), (r, s) = as_ratio(a), as_ratio(b)
-    return quotient(p * s + r * q, q * s)
+    (a_top, a_bottom), (b_top, b_bottom) = as_ratio(a), as_ratio(b)
+    return quotient(a_top * b_bottom + b_top * a_bottom, a_bottom * b_bottom)
 
 
 def subtract(a: Number, b: Number) -> Number:
+    """The exact `a - b`."""
     return add(a, -b)
 
 
 def multiply(a: Number, b: Number) -> Number:
-    (p, q), (r, s) = as_ratio(a), as_ratio(b)
-    if p.bit_length() + r.bit_length() > _MAX_BITS:
+    """The exact `a * b`."""
+    (a_top, a_bottom), (b_top, b_bottom) = as_ratio(a), as_ratio(b)
+    if a_top.bit_length() + b_top.bit_length() > _MAX_BITS:
         raise GraderFault(f"a product would have more than {limits.MAX_INTEGER_DIGITS:,} digits")
-    return p * r if q == s == 1 else _not_vanished(p * r, q * s, 0 if q > s else 1)
+    if a_bottom == b_bottom == 1:
+        return a_top * b_top
+    return _quotient_without_underflow(a_top * b_top, a_bottom * b_bottom, blame_left=a_bottom > b_bottom)
 
 
 def divide(a: Number, b: Number) -> Number:
+    """The number nearest to `a / b`."""
     _require_divisor(b)
-    (p, q), (r, s) = as_ratio(a), as_ratio(b)
-    return _not_vanished(p * s, q * r, 0 if q > abs(r) else 1)
+    (a_top, a_bottom), (b_top, b_bottom) = as_ratio(a), as_ratio(b)
+    return _quotient_without_underflow(a_top * b_bottom, a_bottom * b_top, blame_left=a_bottom > abs(b_top))
 
 
 def modulo(a: Number, b: Number) -> Number:
-    """The remainder has the divisor's sign, as in Python."""
+    """The remainder of `a / b`, which has the divisor's sign, as in Python."""
     _require_divisor(b)
     if type(a) is int and type(b) is int:
         return a % b
-    (p, q), (r, s) = as_ratio(a), as_ratio(b)
-    return quotient((p * s) % (r * q), q * s)
+    (a_top, a_bottom), (b_top, b_bottom) = as_ratio(a), as_ratio(b)
+    return quotient((a_top * b_bottom) % (b_top * a_bottom), a_bottom * b_bottom)
 
 
 def _require_divisor(number: Number) -> None:
@@ -100,61 +117,71 @@ def _require_divisor(number: Number) -> None:
 
 @builtin(LIST, returns=NUMBER)
 def sum_(list: list[Any]) -> Number:
+    """The exact sum of a list of numbers."""
     require_items(list, NUMBER)
     integers: int = sum(item for item in list if type(item) is int)
     floats = [repr(item) for item in list if type(item) is float]
     if not floats:
         return integers
-    exact = _exact()
+    exact = _exact_context()
     top, bottom = reduce(exact.add, map(exact.create_decimal, floats)).as_integer_ratio()
     return quotient(top + integers * bottom, bottom)
 
 
 @builtin(NUMBER, returns=NUMBER)
 def abs_(x: Number) -> Number:
+    """The number without its sign."""
     return abs(x)
 
 
 @builtin(NUMBER, NUMBER, returns=NUMBER)
 def round_(x: Number, digits: Number = 0) -> Number:
-    """Halves go away from zero."""
+    """The number rounded to `digits` decimal places. Halves go away from zero."""
     top, bottom = as_ratio(x)
-    places = max(-top.bit_length() - 1, min(whole(digits, 1), _FLOAT_PLACES))
+    places = max(-top.bit_length() - 1, min(require_integer(digits, 1), _MAX_PLACES))
     up, down = 10 ** max(places, 0), 10 ** max(-places, 0)
     units = (2 * abs(top) * up + bottom * down) // (2 * bottom * down)
-    return quotient((-units if top < 0 else units) * down, up)
+    if top < 0:
+        units = -units
+    return quotient(units * down, up)
 
 
 @builtin(NUMBER, NUMBER, NUMBER, NUMBER, returns=BOOLEAN)
 def near(a: Number, b: Number, abs: Number = 0, rel: Number = 0) -> bool:
+    """Whether `a` differs from `b` by at most `abs`, or by at most the fraction `rel` of `b`."""
     for position, tolerance in ((2, abs), (3, rel)):
         if tolerance < 0:
-            raise BadArgument(position, f"is {shown(tolerance)}, and a tolerance cannot be negative")
-    (p, q), (r, s) = as_ratio(a), as_ratio(b)
-    gap = max(p * s - r * q, r * q - p * s)  # over q * s
+            raise BadArgument(position, f"is {format_value(tolerance)}, and a tolerance cannot be negative")
+    (a_top, a_bottom), (b_top, b_bottom) = as_ratio(a), as_ratio(b)
+    gap = max(a_top * b_bottom - b_top * a_bottom, b_top * a_bottom - a_top * b_bottom)  # over a_bottom * b_bottom
     (abs_top, abs_bottom), (rel_top, rel_bottom) = as_ratio(abs), as_ratio(rel)
-    return gap * abs_bottom <= abs_top * q * s or gap * rel_bottom <= rel_top * max(r, -r) * q
+    return (
+        gap * abs_bottom <= abs_top * a_bottom * b_bottom or gap * rel_bottom <= rel_top * max(b_top, -b_top) * a_bottom
+    )
 
 
 @builtin(LIST | NUMBER | STRING, returns=NUMBER | STRING | ABSENT)
 def min_(*values: Any) -> Any:
-    return min(_rivals(values), key=comparable, default=MISSING)
+    """The least of a list or of several values. Missing for an empty list."""
+    return min(_values_to_compare(values), key=comparable, default=MISSING)
 
 
 @builtin(LIST | NUMBER | STRING, returns=NUMBER | STRING | ABSENT)
 def max_(*values: Any) -> Any:
-    return max(_rivals(values), key=comparable, default=MISSING)
+    """The greatest of a list or of several values. Missing for an empty list."""
+    return max(_values_to_compare(values), key=comparable, default=MISSING)
 
 
-def _rivals(values: tuple[Any, ...]) -> Any:
+def _values_to_compare(values: tuple[Any, ...]) -> Any:
     """The items of one list, or several values: all numbers or all strings."""
     if len(values) == 1:
-        if type(values[0]) is not list:
-            raise BadArgument(0, f"is {shown(values[0])}, which is not a list")
-        require_items(values[0], ordered_kind(values[0]))
-        return values[0]
-    kind = ordered_kind(values)
+        [items] = values
+        if type(items) is not list:
+            raise BadArgument(0, f"is {format_value(items)}, which is not a list")
+        require_items(items, ordering_type(items))
+        return items
+    wanted_type = ordering_type(values)
     for position, value in enumerate(values):
-        if kind_of(value) != kind:
-            raise BadArgument(position, f"is {shown(value)}, which is not {name_kinds(kind)}")
+        if kind_of(value) != wanted_type:
+            raise BadArgument(position, f"is {format_value(value)}, which is not {name_kinds(wanted_type)}")
     return values

@@ -1,8 +1,8 @@
-"""Every built-in function. Importing a family declares its functions."""
+"""The complete `BUILTINS` table. Importing each of these modules declares its functions."""
 
-from markscheme.engine.functions import arithmetic, dates, folding, fuzzy, lists, numerals, objects, patterns, text
+from markscheme.engine.functions import arithmetic, containers, dates, folding, numerals, patterns, text
 from markscheme.engine.functions.registry import BUILTINS
 
-FAMILIES = (text, folding, patterns, dates, numerals, arithmetic, fuzzy, lists, objects)
+MODULES = (text, folding, patterns, dates, numerals, arithmetic, containers)
 
 __all__ = ["BUILTINS"]

@@ -1,13 +1,11 @@
-"""Dates as people write them."""
+"""The `date` function, which reads dates as people write them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from markscheme.engine.functions.arguments import shown
 from markscheme.engine.functions.folding import fold
-from markscheme.engine.functions.lazy_regex import lazy_regex
-from markscheme.engine.functions.registry import BadArgument, builtin
+from markscheme.engine.functions.registry import BadArgument, builtin, format_value, lazy_regex
 from markscheme.engine.runtime.values import ABSENT, MISSING, STRING, Missing
 
 _ORDERS = ("dmy", "mdy", "ymd")
@@ -17,18 +15,18 @@ _MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
 )
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
-_NEW = r"(?<!\d)(?<!\d[./])"  # not the tail of a longer number
-_FIRST_YEAR_OF_1900S = 69  # as in POSIX
+_NUMBER_START = r"(?<!\d)(?<!\d[./])"  # not the tail of a longer number
+_FIRST_SHORT_YEAR = 1969  # the earliest that two digits can mean, as in POSIX
 
 # Each spelling has three groups, in the order given, or in an order that the spelling does not show.
 _SPELLINGS = (
-    ("ymd", lazy_regex(rf"{_NEW}(\d{{4}}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d|\.\d)")),
+    ("ymd", lazy_regex(rf"{_NUMBER_START}(\d{{4}}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d|\.\d)")),
     ("ymd", lazy_regex(r"^(\d{4})(\d\d)(\d\d)$")),
-    ("ymd", lazy_regex(rf"{_NEW}(\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}(?!\d|,? \d{{4}})")),
-    ("dmy", lazy_regex(rf"{_NEW}{_DAY}(?: of |\.? |[-/])?{_MONTH}(?:, ?|[-/ ])?(\d{{4}})(?!\d)")),
+    ("ymd", lazy_regex(rf"{_NUMBER_START}(\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}(?!\d|,? \d{{4}})")),
+    ("dmy", lazy_regex(rf"{_NUMBER_START}{_DAY}(?: of |\.? |[-/])?{_MONTH}(?:, ?|[-/ ])?(\d{{4}})(?!\d)")),
     ("mdy", lazy_regex(rf"{_MONTH}(?: the |[-/ ])?{_DAY}(?:, ?|[-/ ])(\d{{4}})(?!\d)")),
-    (None, lazy_regex(rf"{_NEW}(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/]|\. ?)(\d{{4}})(?!\d)")),
-    (None, lazy_regex(rf"{_NEW}(?<!\d-)(\d\d?)[-/.](\d\d?)[-/.](\d\d)(?![-/.]?\d)")),
+    (None, lazy_regex(rf"{_NUMBER_START}(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/]|\. ?)(\d{{4}})(?!\d)")),
+    (None, lazy_regex(rf"{_NUMBER_START}(?<!\d-)(\d\d?)[-/.](\d\d?)[-/.](\d\d)(?![-/.]?\d)")),
 )
 # "3-5 March 2026" and "3 or 4 March 2026" name more than one day.
 _several_days = lazy_regex(rf"(?<![\d:]){_DAY} ?(?:-|to|or|and) ?{_DAY}(?: of)? {_MONTH}")
@@ -36,16 +34,21 @@ _several_days = lazy_regex(rf"(?<![\d:]){_DAY} ?(?:-|to|or|and) ?{_DAY}(?: of)? 
 
 @builtin(STRING, STRING, returns=STRING | ABSENT)
 def date(s: str, order: str | None = None) -> str | Missing:
-    """The one date in `s`. `order` settles a spelling that is all numbers, such as 03/04/2026."""
+    """The one date in `s`, as YYYY-MM-DD. Missing if there is none, or more than one reading.
+
+    `order` settles a spelling that is all numbers, such as 03/04/2026.
+    """
     if order is not None and order.lower() not in _ORDERS:
-        raise BadArgument(1, f'is {shown(order)}, which is not "dmy", "mdy" or "ymd"')
+        raise BadArgument(1, f'is {format_value(order)}, which is not "dmy", "mdy" or "ymd"')
     text = fold(s)
     found: set[str] = set()
     for readings in _each_date(text, order and order.lower()):
         found |= readings
         if not readings or len(found) > 1:
             return MISSING
-    return found.pop() if found and not _several_days().search(text) else MISSING
+    if not found or _several_days().search(text):
+        return MISSING
+    return found.pop()
 
 
 def _each_date(text: str, order: str | None) -> Iterator[set[str]]:
@@ -59,17 +62,20 @@ def _each_date(text: str, order: str | None) -> Iterator[set[str]]:
                 orders = ("dmy", "mdy")
             else:
                 orders = _ORDERS
-            yield {day for each in orders if (day := _iso(dict(zip(each, parts, strict=True))))}
+            yield {day for each in orders if (day := _iso_date(dict(zip(each, parts, strict=True))))}
 
 
-def _iso(parts: dict[str, str]) -> str | None:
+def _iso_date(parts: dict[str, str]) -> str | None:
+    """The parts `y`, `m` and `d` as YYYY-MM-DD, or None if there is no such day."""
     import datetime
 
     year, month = int(parts["y"]), parts["m"]
     if len(parts["y"]) == 1:
         return None
     if len(parts["y"]) == 2:
-        year += 1900 if year >= _FIRST_YEAR_OF_1900S else 2000
+        year += 1900
+        if year < _FIRST_SHORT_YEAR:
+            year += 100
     try:
         month_number = int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1
         return datetime.date(year, month_number, int(parts["d"])).isoformat()

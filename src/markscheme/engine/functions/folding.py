@@ -1,9 +1,8 @@
-"""Text without the differences that a reader does not see."""
+"""The `fold` function, which removes the differences in text that a reader overlooks."""
 
 from __future__ import annotations
 
-from markscheme.engine.functions.lazy_regex import lazy_regex
-from markscheme.engine.functions.registry import builtin
+from markscheme.engine.functions.registry import builtin, lazy_regex
 from markscheme.engine.runtime.values import STRING
 
 # Control characters that are not white space, and Unicode's default-ignorable code points.
@@ -12,17 +11,18 @@ invisible = lazy_regex(
     r"\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]+"
 )
-_PLAIN = {
+_PLAIN_MARKS = {
     **dict.fromkeys("‘’‚‛‹›′‵ʼ´", "'"),
     **dict.fromkeys("“”„‟«»″‶〝〞〟", '"'),
     **dict.fromkeys("‐‑‒–—―−⁃⸺⸻", "-"),
     "⁄": "/",
 }
-_fancy = lazy_regex(f"[{''.join(_PLAIN)}]")
+_typographic_mark = lazy_regex(f"[{''.join(_PLAIN_MARKS)}]")
 
 
 @builtin(STRING, returns=STRING)
 def fold(s: str) -> str:
+    """The text in lower case, with single spaces, plain quotes and dashes, and no invisible characters."""
     if not s.isascii():
         s = _fold_unicode(s)
     elif not s.isprintable():
@@ -43,4 +43,4 @@ def _fold_unicode(text: str) -> str:
 
 
 def _plain_marks(text: str) -> str:
-    return _fancy().sub(lambda mark: _PLAIN[mark[0]], text)
+    return _typographic_mark().sub(lambda mark: _PLAIN_MARKS[mark[0]], text)

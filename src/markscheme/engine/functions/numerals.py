@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""The `number` and `numbers` functions, which read numbers as people write them."""
 
 from __future__ import annotations
 
@@ -10,25 +10,25 @@ from typing import Any
 from markscheme import limits
 from markscheme.engine.functions.arithmetic import Number, as_ratio, quotient
 from markscheme.engine.functions.folding import invisible
-from markscheme.engine.functions.lazy_regex import lazy_regex
-from markscheme.engine.functions.registry import BadArgument, builtin
+from markscheme.engine.functions.registry import BadArgument, builtin, lazy_regex
 from markscheme.engine.runtime.values import ABSENT, LIST, MISSING, NUMBER, STRING
 
-Span = tuple[int, int, Number]  # start, end and value
+NumberSpan = tuple[int, int, Number]
+"""The start, end and value of a number. A plain tuple, since one is built for every number in every text."""
 
 CURRENCIES = "$€£¥₩₹₽₺₪₫฿"
 _FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _SAFE_DIGITS = 600  # int() takes this many, whatever Python's own limit is set to
 _SMALLEST_EXPONENT = -300
-_LIST_SAMPLE = 80  # enough of a list to see how it parts its items
+_LIST_SAMPLE = 80  # enough of a list to see how it separates its items
 
 # A run is digits with the marks that may join them. Its shape says whether it is one number or several.
-_RUN = (
+_DIGIT_RUN = (
     r"(?P<digits>(?:(?<![\w.,)\]%])\.)?\d++(?:[.,/]\d++|['’\xa0\u2009\u202f]\d{3}(?!\d))*+)"
     r"(?:[eE](?P<exponent>[-+−]?\d{1,3})(?!\w|[.,]\d))?"
     rf"(?P<fraction>[{_FRACTIONS}])?|(?P<alone>[{_FRACTIONS}])"
 )
-_run = lazy_regex(rf"(?=[\d.{_FRACTIONS}])(?:{_RUN})")
+_digit_run = lazy_regex(rf"(?=[\d.{_FRACTIONS}])(?:{_DIGIT_RUN})")
 _bracketed = lazy_regex(r"\[[-−+\d.,\seE]++\]|\([-−+\d.,\s]++\)|(?<!\w)\{[-−+\d.,\s]++\}")
 # A hyphen after a word, a number or another hyphen joins: "B-250", "3-5", "3%-5%". Chinese, Japanese
 # and Thai put no space before a sign.
@@ -50,48 +50,59 @@ _NARROW = dict(zip("，．／－﹣⁄٫٬", ",./--/.,", strict=True))
 
 @builtin(STRING, returns=LIST)
 def numbers(s: str) -> list[Number]:
+    """Every number in the text, in order."""
     return list(each_number(s))
 
 
 @builtin(STRING | NUMBER, returns=NUMBER | ABSENT)
 def number(x: Any) -> Any:
+    """The one number in a text, or a number itself. Missing if the text has none or several."""
     if type(x) is not str:
         return x
     found = list(islice(each_number(x), 2))
-    return found[0] if len(found) == 1 else MISSING
+    if len(found) != 1:
+        return MISSING
+    return found[0]
 
 
 def each_number(text: str) -> Iterator[Number]:
+    """Every number in the text, read only as far as the caller asks."""
     if not text.isascii():
         text = _wide_mark().sub(lambda mark: _NARROW[mark[0]], invisible().sub("", text))
     return (value for _, _, value in number_spans(text.replace("{,}", ",")))  # LaTeX's 1{,}000
 
 
-def number_spans(text: str) -> Iterator[Span]:
+def number_spans(text: str) -> Iterator[NumberSpan]:
+    """Where each number lies in the text, with its value."""
     brackets = _bracketed().finditer(text)
     bracket = next(brackets, None)
-    for run in _run().finditer(text):
+    for run in _digit_run().finditer(text):
         start = run.start()
         while bracket and bracket.end() <= start:
             bracket = next(brackets, None)
-        spans = _read_run(run, bracket if bracket and bracket.start() < start else None)
+        enclosing = None
+        if bracket and bracket.start() < start:
+            enclosing = bracket
+        spans = _read_digit_run(run, enclosing)
         lead = text[max(start - 2, 0) : start]
         if ("-" in lead or not lead.isascii()) and (sign := _minus().search(text, start - len(lead), start)):
-            spans[0] = sign.start(), spans[0][1], -spans[0][2]
+            _, end, value = spans[0]
+            spans[0] = sign.start(), end, -value
         yield from spans
 
 
-def _read_run(run: re.Match[str], bracket: re.Match[str] | None) -> list[Span]:
+def _read_digit_run(run: re.Match[str], bracket: re.Match[str] | None) -> list[NumberSpan]:
+    """The one or more numbers in a run of digits. `bracket` is the bracketed list around it, if any."""
     start, end = run.span()
     if run["alone"]:
         return [(start, end, _with_fraction(0, run["alone"]))]
     digits = run["digits"]
     if "," in digits and _is_list(run, bracket):
-        spans = _pieces(digits, start, ",")
+        spans = _read_pieces(digits, start, ",")
     elif "/" in digits and run.string[start - 1 : start] == "/":  # the tail of a path
-        spans = _pieces(digits, start, "/")
+        spans = _read_pieces(digits, start, "/")
     else:
-        spans = _read(digits, start)
+        spans = _read_digits(digits, start)
     last_start, _, last = spans[-1]
     if run["fraction"] and type(last) is int:
         spans[-1] = last_start, end, _with_fraction(last, run["fraction"])
@@ -101,7 +112,10 @@ def _read_run(run: re.Match[str], bracket: re.Match[str] | None) -> list[Span]:
 
 
 def _is_list(run: re.Match[str], bracket: re.Match[str] | None) -> bool:
-    """`[1,250]`, `(3,4)` and `[1,2,"a"]` are lists. `(1,250)`, `[1,000]` and the items of `[1,250, 2,500]` are not."""
+    """Whether the commas in a run separate items.
+
+    `[1,250]`, `(3,4)` and `[1,2,"a"]` are lists. `(1,250)`, `[1,000]` and the items of `[1,250, 2,500]` are not.
+    """
     text, digits, (start, end) = run.string, run["digits"], run.span()
     if not _comma_groups().fullmatch(digits):
         return bool(bracket) or text[start - 1 : start] + text[end : end + 1] in ("[,", ",]")
@@ -110,31 +124,34 @@ def _is_list(run: re.Match[str], bracket: re.Match[str] | None) -> bool:
     return not _spaced_comma().search(text, bracket.start(), min(bracket.end(), bracket.start() + _LIST_SAMPLE))
 
 
-def _read(digits: str, start: int) -> list[Span]:
+def _read_digits(digits: str, start: int) -> list[NumberSpan]:
     value = _one_number(digits)
     if value is not None:
         return [(start, start + len(digits), value)]
-    return _pieces(digits, start, next(mark for mark in "/\xa0\u2009\u202f'’,." if mark in digits))
+    return _read_pieces(digits, start, next(mark for mark in "/\xa0\u2009\u202f'’,." if mark in digits))
 
 
-def _pieces(digits: str, start: int, separator: str) -> list[Span]:
+def _read_pieces(digits: str, start: int, separator: str) -> list[NumberSpan]:
     spans = []
     for piece in digits.split(separator):
         if piece:
-            spans += _read(piece, start)
+            spans += _read_digits(piece, start)
         start += len(piece) + 1
     return spans
 
 
 def _one_number(digits: str) -> Number | None:
+    """The value of a run that is shaped like a single number, or None."""
     if digits.isdecimal():
         return _integer(digits)
     for shape in (_point_decimal, _comma_groups, _point_groups, _other_groups):
         if parts := shape().fullmatch(digits):
             return _decimal(_not_digit().sub("", parts[1]), parts[2] or "")
     if parts := _comma_decimal().fullmatch(digits):
-        two_of_a_kind = len(parts[1]) == len(parts[2]) >= 4  # ids or years: "88213,88214"
-        return None if two_of_a_kind else _decimal(parts[1], parts[2])
+        units, places = parts.groups()
+        if len(units) == len(places) >= 4:  # two ids or years: "88213,88214"
+            return None
+        return _decimal(units, places)
     if (parts := _ratio().fullmatch(digits)) and (bottom := _integer(parts[2])):
         return quotient(_integer(parts[1]), bottom)
     return None
@@ -155,7 +172,7 @@ def _integer(digits: str) -> int:
     return _integer(digits[:-half]) * scale + _integer(digits[-half:])
 
 
-def _with_exponent(run: re.Match[str], mantissa: Span) -> list[Span]:
+def _with_exponent(run: re.Match[str], mantissa: NumberSpan) -> list[NumberSpan]:
     start, _, value = mantissa
     exponent = int(run["exponent"].replace("−", "-"))
     before = run.string[start - 1 : start]

@@ -1,4 +1,4 @@
-"""Regexes with Python's meaning and a time limit."""
+"""The `matches` operator and the regex functions. A pattern means what it does in Python, and has a time limit."""
 
 from __future__ import annotations
 
@@ -9,15 +9,17 @@ from typing import Any
 
 from markscheme import limits
 from markscheme.engine.functions import regex_tree
-from markscheme.engine.functions.arguments import require_room, shown
-from markscheme.engine.functions.registry import BadArgument, GraderFault, builtin
+from markscheme.engine.functions.registry import BadArgument, GraderFault, builtin, format_value, require_size
 from markscheme.engine.runtime.values import ABSENT, LIST, MISSING, STRING, Missing
 
 _MAX_UNROLLED = 200_000
 
 
 class _Pattern:
-    """`re` runs the texts on which it is sure to be quick. The `regex` package, which has a timeout, runs the rest."""
+    """A compiled regex.
+
+    `re` runs the texts on which it is sure to be quick. The `regex` package, which has a timeout, runs the rest.
+    """
 
     __slots__ = ("_timed", "_tree", "group", "plain", "safe_length")
 
@@ -35,10 +37,11 @@ class _Pattern:
         self._timed: Any = None
 
     def timed(self) -> Any:
+        """The pattern as compiled by the `regex` package, on first use."""
         if self._timed is None:
             import regex
 
-            name = shown(self.plain.pattern)
+            name = format_value(self.plain.pattern)
             try:
                 if regex_tree.unrolled_size(self._tree) > _MAX_UNROLLED:
                     raise GraderFault(f"the regex {name} has a count too large to run under a time limit; use len()")
@@ -51,23 +54,24 @@ class _Pattern:
 _compiled = lru_cache(maxsize=1024)(_Pattern)
 
 
-def too_slow(pattern: str, text: str) -> GraderFault:
+def _timeout_error(pattern: str, text: str) -> GraderFault:
     return GraderFault(
-        f"the regex {shown(pattern)} ran out of time ({limits.REGEX_SECONDS:g} s) on a text of {len(text):,} "
+        f"the regex {format_value(pattern)} ran out of time ({limits.REGEX_SECONDS:g} s) on a text of {len(text):,} "
         "characters; anchor it, or take out a repeat inside a repeat"
     )
 
 
 def pattern_problem(pattern: str) -> str | None:
-    """What is wrong with a regex, in Python's words."""
+    """What is wrong with a regex, in Python's words, or None if it is valid."""
     try:
         _compiled(pattern)
-    except BadArgument as refusal:
-        return refusal.problem.partition(": ")[2]
+    except BadArgument as error:
+        return error.problem.partition(": ")[2]
     return None
 
 
 def matches(text: str, pattern: str) -> bool:
+    """Whether the pattern is found anywhere in the text."""
     return _search(_compiled(pattern), text) is not None
 
 
@@ -77,26 +81,30 @@ def _search(pattern: _Pattern, text: str) -> Any:
     try:
         return pattern.timed().search(text, timeout=limits.REGEX_SECONDS)
     except (TimeoutError, MemoryError):
-        raise too_slow(pattern.plain.pattern, text) from None
+        raise _timeout_error(pattern.plain.pattern, text) from None
 
 
 @builtin(STRING, STRING, returns=STRING | ABSENT, regex=1)
 def find(s: str, re: str) -> str | Missing:
+    """The first match, or its first group if the pattern has groups. Missing if there is none."""
     pattern = _compiled(re)
     match = _search(pattern, s)
-    found: str | None = match[pattern.group] if match else None
-    return MISSING if found is None else found
+    if match is None or match[pattern.group] is None:
+        return MISSING
+    found: str = match[pattern.group]
+    return found
 
 
 @builtin(STRING, STRING, returns=LIST, regex=1)
 def findall(s: str, re: str) -> list[str]:
+    """Every match, or the first group of each if the pattern has groups."""
     pattern = _compiled(re)
     if len(s) <= pattern.safe_length:
         return [match[pattern.group] or "" for match in pattern.plain.finditer(s)]
     try:
         return _findall_timed(pattern, s)
     except (TimeoutError, MemoryError):
-        raise too_slow(re, s) from None
+        raise _timeout_error(re, s) from None
 
 
 def _findall_timed(pattern: _Pattern, text: str) -> list[str]:
@@ -104,10 +112,11 @@ def _findall_timed(pattern: _Pattern, text: str) -> list[str]:
     for match in pattern.timed().finditer(text, timeout=limits.REGEX_SECONDS):
         found.append(match[pattern.group] or "")
         size += len(found[-1])  # a group in a lookahead can take the same text many times
-        require_room(size, "findall")
+        require_size(size, "findall")
     return found
 
 
 @builtin(STRING, returns=STRING)
 def escape(s: str) -> str:
+    """A regex that matches exactly this text."""
     return python_re.escape(s)

@@ -1,4 +1,4 @@
-"""What Python's own parse of a regex tells us: how long a search can take, and its spelling for `regex`.
+"""Work on Python's parse tree of a regex: bound how long a search can take, and rewrite it for `regex`.
 
 `re` cannot be stopped, and the `regex` package, which can, reads some patterns differently. Writing
 the pattern out again from `re`'s tree leaves nothing for the two to disagree on.
@@ -16,13 +16,16 @@ Tree = Any  # a sequence of (operation, argument)
 _MAX_STEPS = 5e7  # a fraction of a second
 _LENGTHS = (2**24, 2**20, 2**17, 2**14, 4000, 2000, 1000, 250, 60, 12)
 _REPEATS = {"MAX_REPEAT": "", "MIN_REPEAT": "?", "POSSESSIVE_REPEAT": "+"}
+_LOOKAROUNDS = {("ASSERT", 1): "?=", ("ASSERT", -1): "?<=", ("ASSERT_NOT", 1): "?!", ("ASSERT_NOT", -1): "?<!"}
 _UNBOUNDED = 2**31 - 1
 _SPACE = r"\t-\r\x1c-\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+# The members of each class: in Unicode, and under the ASCII flag.
 _CLASSES = {"DIGIT": (r"\p{Nd}", "0-9"), "SPACE": (_SPACE, r"\t-\r\x20"), "WORD": (r"\p{L}\p{N}_", "0-9A-Za-z_")}
 _LAST_CASED = 0x1E943
 
 
 def parse(pattern: str) -> Tree:
+    """The tree that `re` makes of a pattern."""
     return import_module("re._parser").parse(pattern)
 
 
@@ -62,84 +65,117 @@ def _node_effort(name: str, argument: Any, length: int) -> tuple[float, float]:
 
 def _subtrees(name: str, argument: Any) -> list[Tree]:
     if name == "BRANCH":
-        return list(argument[1])
+        _, alternatives = argument
+        return list(alternatives)
     if name == "GROUPREF_EXISTS":
-        return [argument[1], argument[2] or []]
+        _, present, absent = argument
+        return [present, absent or []]
     if name == "ATOMIC_GROUP":
         return [argument]
-    return [argument[-1]] if name in ("SUBPATTERN", "ASSERT", "ASSERT_NOT", *_REPEATS) else []
+    if name in ("SUBPATTERN", "ASSERT", "ASSERT_NOT", *_REPEATS):
+        *_, body = argument
+        return [body]
+    return []
 
 
 def unrolled_size(tree: Tree) -> int:
     """The size of the tree once each `{n}` is written out, which is how `regex` compiles it."""
     size = 0
     for operation, argument in tree:
-        copies = max(argument[0], 1) if operation.name in _REPEATS else 1
+        copies = 1
+        if operation.name in _REPEATS:
+            least, _, _ = argument
+            copies = max(least, 1)
         size += 1 + copies * sum(map(unrolled_size, _subtrees(operation.name, argument)))
     return size
 
 
 def respell(tree: Tree) -> str:
     """The same pattern for the `regex` package."""
-    return "(?V1)" + _sequence(tree, tree.state.flags)
+    return "(?V1)" + _format_sequence(tree, tree.state.flags)
 
 
-def _sequence(tree: Tree, flags: int) -> str:
-    return "".join(_node(operation.name, argument, flags) for operation, argument in tree)
+def _format_sequence(tree: Tree, flags: int) -> str:
+    return "".join(_format_node(operation.name, argument, flags) for operation, argument in tree)
 
 
-def _node(name: str, argument: Any, flags: int) -> str:
+def _format_node(name: str, argument: Any, flags: int) -> str:
     if name in _REPEATS:
         least, most, body = argument
-        return f"(?:{_sequence(body, flags)}){{{least},{'' if most >= _UNBOUNDED else most}}}{_REPEATS[name]}"
+        if most >= _UNBOUNDED:
+            most = ""
+        return f"(?:{_format_sequence(body, flags)}){{{least},{most}}}{_REPEATS[name]}"
     match name:
+        case "LITERAL" if flags & re.IGNORECASE:
+            return _format_set([(name, argument)], flags)
         case "LITERAL":
-            return _set([(name, argument)], flags) if flags & re.IGNORECASE else _char(argument)
+            return _format_char(argument)
         case "NOT_LITERAL":
-            return _set([("NEGATE", None), ("LITERAL", argument)], flags)
+            return _format_set([("NEGATE", None), ("LITERAL", argument)], flags)
         case "IN":
-            return _set([(operation.name, item) for operation, item in argument], flags)
+            return _format_set([(operation.name, item) for operation, item in argument], flags)
+        case "ANY" if flags & re.DOTALL:
+            return "(?s:.)"
         case "ANY":
-            return "(?s:.)" if flags & re.DOTALL else "."
+            return "."
         case "AT":
-            return _anchor(argument.name, flags)
+            return _format_anchor(argument.name, flags)
         case "BRANCH":
-            return f"(?:{'|'.join(_sequence(branch, flags) for branch in argument[1])})"
+            return f"(?:{'|'.join(_format_sequence(branch, flags) for branch in _subtrees(name, argument))})"
         case "SUBPATTERN":
             group, added, removed, body = argument
-            removed |= re.ASCII if added & re.UNICODE else 0
-            return f"({'' if group else '?:'}{_sequence(body, (flags | added) & ~removed)})"
+            if added & re.UNICODE:
+                removed |= re.ASCII
+            inner = _format_sequence(body, (flags | added) & ~removed)
+            if group:
+                return f"({inner})"
+            return f"(?:{inner})"
         case "ATOMIC_GROUP":
-            return f"(?>{_sequence(argument, flags)})"
+            return f"(?>{_format_sequence(argument, flags)})"
         case "ASSERT" | "ASSERT_NOT":
             direction, body = argument
-            return f"(?{'<' if direction < 0 else ''}{'=' if name == 'ASSERT' else '!'}{_sequence(body, flags)})"
+            return f"({_LOOKAROUNDS[name, direction]}{_format_sequence(body, flags)})"
+        case "GROUPREF" if flags & re.IGNORECASE:
+            return f"(?i-f:\\g<{argument}>)"
         case "GROUPREF":
-            return f"(?i-f:\\g<{argument}>)" if flags & re.IGNORECASE else f"\\g<{argument}>"
+            return f"\\g<{argument}>"
         case "GROUPREF_EXISTS":
             group, present, absent = argument
-            return f"(?({group}){_sequence(present, flags)}|{_sequence(absent or [], flags)})"
+            return f"(?({group}){_format_sequence(present, flags)}|{_format_sequence(absent or [], flags)})"
         case "FAILURE":
             return "(?!)"
     raise NotImplementedError(name)
 
 
-def _char(code: int) -> str:
+def _format_char(code: int) -> str:
     return f"\\U{code:08x}"
 
 
-def _set(items: list[tuple[str, Any]], flags: int) -> str:
-    ranges = [(item, item) if name == "LITERAL" else item for name, item in items if name in ("LITERAL", "RANGE")]
-    members = "".join(_char(low) if low == high else f"{_char(low)}-{_char(high)}" for low, high in ranges)
+def _format_set(items: list[tuple[str, Any]], flags: int) -> str:
+    ranges = []
+    members = ""
+    for name, item in items:
+        if name == "LITERAL":
+            ranges.append((item, item))
+            members += _format_char(item)
+        elif name == "RANGE":
+            low, high = item
+            ranges.append((low, high))
+            members += f"{_format_char(low)}-{_format_char(high)}"
     if members and flags & re.IGNORECASE:
         # `re` itself says which letters the set takes, since the two packages fold case differently.
-        twins = re.findall(f"[{members}]", _cased_letters(), flags & (re.IGNORECASE | re.ASCII))
-        members += "".join(_char(code) for code in map(ord, twins) if not any(a <= code <= b for a, b in ranges))
+        other_cases = re.findall(f"[{members}]", _cased_letters(), flags & (re.IGNORECASE | re.ASCII))
+        members += "".join(
+            _format_char(code) for code in map(ord, other_cases) if not any(a <= code <= b for a, b in ranges)
+        )
     classes = {item.name for name, item in items if name == "CATEGORY"}
-    negated = items[0][0] == "NEGATE"
+    negated = any(name == "NEGATE" for name, _ in items)
     if any(name.replace("_", "_NOT_") in classes for name in classes):  # [\s\S]
         return "(?!)" if negated else "(?s:.)"
-    return f"[{'^' if negated else ''}{members}{''.join(_class(name, flags) for name in sorted(classes))}]"
+    members += "".join(_format_class(name, flags) for name in sorted(classes))
+    if negated:
+        return f"[^{members}]"
+    return f"[{members}]"
 
 
 @cache
@@ -147,18 +183,25 @@ def _cased_letters() -> str:
     return "".join(char for char in map(chr, range(_LAST_CASED + 1)) if char.lower() != char or char.upper() != char)
 
 
-def _class(name: str, flags: int) -> str:
-    members = _CLASSES[name.rpartition("_")[2]][bool(flags & re.ASCII)]
-    return f"[^{members}]" if "_NOT_" in name else f"[{members}]"
+def _format_class(name: str, flags: int) -> str:
+    members, ascii_members = _CLASSES[name.rpartition("_")[2]]
+    if flags & re.ASCII:
+        members = ascii_members
+    if "_NOT_" in name:
+        return f"[^{members}]"
+    return f"[{members}]"
 
 
-def _anchor(name: str, flags: int) -> str:
-    word = _class("WORD", flags)
-    return {
-        "AT_BEGINNING": "(?m:^)" if flags & re.MULTILINE else r"\A",
+def _format_anchor(name: str, flags: int) -> str:
+    word = _format_class("WORD", flags)
+    anchors = {
+        "AT_BEGINNING": r"\A",
         "AT_BEGINNING_STRING": r"\A",
-        "AT_END": "(?m:$)" if flags & re.MULTILINE else "$",
+        "AT_END": "$",
         "AT_END_STRING": r"\Z",
         "AT_BOUNDARY": f"(?(?<={word})(?!{word})|(?={word}))",
         "AT_NON_BOUNDARY": f"(?(?<={word})(?={word})|(?!{word}))",
-    }[name]
+    }
+    if flags & re.MULTILINE:
+        anchors.update(AT_BEGINNING="(?m:^)", AT_END="(?m:$)")
+    return anchors[name]
