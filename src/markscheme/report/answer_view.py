@@ -8,8 +8,7 @@ from typing import Any
 from markscheme.engine.runtime.context import finish_of, input_of
 from markscheme.extraction.repairs import CUT
 from markscheme.extraction.strict import dumps
-from markscheme.files.documents import nest
-from markscheme.model.answer import Row
+from markscheme.model.answer import Row, nest
 from markscheme.model.report import Graded
 from markscheme.store.ledger import dollars
 
