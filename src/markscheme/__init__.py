@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["Finding", "Loop", "MarkschemeError", "Reading", "Report", "Result", "Suite", "__version__", "load", "read"]
 
 # Imported on first use, so that the command and the pytest plug-in start quickly.
-_HOMES = {
+_MODULE_OF_EXPORT = {
     "Finding": "model.finding",
     "Loop": "loop",
     "MarkschemeError": "diagnostics",
@@ -31,9 +31,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF_EXPORT:
         raise AttributeError(f"module 'markscheme' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"markscheme.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(import_module(f"markscheme.{_MODULE_OF_EXPORT[name]}"), name)
     return value
 
 

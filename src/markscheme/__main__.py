@@ -1,3 +1,5 @@
+"""`python -m markscheme`, which is the same as `grade`."""
+
 import sys
 
 from markscheme.cli.main import main

@@ -1,4 +1,4 @@
-"""Suites from Python."""
+"""The Python API: load a suite, then grade one answer or rescore the stored ones."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from markscheme.engine.runtime.context import UNSET
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import rescore
 from markscheme.model.answer import Row
+from markscheme.model.fields import FIELDS
 from markscheme.model.finding import Finding
 from markscheme.model.report import Report
 from markscheme.store.join import Selection
@@ -18,15 +19,6 @@ from markscheme.suite.loaded import LoadedSuite, SuiteSpec, specs_for
 from markscheme.suite.plain import plain
 
 PathLike = str | os.PathLike[str]
-
-_KINDS: dict[str, tuple[tuple[type, ...], str]] = {
-    "finish": ((str,), 'a string, such as "stop" or "length"'),
-    "tool_calls": ((list,), "a list of dicts, each with a name and arguments"),
-    "steps": ((list,), "a list of dicts, each with a name and an output"),
-    "usage": ((dict,), "a dict"),
-    "cost": ((int, float), "a number of dollars"),
-    "seconds": ((int, float), "a number"),
-}
 
 
 class Result(NamedTuple):
@@ -37,7 +29,9 @@ class Result(NamedTuple):
     @property
     def worst(self) -> str | None:
         """The worst grade, or None when the answer is clean."""
-        return self.findings[0].grade if self.findings else None
+        if not self.findings:
+            return None
+        return self.findings[0].grade
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a result is neither true nor false; ask result.worst is None")
@@ -47,7 +41,7 @@ class Result(NamedTuple):
 
 
 class Suite:
-    """Loaded criteria. One suite is safe to share between threads."""
+    """A loaded suite, which grades answers by its checks. One suite is safe to share between threads."""
 
     def __init__(self, loaded: LoadedSuite) -> None:
         self._loaded = loaded
@@ -71,9 +65,9 @@ class Suite:
     ) -> Result:
         """Grade one answer: raw text, or a value that is already parsed. `case` is a whole case, or its id.
 
-        Raises MarkschemeError when the suite is at fault, so that a fault is never taken for a clean answer.
+        Raises MarkschemeError on an error of the suite itself, so that such an error is never taken for a clean answer.
         """
-        stored = {
+        given_fields = {
             "finish": finish,
             "tool_calls": tool_calls or None,
             "steps": steps or None,
@@ -81,33 +75,41 @@ class Suite:
             "cost": cost,
             "seconds": seconds,
         }
-        row: Row = {name: plain(value) for name, value in stored.items() if value is not None}
+        row: Row = {name: plain(value) for name, value in given_fields.items() if value is not None}
         for name, value in row.items():
-            _verify_kind(name, value)
+            _verify_field(name, value)
         row["output"] = plain(output)
-        whole = self._case(case)
+        case_row = self._find_case(case)
         for name, value in (("input", input), ("expected", expected)):
             if value is not UNSET:
-                whole[name] = plain(value)
+                case_row[name] = plain(value)
         program = self._loaded.program
-        if not (marks := program.marks(row, whole)):
+        if not (marks := program.marks(row, case_row)):
             return Result([])
-        judgement = program.judge(row, whole, marks)
+        judgement = program.judge(row, case_row, marks)
         if judgement.errors:
             raise MarkschemeError(
-                *(Diagnostic(f"{e.check}: {e.message}", "", e.file, e.line) for e in judgement.errors)
+                *(
+                    Diagnostic(f"{error.check}: {error.message}", "", error.file, error.line)
+                    for error in judgement.errors
+                )
             )
         return Result(judgement.findings)
 
-    def _case(self, given: object) -> Row:
-        case = {} if given is None else plain(given)
+    def _find_case(self, given: object) -> Row:
+        """A copy of the case that was given, whole or by its id."""
+        if given is None:
+            return {}
+        case = plain(given)
         if type(case) is dict:
             return case
         if type(case) not in (str, int):
-            raise _wrong_kind("case", "a dict, or the id of one of the suite's cases", given)
+            raise _type_error("case", "a dict, or the id of one of the suite's cases", given)
         cases, id = self._loaded.cases or {}, str(case)
         if id not in cases:
-            hint = did_you_mean(id, cases, "check the id" if cases else "it has no cases file; pass input and expected")
+            hint = "it has no cases file; pass input and expected"
+            if cases:
+                hint = did_you_mean(id, cases, "check the id")
             raise fault(f"the suite has no case {id!r}", hint, self._loaded.label)
         return dict(cases[id])
 
@@ -120,40 +122,46 @@ class Suite:
         reveal: bool = False,
     ) -> Report:
         """Grade the suite's stored answers, or those in the given files, as `grade --rescore` does."""
-        given = answers if isinstance(answers, Iterable) and not isinstance(answers, str) else [answers]
-        paths = tuple(_path("answers", path) for path in given)
+        if isinstance(answers, str) or not isinstance(answers, Iterable):
+            answers = [answers]
+        paths = tuple(_as_path("answers", path) for path in answers)
         for name, value in (("arm", arm), ("only", only)):
             if not isinstance(value, str | int | None):
-                raise _wrong_kind(name, "a string", value)
-        selection = Selection(() if arm is None else (arm,), () if only is None else (str(only),))
-        return rescore(self._loaded, GradingOptions(paths, selection, reveal=reveal, workers=1))
+                raise _type_error(name, "a string", value)
+        arms = () if arm is None else (arm,)
+        ids = () if only is None else (str(only),)
+        return rescore(self._loaded, GradingOptions(paths, Selection(arms, ids), reveal=reveal, workers=1))
 
 
-def _verify_kind(name: str, value: Any) -> None:
-    types, wanted = _KINDS[name]
-    if type(value) not in types:
-        raise _wrong_kind(name, wanted, value)
-    for item in value if type(value) is list else ():
-        if type(item) is not dict:
-            raise _wrong_kind(f"each of {name}", "a dict", item)
+def _verify_field(name: str, value: Any) -> None:
+    """Raise if `value` has the wrong type for this field of an answer."""
+    field = FIELDS[name]
+    if type(value) not in field.types:
+        raise _type_error(name, field.description, value)
+    if type(value) is list:
+        for item in value:
+            if type(item) is not dict:
+                raise _type_error(f"each of {name}", "a dict", item)
 
 
-def _path(name: str, value: object) -> str:
+def _as_path(name: str, value: object) -> str:
     if not isinstance(value, str | os.PathLike):
-        raise _wrong_kind(name, "a path", value)
+        raise _type_error(name, "a path", value)
     return os.fspath(value)
 
 
-def _wrong_kind(name: str, wanted: str, value: object) -> MarkschemeError:
+def _type_error(name: str, wanted: str, value: object) -> MarkschemeError:
     return fault(f"{name} has the type {type(value).__name__}", f"pass {wanted}")
 
 
 def load(path: PathLike, *, cases: PathLike | None = None, as_of: str | None = None) -> Suite:
-    """Load a suite's folder, a `NAME.grade.toml`, or one check file. Raises MarkschemeError with every fault."""
-    base = SuiteSpec(
-        cases=None if cases is None else _path("cases", cases), as_of=None if as_of is None else str(as_of)
-    )
-    found = specs_for([_path("path", path)], base)
-    if found[1:]:
+    """Load a suite's folder, a `NAME.grade.toml`, or one check file. Raises MarkschemeError with every error."""
+    base = SuiteSpec()
+    if cases is not None:
+        base = base._replace(cases=_as_path("cases", cases))
+    if as_of is not None:
+        base = base._replace(as_of=str(as_of))
+    found = specs_for([_as_path("path", path)], base)
+    if len(found) > 1:
         raise fault(f"there are {len(found)} suites here", f"name one, such as {found[0].label}", path)
     return Suite(LoadedSuite(found[0]))

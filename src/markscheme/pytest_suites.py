@@ -17,125 +17,143 @@ from markscheme.grading.rescore import each_answer, rescore
 from markscheme.model.report import Report
 from markscheme.pytest_plugin import GradeWarning
 from markscheme.report import wording
+from markscheme.report.blockers import Blocker, blocks_shipping, find_blockers, group_gaps
+from markscheme.report.terminal import Style
+from markscheme.report.text import format_blockers
 from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites, suites_with_data
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
-_WHOLE = "(suite)"
+_SUITE_TEST = "(suite)"
 
 
-class Outcome:
+class Messages:
+    """What one test has to say: failures, which block shipping, and warnings, which do not."""
+
     def __init__(self) -> None:
         self.failures: list[str] = []
         self.warnings: list[str] = []
 
     def add(self, text: str, blocks: bool) -> None:
-        (self.failures if blocks else self.warnings).append(text)
+        """Add a failure if it blocks shipping, and otherwise a warning."""
+        if blocks:
+            self.failures.append(text)
+        else:
+            self.warnings.append(text)
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Register the `grade` marker and, if no path was given, add every suite to what pytest collects."""
     config.addinivalue_line("markers", "grade: a case of a markscheme suite")
     if config.args_source == pytest.Config.ArgsSource.ARGS or config.getoption("help"):
         return
     # `testpaths` seldom covers the prompts, and leaving them out would be a false green.
     try:
-        anchors = [_anchor(layout) for layout in find_suites([])]
+        files = [_collected_file(layout) for layout in find_suites([])]
     except MarkschemeError as error:
         raise pytest.UsageError(f"--grade: {error.diagnostics[0].message}; start one with `grade init`") from None
-    config.args += [anchor for anchor in anchors if anchor not in config.args]
+    config.args += [file for file in files if file not in config.args]
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
+    """The collector of the suite that this file stands for, if there is one."""
     if not file_path.name.lower().endswith((CONFIG, CHECKS)):
         return None
-    names = [entry.name + "/" * entry.is_dir() for entry in file_path.parent.iterdir()]
+    names = [f"{entry.name}/" if entry.is_dir() else entry.name for entry in file_path.parent.iterdir()]
     for layout in suites_with_data(str(file_path.parent), names):
-        if _anchor(layout) == str(file_path):
+        if _collected_file(layout) == str(file_path):
             return SuiteFile.from_parent(parent, path=file_path, layout=layout)
     return None
 
 
-def _anchor(layout: Layout) -> str:
-    """The one file that stands for a suite in test ids."""
+def _collected_file(layout: Layout) -> str:
+    """The one file that stands for a suite in test ids: its config, or else its first check file."""
     config = layout.path(CONFIG)
-    return config if os.path.exists(config) else layout.check_files()[0]
+    if os.path.exists(config):
+        return config
+    return layout.check_files()[0]
 
 
 class SuiteFile(pytest.File):
+    """The collector of one suite, which grades it."""
+
     def __init__(self, *, layout: Layout, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.layout = layout
 
     def collect(self) -> Iterator[Case]:
+        """Grade the suite, and give its tests."""
         options = GradingOptions(reveal=self.config.getoption("--grade-reveal"), workers=1)
         try:
-            outcomes = _outcomes(LoadedSuite(SuiteSpec(self.layout)), options)
+            tests = _grade_suite(LoadedSuite(SuiteSpec(self.layout)), options)
         except MarkschemeError as error:
             # A failing test, since an error in collection would stop the project's other tests.
-            outcomes = [(_WHOLE, Outcome())]
-            outcomes[0][1].failures.append(str(error))
-        for name, outcome in outcomes:
-            yield Case.from_parent(self, name=printable(name), outcome=outcome)
+            messages = Messages()
+            messages.add(str(error), blocks=True)
+            tests = [(_SUITE_TEST, messages)]
+        for name, messages in tests:
+            yield Case.from_parent(self, name=printable(name), messages=messages)
 
 
 class Case(pytest.Item):
-    def __init__(self, *, outcome: Outcome, **kwargs: Any) -> None:
+    """The test of one case, or of the whole suite. It was graded when it was collected."""
+
+    def __init__(self, *, messages: Messages, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.outcome = outcome
+        self.messages = messages
         self.add_marker("grade")
 
     def runtest(self) -> None:
-        if self.outcome.failures:
-            pytest.fail("\n\n".join(self.outcome.failures + self.outcome.warnings), pytrace=False)
+        """Fail if anything blocks shipping, and warn of the rest."""
+        if self.messages.failures:
+            pytest.fail("\n\n".join(self.messages.failures + self.messages.warnings), pytrace=False)
         with warnings.catch_warnings():
-            # The suite says what blocks, also in a project that turns all warnings into errors.
+            # The suite decides what blocks, even in a project that turns all warnings into errors.
             if not any("GradeWarning" in action for action in self._warning_filters()):
                 warnings.simplefilter("always", GradeWarning)
-            for text in self.outcome.warnings:
+            for text in self.messages.warnings:
                 warnings.warn_explicit(text, GradeWarning, str(self.path), 0)
 
     def _warning_filters(self) -> list[str]:
         return [*self.config.getini("filterwarnings"), *(self.config.getoption("pythonwarnings") or ())]
 
     def reportinfo(self) -> tuple[Path, int, str]:
+        """The file, line and title that pytest shows for this test."""
         return self.path, 0, f"{self.path.parent.name}: {self.name}"
 
 
-def _outcomes(suite: LoadedSuite, options: GradingOptions) -> list[tuple[str, Outcome]]:
+def _grade_suite(suite: LoadedSuite, options: GradingOptions) -> list[tuple[str, Messages]]:
+    """Each test's name and messages."""
     report = rescore(suite, options)
     if report.faults:
         raise MarkschemeError(*report.faults)
-    ids = suite.cases or [answer[0] for answer in each_answer(suite, options, ReadDiagnostics())]
-    cases = defaultdict(Outcome, {id: Outcome() for id in ids})
-    for id, text, blocks in _about_cases(report):
-        cases[id].add(text, blocks)
-    whole = Outcome()
-    for text, blocks in _about_the_suite(report):
-        whole.add(text, blocks)
-    if report.exit_code and not any(outcome.failures for outcome in (whole, *cases.values())):
-        whole.add(f"{wording.VERDICTS[report.verdict]}; `grade --rescore {report.suite}` says why", True)
-    has_test = suite.program.criteria.gates or whole.failures or whole.warnings
-    return [*cases.items(), *([(_WHOLE, whole)] if has_test else [])]
-
-
-def _about_cases(report: Report) -> Iterator[tuple[str, str, bool]]:
-    """A case's id, something to say about it, and whether that blocks."""
-    for finding in report.findings:
-        blocks = finding.grade == "fatal" and report.arms[finding.arm].gate
-        yield finding.id, f"{finding}\n  in {printable(wording.answer_name(finding, True))}", blocks
-    for error in report.errors:
-        yield error.id, f"{error}\n  in {printable(wording.answer_name(error, True))}", report.arms[error.arm].gate
-    nothing = report._replace(unanswered=(), stale=())
-    alone = [(gap, nothing._replace(unanswered=[gap])) for gap in report.unanswered]
-    for gap, only in alone + [(gap, nothing._replace(stale=[gap])) for gap in report.stale]:
-        for title, what, advice in wording.gaps(only):
-            yield gap.id, f"{title} · {printable(what)}\n  {printable(advice)}", report.arms[gap.arm].gate
-
-
-def _about_the_suite(report: Report) -> Iterator[tuple[str, bool]]:
-    for name, arm in report.arms.items():
-        counts = " · ".join(f"{grade.upper()} {count:,}" for grade, count in arm.score.counts.items())
-        for gate in arm.failed_gates:
-            yield printable(f"BLOCKED · {name} does not meet {gate}") + f"\n  {counts}", arm.gate
+    ids = suite.cases or [answer.id for answer in each_answer(suite, options, ReadDiagnostics())]
+    by_case = defaultdict(Messages, {id: Messages() for id in ids})
+    for_suite = Messages()
+    for items in (report.findings, report.errors):
+        for item in items:
+            name = printable(wording.answer_name(item, with_arm=True))
+            by_case[item.id].add(f"{item}\n  in {name}", blocks_shipping(report, item))
+    for blocker in find_blockers(report, each_gap=True):
+        messages = by_case[blocker.gap.id] if blocker.gap else for_suite
+        messages.add(_describe_blocker(report, blocker), blocker.gated)
     for warning in report.warnings:
-        yield warning.render("warning"), False
+        for_suite.add(warning.render("warning"), blocks=False)
+
+    tests = list(by_case.items())
+    if report.verdict != "ship" and not any(messages.failures for messages in (for_suite, *by_case.values())):
+        for_suite.add(f"{wording.VERDICTS[report.verdict]}; `grade --rescore {report.suite}` says why", blocks=True)
+    if suite.program.criteria.gates or for_suite.failures or for_suite.warnings:
+        tests.append((_SUITE_TEST, for_suite))
+    return tests
+
+
+def _describe_blocker(report: Report, blocker: Blocker) -> str:
+    if blocker.gap:
+        # A group's message also names the arm and the case.
+        blocker = next(group_gaps(report, blocker.kind, [blocker.gap]))
+    lines = list(format_blockers([blocker], Style()))
+    if blocker.kind == "blocked":
+        counts = report.arms[blocker.arm].score.counts
+        lines.append("  " + " · ".join(f"{grade.upper()} {count:,}" for grade, count in counts.items()))
+    return "\n".join(lines)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import EXAMPLES
 
 from markscheme.model.report import Graded
-from markscheme.report.highlights import pieces
+from markscheme.report.highlights import split_answer
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 
@@ -23,7 +23,7 @@ def marks(tmp_path_factory):
 
     def of(raw, **more):
         row = {"output": raw, **more}
-        found = pieces(Graded("1", "a", 0, row, row, program.judge(row, row)))
+        found = split_answer(Graded("1", "a", 0, row, row, program.judge(row, row)))
         assert "".join(piece.text for piece in found) == raw
         return [piece for piece in found if piece.mark]
 

@@ -12,12 +12,13 @@ examples:
 import os
 from argparse import ArgumentParser, Namespace
 
+from markscheme import exit_codes
 from markscheme.cli import flags
 from markscheme.cli.output import emit, print_faults, style_for
 from markscheme.cli.progress import ProgressBar
-from markscheme.comparison.formats import render
-from markscheme.comparison.model import compare
-from markscheme.comparison.sides import sides_of
+from markscheme.comparison.ranking import compare
+from markscheme.comparison.render import render
+from markscheme.comparison.sides import grade_sides
 from markscheme.suite.layout import CHECKS, CONFIG
 
 
@@ -38,11 +39,11 @@ def run(arguments: Namespace) -> int:
     arguments.answers = [*files, *(arguments.answers or ())]
     suite = flags.one_suite(arguments)
     with ProgressBar() as progress:
-        sides = sides_of(suite, flags.options(arguments), progress)
+        sides = grade_sides(suite, flags.options(arguments), progress)
     print_faults(list(dict.fromkeys(warning for side in sides for warning in side.report.warnings)), "warning")
     comparison = compare(sides, suite.cases or ())
     emit(arguments, render(arguments.format, comparison, style_for(arguments), arguments.all))
-    return comparison.exit_code
+    return exit_codes.choose(error=comparison.status == "error", incomplete=comparison.status == "incomplete")
 
 
 def _names_answers(path: str) -> bool:

@@ -146,8 +146,8 @@ def options(arguments: Namespace) -> GradingOptions:
     return GradingOptions(
         answers=tuple(given.get("answers") or ()),
         selection=Selection(tuple(given.get("arm") or ()), tuple(given.get("only") or ())),
-        keep=format.keep if format and not given.get("all") else None,
-        keep_answers=bool(format and format.keep_answers),
+        keep=format.max_findings if format and not given.get("all") else None,
+        keep_answers=bool(format and format.needs_answers),
         reveal=given.get("reveal", False),
         workers=given.get("workers"),
         cluster=given.get("cluster"),

@@ -18,8 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from markscheme.report.schemas import schema_of
+    from markscheme.report.schemas import build_schema
 
-    schemas = schema_of(arguments.name) if arguments.name else {name: schema_of(name) for name in _NAMES}
+    schemas = build_schema(arguments.name) if arguments.name else {name: build_schema(name) for name in _NAMES}
     write(dumps(schemas, indent=True) + "\n")
     return 0

@@ -1,1 +1,1 @@
-"""Arms or answer files side by side, with what so small an exam can and cannot show."""
+"""`grade compare`: arms or files of answers side by side, with what so few cases can and cannot show."""

@@ -1,9 +1,9 @@
-"""Exact statistics for small exams."""
+"""Exact statistics for small numbers of cases."""
 
 import math
 
 CONFIDENCE = 0.95
-SIGNIFICANT = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 
 
 def sign_test(wins: int, losses: int) -> float:
@@ -20,5 +20,5 @@ def sign_test(wins: int, losses: int) -> float:
 
 
 def bound_after_none(cases: int) -> float:
-    """The highest rate that seeing no event in this many cases leaves plausible (one-sided Clopper-Pearson)."""
+    """The highest rate that is still plausible after no event in this many cases (one-sided Clopper-Pearson)."""
     return -math.expm1(math.log(1 - CONFIDENCE) / cases)

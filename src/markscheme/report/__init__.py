@@ -1,1 +1,1 @@
-"""One renderer for each format, over the one report model."""
+"""Reports as users see them: a renderer for each format, over one list of what blocks shipping."""

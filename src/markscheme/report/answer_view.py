@@ -1,62 +1,88 @@
-"""What `grade show` and the HTML report both say about one answer."""
+"""The text that `grade show` and the HTML report both give for one answer."""
 
 from __future__ import annotations
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
-from markscheme.engine.runtime.context import finish_of, input_of
 from markscheme.extraction.repairs import CUT
 from markscheme.extraction.strict import dumps
-from markscheme.model.answer import Row, nest
+from markscheme.model.answer import Row, finish_of, input_of, nest
 from markscheme.model.report import Graded
 from markscheme.store.ledger import dollars
 
-_EXTRAS = {"tool_calls": "tool calls", "steps": "steps"}
+_EXTRA_SECTIONS = {"tool_calls": "tool calls", "steps": "steps"}
+_MAX_AMOUNT = 1e100  # small enough that a sum of amounts cannot overflow
 
 
-def input_and_key(case: Row, row: Row) -> tuple[str | None, str | None]:
-    """As text; None for what the case does not have."""
-    given, whole = input_of(case, is_answer=case is row), nest(case)
-    return None if given in (None, {}) else spelled(given), spelled(whole["expected"]) if "expected" in whole else None
+class CaseText(NamedTuple):
+    """A case's input and answer key as text. Each is None when the case does not have it."""
+
+    input: str | None = None
+    key: str | None = None
 
 
-def extras(graded: Graded) -> dict[str, str]:
-    return {title: spelled(graded.row[name]) for name, title in _EXTRAS.items() if graded.row.get(name)}
+def format_case(case: Row, row: Row) -> CaseText:
+    """The input and the answer key of the case that `row` answers."""
+    input_text = key_text = None
+    case_input = input_of(case, is_answer=case is row)
+    if case_input not in (None, {}):
+        input_text = format_value(case_input)
+    fields = nest(case)
+    if "expected" in fields:
+        key_text = format_value(fields["expected"])
+    return CaseText(input_text, key_text)
 
 
-def spelled(value: Any) -> str:
-    return value if type(value) is str else dumps(value, indent=True)
+def format_value(value: Any) -> str:
+    """A string as it is, and any other value as indented JSON."""
+    if type(value) is str:
+        return value
+    return dumps(value, indent=True)
+
+
+def extra_sections(graded: Graded) -> dict[str, str]:
+    """The answer's tool calls and steps as text, by title, if it has any."""
+    return {title: format_value(graded.row[name]) for name, title in _EXTRA_SECTIONS.items() if graded.row.get(name)}
 
 
 def reading_notes(graded: Graded) -> list[str]:
-    """What was mended or cut."""
+    """Notes on what was repaired, cut off or not readable in the answer."""
     reading = graded.judgement.reading
     if reading is None:
         return []
-    mends = [repair for repair in reading.repairs if repair != CUT]
-    notes = [f"mended: {', '.join(mends)}"] if mends else []
-    notes += [f"cut off, losing {', '.join(reading.cut)}"] if reading.cut else []
-    return notes if reading.readable else [*notes, f"not readable: {reading.problem or 'it holds no JSON'}"]
+    notes = []
+    if repairs := [repair for repair in reading.repairs if repair != CUT]:
+        notes.append(f"mended: {', '.join(repairs)}")
+    if reading.cut:
+        notes.append(f"cut off, losing {', '.join(reading.cut)}")
+    if not reading.readable:
+        notes.append(f"not readable: {reading.problem or 'it holds no JSON'}")
+    return notes
 
 
-def facts(graded: Graded) -> list[str]:
-    """How the call went, as far as the row says."""
-    finish, cost, seconds = finish_of(graded.row), amount(graded.row, "cost"), amount(graded.row, "seconds")
-    attempt = amount(graded.row, "attempt")
-    return [
-        *([f"finish {finish}"] if finish else ()),
-        *([f"attempt {attempt:g}"] if attempt else ()),
-        *([dollars(cost)] if cost is not None else ()),
-        *([f"{seconds:.2f} s"] if seconds is not None else ()),
-    ]
+def call_facts(graded: Graded) -> list[str]:
+    """The call's finish reason, attempt, cost and duration, as far as they were stored."""
+    facts = []
+    if finish := finish_of(graded.row):
+        facts.append(f"finish {finish}")
+    if attempt := read_amount(graded.row, "attempt"):
+        facts.append(f"attempt {attempt:g}")
+    if (cost := read_amount(graded.row, "cost")) is not None:
+        facts.append(dollars(cost))
+    if (seconds := read_amount(graded.row, "seconds")) is not None:
+        facts.append(f"{seconds:.2f} s")
+    return facts
 
 
-def amount(row: Row, name: str) -> float | None:
-    """A figure such as the cost, which a table's cell holds as text. None when it is unknown."""
+def read_amount(row: Row, name: str) -> float | None:
+    """A field such as the cost as a number, or None when it is unknown. A table's cell may hold it as text."""
     value = row.get(name)
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
     try:
-        number = float(value) if isinstance(value, str | int | float) and type(value) is not bool else math.nan
+        number = float(value)
     except (ValueError, OverflowError):
         return None
-    return number if 0 <= number < 1e100 else None
+    if 0 <= number < _MAX_AMOUNT:
+        return number
+    return None

@@ -1,85 +1,131 @@
-"""What stands between a suite and shipping. Every format asks here, so that none looks green when the exit is not 0."""
+"""What blocks shipping.
+
+Every report format, the git hook and the pytest plug-in ask this module, so that none of them looks green when the
+exit code is not 0.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import display_path
+from markscheme.diagnostics import display_path, plural
+from markscheme.model.answer import Gap
 from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Report
 from markscheme.report import wording
 
-GAPS = ("unanswered", "stale")
+GAP_KINDS = ("unanswered", "stale")
+_MAX_IDS = 8
 
 
 class Blocker(NamedTuple):
     """A reason not to ship, other than a finding or a suite error."""
 
     kind: str
-    """`error`, `blocked`, `unanswered` or `stale`."""
+    """`error` (in a file), `blocked` (a `ship when` fails), `unanswered` or `stale`."""
     message: str
     advice: str = ""
     arm: str = ""
+    gated: bool = True
+    """Whether it sets the exit code. It does not in an arm with `gate = false`."""
     file: str = ""
     line: int = 0
-    id: str = ""
-    repeat: int = 0
+    gap: Gap | None = None
+    """The missing or stale answer, when the blocker is about exactly one."""
 
     @property
     def place(self) -> str:
+        """`file:line`, or as much of it as is known."""
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
 def is_gated(report: Report, arm: str) -> bool:
-    """Whether what happens in this arm sets the exit code. What belongs to no arm does."""
+    """Whether what happens in this arm sets the exit code. What belongs to no arm always does."""
     return arm not in report.arms or report.arms[arm].gate
 
 
-def blocks(report: Report, item: Finding | SuiteError) -> bool:
+def blocks_shipping(report: Report, item: Finding | SuiteError) -> bool:
+    """Whether this finding or suite error is enough to block shipping."""
     return wording.grade_of(item) in ("fatal", "error") and is_gated(report, item.arm)
 
 
-def blockers(report: Report, each_gap: bool = False) -> list[Blocker]:
-    """Gravest first. Gaps come grouped by arm and cause, unless `each_gap`."""
-    found = [
-        *(Blocker("error", f.message, f.hint, file=display_path(f.path), line=f.line) for f in report.faults),
-        *_failed_gates(report),
-        *(_each_gap(report) if each_gap else _grouped_gaps(report)),
-        *_empty_arms(report),
+def find_blockers(report: Report, each_gap: bool = False) -> list[Blocker]:
+    """The report's blockers, worst first.
+
+    Missing and stale answers are grouped by arm and cause, unless `each_gap` asks for one blocker each.
+    """
+    blockers = [
+        Blocker("error", diagnostic.message, diagnostic.hint, file=display_path(diagnostic.path), line=diagnostic.line)
+        for diagnostic in report.faults
     ]
-    explained = any(is_gated(report, blocker.arm) for blocker in found) or any(
-        blocks(report, item) for items in (report.findings, report.errors) for item in items
-    )
-    if report.exit_code and not explained:
-        kind = "blocked" if report.verdict == "block" else "error"
-        found.append(Blocker(kind, wording.VERDICTS[report.verdict], "the text report says why"))
-    return found
+    blockers += _failed_gates(report)
+    for kind, gaps in (("unanswered", report.unanswered), ("stale", report.stale)):
+        if each_gap:
+            blockers += _single_gaps(report, kind, gaps)
+        else:
+            blockers += group_gaps(report, kind, gaps)
+    blockers += _arms_without_answers(report)
+    return blockers
+
+
+def find_blockers_or_verdict(report: Report, each_gap: bool = False) -> list[Blocker]:
+    """The report's blockers, and the verdict itself as one more if nothing else accounts for it.
+
+    This is for formats that a program reads, in which an empty list of problems would mean success.
+    """
+    blockers = find_blockers(report, each_gap)
+    if report.verdict == "ship" or any(blocker.gated for blocker in blockers):
+        return blockers
+    if any(blocks_shipping(report, item) for item in wording.errors_and_findings(report)):
+        return blockers
+    kind = "blocked" if report.verdict == "block" else "error"
+    return [*blockers, Blocker(kind, wording.VERDICTS[report.verdict], "the text report says why")]
+
+
+def group_gaps(report: Report, kind: str, gaps: Sequence[Gap]) -> Iterator[Blocker]:
+    """One blocker for each arm and cause among `gaps`, which are all `unanswered` or all `stale`."""
+    groups: dict[tuple[str, str], list[Gap]] = {}
+    for gap in gaps:
+        groups.setdefault((gap.arm, gap.reason), []).append(gap)
+    noun = "answer" if kind == "stale" else "case"
+    for (arm, reason), members in groups.items():
+        subject = f"{plural(len(members), noun)} in {arm}"
+        if reason:
+            subject += f" ({reason})"
+        names = [wording.answer_name(gap, with_arm=False) for gap in members[:_MAX_IDS]]
+        if len(members) > _MAX_IDS:
+            names.append("…")
+        yield Blocker(kind, f"{subject}: {', '.join(names)}", _gap_advice(report, arm), arm, is_gated(report, arm))
+
+
+def _single_gaps(report: Report, kind: str, gaps: Sequence[Gap]) -> Iterator[Blocker]:
+    for gap in gaps:
+        message = gap.reason or "this case has no answer"
+        yield Blocker(kind, message, _gap_advice(report, gap.arm), gap.arm, is_gated(report, gap.arm), gap=gap)
 
 
 def _failed_gates(report: Report) -> Iterator[Blocker]:
     for name, arm in report.arms.items():
-        for gate in arm.failed_gates:
-            placed = re.fullmatch(r"(.*) \((.*):(\d+)\)", gate, re.DOTALL)
-            condition, file, line = placed.groups() if placed else (gate, "", "0")
-            yield Blocker("blocked", f"{name} does not meet {condition}", "", name, file, int(line))
+        for gate in arm.gate_failures:
+            message = f"{name} does not meet ship when {gate.condition}"
+            yield Blocker("blocked", message, arm=name, gated=arm.gate, file=display_path(gate.file), line=gate.line)
 
 
-def _grouped_gaps(report: Report) -> Iterator[Blocker]:
-    return (Blocker(title.lower(), what, advice, arm) for arm, title, what, advice in wording.gaps_by_arm(report))
-
-
-def _each_gap(report: Report) -> Iterator[Blocker]:
-    for kind, gaps in zip(GAPS, (report.unanswered, report.stale), strict=True):
-        for gap in gaps:
-            message = gap.reason or "this case has no answer"
-            yield Blocker(kind, message, wording.gap_advice(report, gap.arm), gap.arm, id=gap.id, repeat=gap.repeat)
-
-
-def _empty_arms(report: Report) -> Iterator[Blocker]:
+def _arms_without_answers(report: Report) -> Iterator[Blocker]:
     # With no cases file, an arm that was never run has no gaps to list.
-    listed = {gap.arm for gap in report.unanswered}
+    arms_with_gaps = {gap.arm for gap in report.unanswered}
     for name, arm in report.arms.items():
-        if not arm.score.answers and name not in listed:
-            yield Blocker("unanswered", f"{name} has no answers", wording.gap_advice(report, name), name)
+        if not arm.score.answers and name not in arms_with_gaps:
+            yield Blocker("unanswered", f"{name} has no answers", _gap_advice(report, name), name, arm.gate)
+
+
+def _gap_advice(report: Report, arm: str) -> str:
+    """How to get the answers that an arm lacks."""
+    if not report.from_store:
+        return "add the missing answers, and grade again"
+    if arm in report.arms and not report.arms[arm].runnable:
+        command = shlex.join(["grade", "import", "FILE", report.suite, "--arm", arm])
+        return f"add answers with `{command}`, or give the arm a provider in grade.toml"
+    return f"run `{shlex.join(['grade', 'run', report.suite, '--arm', arm])}`"

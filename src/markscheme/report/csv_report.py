@@ -7,11 +7,10 @@ import io
 from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import display_path
-from markscheme.engine.runtime.context import raw_of
-from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import Graded, Report
+from markscheme.model.answer import raw_of
+from markscheme.model.report import Report
 from markscheme.report import wording
-from markscheme.report.blockers import blockers, blocks, is_gated
+from markscheme.report.blockers import blocks_shipping, find_blockers_or_verdict
 from markscheme.report.terminal import Style, clip, printable_lines
 
 COLUMNS = (
@@ -19,48 +18,83 @@ COLUMNS = (
     *("check", "message", "details", "file", "line", "output"),
 )
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
-_LONGEST_CELL = 32_000  # a spreadsheet's cell holds 32,767 characters
+_MAX_CELL_LENGTH = 32_000  # a spreadsheet's cell holds 32,767 characters
 
-Line = dict[str, object]
+Cells = dict[str, object]
+"""One row's values by column. A column that is left out is empty."""
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
+    """The reports as one CSV table."""
     text = io.StringIO()
     # All text is quoted, or a spreadsheet that splits at `;` would find new cells inside an answer.
-    writer = csv.DictWriter(text, COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n", extrasaction="ignore")
+    writer = csv.DictWriter(text, COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writeheader()
     for report in reports:
-        for line in _lines(report):
-            cells = {"suite": report.suite, "verdict": report.verdict, **line}
-            writer.writerow({name: _cell(cells.get(name, "")) for name in COLUMNS})
+        for row in (*_suite_rows(report), *_answer_rows(report)):
+            cells = {"suite": report.suite, "verdict": report.verdict, **row}
+            writer.writerow({name: _safe_cell(value) for name, value in cells.items()})
     return text.getvalue()
 
 
-def _lines(report: Report) -> Iterator[Line]:
-    for blocker in blockers(report, each_gap=True):
-        gated = is_gated(report, blocker.arm)
-        about = {"outcome": blocker.kind, "blocks": gated, "details": blocker.advice, "line": blocker.line or ""}
-        yield {**blocker._asdict(), **about}
+def _suite_rows(report: Report) -> Iterator[Cells]:
+    """The rows for blockers, warnings and notes."""
+    for blocker in find_blockers_or_verdict(report, each_gap=True):
+        row: Cells = {
+            "arm": blocker.arm,
+            "repeat": 0,
+            "outcome": blocker.kind,
+            "blocks": blocker.gated,
+            "message": blocker.message,
+            "details": blocker.advice,
+            "file": blocker.file,
+            "line": blocker.line or "",
+        }
+        if blocker.gap:
+            row.update(id=blocker.gap.id, repeat=blocker.gap.repeat)
+        yield row
     for warning in report.warnings:
-        place: Line = {"file": display_path(warning.path), "line": warning.line or ""}
-        yield {"outcome": "warning", "blocks": False, "message": warning.message, "details": warning.hint, **place}
-    yield from ({"outcome": "note", "blocks": False, "message": note} for note in report.notes)
-    stale = {gap[:3] for gap in report.stale}
+        yield {
+            "outcome": "warning",
+            "blocks": False,
+            "message": warning.message,
+            "details": warning.hint,
+            "file": display_path(warning.path),
+            "line": warning.line or "",
+        }
+    for note in report.notes:
+        yield {"outcome": "note", "blocks": False, "message": note}
+
+
+def _answer_rows(report: Report) -> Iterator[Cells]:
+    """The rows for findings, suite errors and clean answers. A stale answer is never listed as clean."""
+    stale = {gap.key for gap in report.stale}
     for graded in report.graded:
-        items: list[Finding | SuiteError] = [*graded.judgement.errors, *graded.judgement.findings]
+        output = raw_of(graded.row.get("output"))
+        answer: Cells = {"id": graded.id, "arm": graded.arm, "repeat": graded.repeat, "output": output}
+        items = wording.errors_and_findings(graded.judgement)
         for item in items:
-            about = {"outcome": wording.grade_of(item), "blocks": blocks(report, item), "file": display_path(item.file)}
-            yield {**item._asdict(), **about, "details": "\n".join(wording.explanation(item)[1:]), **_answer(graded)}
-        if not items and graded[:3] not in stale:
-            yield {"outcome": "clean", "blocks": False, **_answer(graded)}
+            yield {
+                **answer,
+                "outcome": wording.grade_of(item),
+                "blocks": blocks_shipping(report, item),
+                "check": item.check,
+                "message": item.message,
+                "details": "\n".join(wording.details_of(item)),
+                "file": display_path(item.file),
+                "line": item.line,
+            }
+        if not items and graded.key not in stale:
+            yield {**answer, "outcome": "clean", "blocks": False}
 
 
-def _answer(graded: Graded) -> Line:
-    return {"id": graded.id, "arm": graded.arm, "repeat": graded.repeat, "output": raw_of(graded.row.get("output"))}
-
-
-def _cell(value: object) -> object:
+def _safe_cell(value: object) -> object:
+    """A value that a spreadsheet shows as it is, and never runs as a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
     if not isinstance(value, str):
-        return str(value).lower() if isinstance(value, bool) else value
-    text = clip(printable_lines(value), _LONGEST_CELL)
-    return "'" + text if text.startswith("\t") or text.lstrip().startswith(_FORMULA_STARTS) else text
+        return value
+    text = clip(printable_lines(value), _MAX_CELL_LENGTH)
+    if text.startswith("\t") or text.lstrip().startswith(_FORMULA_STARTS):
+        return "'" + text
+    return text

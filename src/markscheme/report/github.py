@@ -8,66 +8,92 @@ from itertools import groupby
 
 from markscheme.diagnostics import display_path, printable
 from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import Report, worst_verdict
+from markscheme.model.report import Bucket, Report, worst_verdict
 from markscheme.report import wording
-from markscheme.report.blockers import blockers, blocks, is_gated
-from markscheme.report.terminal import Style, clip
+from markscheme.report.blockers import blocks_shipping, find_blockers_or_verdict, is_gated
+from markscheme.report.terminal import Style, clip, escape_ci_commands
 
-_LONGEST_LINE = 500
+_MAX_LINE_LENGTH = 500
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
+    """The reports as workflow commands, one on each line."""
     lines = [line for report in reports for line in _annotations(report)]
-    if reports[1:]:
+    if len(reports) > 1:
         verdict = worst_verdict(report.verdict for report in reports)
-        lines.append(f"{wording.shipping(reports)} → {wording.VERDICTS[verdict]}")
+        lines.append(f"{wording.suites_that_ship(reports)} → {wording.VERDICTS[verdict]}")
     return "\n".join(lines) + "\n"
 
 
 def _annotations(report: Report) -> Iterator[str]:
     # GitHub shows ten annotations of each level for a step, so a check's findings in an arm share one.
-    items: list[Finding | SuiteError] = [*report.errors, *report.findings]
-    for bucket, members in groupby(items, lambda item: (wording.grade_of(item), item.check, item.arm)):
-        yield _check(report, list(members), report.totals.get(bucket, 0))
-    for blocker in blockers(report):
-        level = "error" if is_gated(report, blocker.arm) else "warning"
+    items = wording.errors_and_findings(report)
+    for bucket, members in groupby(items, lambda item: Bucket(wording.grade_of(item), item.check, item.arm)):
+        yield _check_annotation(report, list(members), report.totals.get(bucket, 0))
+    for blocker in find_blockers_or_verdict(report):
+        level = "error" if blocker.gated else "warning"
         title = f"{blocker.kind.upper()} · {report.suite}"
-        yield _command(level, title, (blocker.message, blocker.advice), blocker.file, blocker.line)
+        yield _annotation(level, title, (blocker.message, blocker.advice), blocker.file, blocker.line)
     for warning in report.warnings:
-        yield _command("warning", report.suite, (warning.message, warning.hint), warning.path, warning.line)
-    counts = (wording.summary(report), wording.gated_counts(report)) if report.arms else ("nothing was graded",)
+        yield _annotation("warning", report.suite, (warning.message, warning.hint), warning.path, warning.line)
+    yield _verdict_annotation(report)
+
+
+def _verdict_annotation(report: Report) -> str:
     title = f"{report.suite} → {wording.VERDICTS[report.verdict]}"
-    yield _command("error" if report.exit_code else "notice", title, (title, *counts, *report.notes))
+    counts = [wording.NOTHING_GRADED]
+    if report.arms:
+        counts = [wording.summary(report), wording.gated_counts(report)]
+    level = "notice" if report.verdict == "ship" else "error"
+    return _annotation(level, title, (title, *counts, *report.notes))
 
 
-def _check(report: Report, items: Sequence[Finding | SuiteError], total: int) -> str:
-    first, grade = items[0], wording.grade_of(items[0])
-    lines = [f"because {first.because}"] if isinstance(first, Finding) and first.because else []
+def _check_annotation(report: Report, items: Sequence[Finding | SuiteError], total: int) -> str:
+    """The annotation for one check's findings of one grade in one arm. `total` counts those not kept too."""
+    first = items[0]
+    lines = []
+    if because := wording.because_of(first):
+        lines.append(f"because {because}")
     for item in items:
-        message, *details = wording.explanation(item)
-        lines += [f"{wording.answer_name(item, len(report.arms) > 1)}: {message}", *(f"  {d}" for d in details)]
+        lines.append(f"{wording.answer_name(item, with_arm=len(report.arms) > 1)}: {item.message}")
+        lines += [f"  {detail}" for detail in wording.details_of(item)]
     if total > len(items):
         lines.append(f"… and {total - len(items):,} more")
-    level = "error" if blocks(report, first) else "notice" if grade == "harmless" else "warning"
-    title = f"{grade.upper()} · {first.check}" + ("" if is_gated(report, first.arm) else " (not gated)")
-    return _command(level, title, lines, first.file, first.line)
+    grade = wording.grade_of(first)
+    if blocks_shipping(report, first):
+        level = "error"
+    elif grade == "harmless":
+        level = "notice"
+    else:
+        level = "warning"
+    title = wording.mark_ungated(f"{grade.upper()} · {first.check}", is_gated(report, first.arm))
+    return _annotation(level, title, lines, first.file, first.line)
 
 
-def _command(level: str, title: str, lines: Iterable[str], file: str = "", line: int = 0) -> str:
-    properties = {"file": file and _in_repository(file), "line": str(line) if file and line else "", "title": title}
-    named = ",".join(
-        f"{name}={_escape(value).replace(':', '%3A').replace(',', '%2C')}"
-        for name, value in properties.items()
-        if value
-    )
-    return f"::{level} {named}::{'%0A'.join(map(_escape, filter(None, lines)))}"
+def _annotation(level: str, title: str, lines: Iterable[str], file: str = "", line: int = 0) -> str:
+    properties = {}
+    if file:
+        properties["file"] = _path_in_checkout(file)
+        if line:
+            properties["line"] = str(line)
+    properties["title"] = title
+    header = ",".join(f"{name}={_escape_property(value)}" for name, value in properties.items() if value)
+    body = "%0A".join(_escape(text) for text in lines if text)
+    return f"::{level} {header}::{body}"
 
 
 def _escape(text: str) -> str:
-    return printable(clip(text, _LONGEST_LINE)).replace("%", "%25").replace("##[", "##\\x5b")
+    return escape_ci_commands(printable(clip(text, _MAX_LINE_LENGTH)).replace("%", "%25"))
 
 
-def _in_repository(file: str) -> str:
-    """GitHub takes paths from the checkout's root, whatever the step's working directory."""
-    root, path = os.environ.get("GITHUB_WORKSPACE", "").rstrip(os.sep) + os.sep, os.path.abspath(file)
-    return display_path(path.removeprefix(root) if root != os.sep and path.startswith(root) else file)
+def _escape_property(text: str) -> str:
+    return _escape(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def _path_in_checkout(file: str) -> str:
+    """The path from the checkout's root, which GitHub expects whatever the step's working directory."""
+    root = os.environ.get("GITHUB_WORKSPACE", "").rstrip(os.sep) + os.sep
+    path = os.path.abspath(file)
+    if root != os.sep and path.startswith(root):
+        return display_path(path.removeprefix(root))
+    return display_path(file)

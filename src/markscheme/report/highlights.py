@@ -1,4 +1,4 @@
-"""A raw answer in pieces, so that a report can mark the offending values and the cut."""
+"""Split a raw answer into pieces, so that a report can highlight the offending values and where it was cut off."""
 
 from __future__ import annotations
 
@@ -8,69 +8,121 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from markscheme.engine.check.criteria import CUT_OFF
-from markscheme.engine.runtime.context import raw_of, read_output
+from markscheme.engine.runtime.context import read_output
 from markscheme.extraction.read import read
+from markscheme.model.answer import raw_of
 from markscheme.model.finding import RANK
 from markscheme.model.paths import JsonPath, spell_path
 from markscheme.model.reading import Reading
 from markscheme.model.report import Graded
 
-CUT, ASIDE = "cut", "aside"
-_MAX_MARKS = 200
+CUT = "cut"
+"""The mark of a value that was cut off. Its piece may be empty."""
+ASIDE = "aside"
+"""The mark of text before and after the JSON value."""
+UNMARKED = ""
+
+_MAX_HIGHLIGHTS = 200
+# A string in either kind of quotes, a comment, a bracket, or a bare word or number.
 _TOKEN = re.compile(
     r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|//[^\n]*+|/\*.*?(?:\*/|\Z)|[{}\[\]]|[\w$.+-]++""", re.DOTALL
 )
 
-Span = tuple[int, int]
-
 
 class Piece(NamedTuple):
+    """A stretch of the raw answer with one mark: a grade, `CUT`, `ASIDE` or `UNMARKED`."""
+
     text: str
-    mark: str = ""
-    """A grade; `cut` for what was unfinished, which may be empty; `aside` for text around the value; or nothing."""
+    mark: str = UNMARKED
 
 
-def pieces(graded: Graded) -> list[Piece]:
-    """Joined, they are the raw answer."""
-    raw, findings = raw_of(graded.row.get("output")), graded.judgement.findings
-    wanted = {path for finding in findings for path in finding.paths}
-    reading = graded.judgement.reading or (read_output(graded.row) if wanted else None)
+class _Range(NamedTuple):
+    """Characters `start` up to `end` of the raw answer, and their mark."""
+
+    start: int
+    end: int
+    mark: str = UNMARKED
+
+    def covers(self, start: int, end: int) -> bool:
+        return self.start <= start and end <= self.end
+
+
+def split_answer(graded: Graded) -> list[Piece]:
+    """The raw answer in marked pieces. Joined, they are the whole raw answer."""
+    raw = raw_of(graded.row.get("output"))
+    findings = graded.judgement.findings
+    paths = {path for finding in findings for path in finding.paths}
+    reading = graded.judgement.reading
+    if reading is None and paths:
+        reading = read_output(graded.row)
     was_cut = any(finding.check == CUT_OFF for finding in findings)
-    if not (reading and reading.span):
-        return [Piece(raw), *[Piece("", CUT)] * was_cut]
-    places = dict(_places(raw, reading, wanted)) if wanted else {}
-    marks = [(0, len(raw), ASIDE), (*reading.span, "")]
+    if reading is None or reading.span is None:
+        if was_cut:
+            return [Piece(raw), Piece("", CUT)]
+        return [Piece(raw)]
+
+    value = _Range(*reading.span)
+    places = _locate_paths(raw, value, reading, paths)
+    highlights = [_Range(0, len(raw), ASIDE), value]
     for finding in findings:
-        spans = [places[path] for path in finding.paths if path in places]
-        marks += [(*span, CUT if finding.check == CUT_OFF else finding.grade) for span in _innermost(spans)]
-    split = _split(raw, marks[:_MAX_MARKS])
-    if was_cut and all(piece.mark != CUT for piece in split):
-        split.insert(len(split) - bool(reading.cut and raw[reading.span[1] :]), Piece("", CUT))
-    return split
+        mark = CUT if finding.check == CUT_OFF else finding.grade
+        ranges = [places[path] for path in finding.paths if path in places]
+        highlights += [inner._replace(mark=mark) for inner in _innermost(ranges)]
+    pieces = _split(raw, highlights[:_MAX_HIGHLIGHTS])
+    if was_cut and all(piece.mark != CUT for piece in pieces):
+        if reading.cut and value.end < len(raw):
+            pieces.insert(-1, Piece("", CUT))  # before the text that follows the value
+        else:
+            pieces.append(Piece("", CUT))
+    return pieces
 
 
-def _innermost(spans: list[Span]) -> list[Span]:
-    return [a for a in spans if not any(a != b and a[0] <= b[0] and b[1] <= a[1] for b in spans)]
+def _innermost(ranges: list[_Range]) -> list[_Range]:
+    """The ranges that hold none of the others."""
+    return [
+        outer
+        for outer in ranges
+        if not any(outer != inner and outer.covers(inner.start, inner.end) for inner in ranges)
+    ]
 
 
-def _split(raw: str, marks: list[tuple[int, int, str]]) -> list[Piece]:
-    """Where marks overlap, the narrowest shows, and of those the worst."""
-    marks.sort(key=lambda mark: (mark[1] - mark[0], mark[2] == ASIDE, not mark[2], RANK.get(mark[2], -1)))
-    edges = sorted({edge for mark in marks for edge in mark[:2]})
-    return [Piece(raw[a:b], next(m[2] for m in marks if m[0] <= a and b <= m[1])) for a, b in pairwise(edges)]
+def _split(raw: str, highlights: list[_Range]) -> list[Piece]:
+    """Cut `raw` at every edge of a highlight."""
+    highlights = sorted(highlights, key=_precedence)
+    edges = sorted({edge for highlight in highlights for edge in (highlight.start, highlight.end)})
+    pieces = []
+    for start, end in pairwise(edges):
+        mark = next(highlight.mark for highlight in highlights if highlight.covers(start, end))
+        pieces.append(Piece(raw[start:end], mark))
+    return pieces
 
 
-def _places(raw: str, reading: Reading, wanted: Collection[str]) -> Iterator[tuple[str, Span]]:
-    assert reading.span
-    for path, (start, end) in _values(raw, *reading.span):
+def _precedence(highlight: _Range) -> tuple[int, bool, bool, int]:
+    """A sort key. Where highlights overlap, the narrowest shows, and among equals the worst."""
+    mark = highlight.mark
+    return highlight.end - highlight.start, mark == ASIDE, mark == UNMARKED, RANK.get(mark, -1)
+
+
+def _locate_paths(raw: str, value: _Range, reading: Reading, paths: Collection[str]) -> dict[str, _Range]:
+    """Where each of `paths` stands in the raw answer, if it can be found."""
+    places: dict[str, _Range] = {}
+    if not paths:
+        return places
+    for path, place in _scan_values(raw, value):
+        name = spell_path(path)
+        if name not in paths:
+            continue
         # The scan is rougher than the reader, so a place counts only if it holds the value that was graded.
-        if (name := spell_path(path)) in wanted and (
-            end == reading.span[1] if name in reading.cut else _holds(raw[start:end], reading.value, path)
-        ):
-            yield name, (start, end)
+        if name in reading.cut:
+            matches = place.end == value.end
+        else:
+            matches = _equals_value_at(raw[place.start : place.end], reading.value, path)
+        if matches:
+            places[name] = place
+    return places
 
 
-def _holds(text: str, value: Any, path: JsonPath) -> bool:
+def _equals_value_at(text: str, value: Any, path: JsonPath) -> bool:
     try:
         for step in path:
             value = value[step]
@@ -79,32 +131,34 @@ def _holds(text: str, value: Any, path: JsonPath) -> bool:
     return bool(read(f"[{text}]").value == [value])
 
 
-def _values(raw: str, start: int, end: int) -> Iterator[tuple[JsonPath, Span]]:
-    """The path and place of each finished list and object, and of each scalar."""
+def _scan_values(raw: str, within: _Range) -> Iterator[tuple[JsonPath, _Range]]:
+    """The path and place of each scalar, and of each list and object that was finished."""
     steps: list[str | int | None] = []  # for each open container: its index, its key, or None before a key
     starts: list[int] = []
-    for token in _TOKEN.finditer(raw, start, end):
-        text = token[0]
-        if text[0] == "/":
+    for token in _TOKEN.finditer(raw, within.start, within.end):
+        text, start = token[0], token.start()
+        if text.startswith("/"):
             continue
         if text in ("{", "["):
             steps.append(None if text == "{" else 0)
-            starts.append(token.start())
+            starts.append(start)
             continue
-        begin = token.start()
         if text in ("}", "]") and steps:
             steps.pop()
-            begin = starts.pop()
+            start = starts.pop()
         elif steps and steps[-1] is None:
-            steps[-1] = _key(text)
+            steps[-1] = _decode_key(text)
             continue
-        yield tuple("" if step is None else step for step in steps), (begin, token.end())
-        if steps:
-            steps[-1] = steps[-1] + 1 if isinstance(steps[-1], int) else None
+        yield tuple("" if step is None else step for step in steps), _Range(start, token.end())
+        if steps and isinstance(steps[-1], int):
+            steps[-1] += 1
+        elif steps:
+            steps[-1] = None
 
 
-def _key(token: str) -> str:
-    if token[0] not in "\"'":
+def _decode_key(token: str) -> str:
+    if not token.startswith(('"', "'")):
         return token
-    decoded = read(f"[{token}]").value if "\\" in token else None
-    return str(decoded[0]) if decoded else token[1:-1]
+    if "\\" in token and (decoded := read(f"[{token}]").value):
+        return str(decoded[0])
+    return token[1:-1]

@@ -12,27 +12,31 @@ from typing import Any
 
 from markscheme.diagnostics import printable
 from markscheme.extraction.strict import dumps
-from markscheme.grading.holdout import HIDDEN
 from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Graded, Report, worst_verdict
 from markscheme.report import answer_view, wording
-from markscheme.report.blockers import blockers, is_gated
-from markscheme.report.highlights import pieces
+from markscheme.report.blockers import find_blockers_or_verdict
+from markscheme.report.highlights import split_answer
 from markscheme.report.terminal import Style, printable_lines
+from markscheme.suite.holdout import HIDDEN
 
-_LONGEST_TEXT = 50_000
+_MAX_TEXT_LENGTH = 50_000
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
+    """The reports as one HTML page."""
     verdict = worst_verdict(report.verdict for report in reports)
-    css, script = _asset("report.css"), _asset("report.js")
-    texts = _Texts()
-    data = {"suites": [_suite(report, texts) for report in reports], "texts": texts.shown, "hidden": HIDDEN}
-    return Template(_asset("report.html")).substitute(
+    subject = printable(reports[0].suite)
+    if len(reports) > 1:
+        subject = wording.suites_that_ship(reports)
+    css, script = _read_asset("report.css"), _read_asset("report.js")
+    texts = _TextTable()
+    data = {"suites": [_suite_data(report, texts) for report in reports], "texts": texts.entries, "hidden": HIDDEN}
+    return Template(_read_asset("report.html")).substitute(
         verdict=verdict,
         headline=wording.VERDICTS[verdict].capitalize(),
-        subject=escape(wording.shipping(reports) if reports[1:] else printable(reports[0].suite)),
-        policy=f"default-src 'none'; style-src {_hash(css)}; script-src {_hash(script)}; "
+        subject=escape(subject),
+        policy=f"default-src 'none'; style-src {_policy_hash(css)}; script-src {_policy_hash(script)}; "
         "base-uri 'none'; form-action 'none'",
         css=css,
         script=script,
@@ -40,91 +44,107 @@ def render(reports: Sequence[Report], style: Style) -> str:
     )
 
 
-def _asset(name: str) -> str:
+def _read_asset(name: str) -> str:
     return (files("markscheme.report") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _hash(text: str) -> str:
+def _policy_hash(text: str) -> str:
+    """The hash by which a Content-Security-Policy allows exactly this style or script."""
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
-class _Texts:
-    """Inputs, keys and the checks' words recur in every arm, so the page holds each once and names it by number."""
+class _TextTable:
+    """The page's texts, each held once and named by its index, since inputs and keys recur in every arm."""
 
     def __init__(self) -> None:
-        self.shown: list[str] = []
-        self._numbers: dict[str, int] = {}
+        self.entries: list[str] = []
+        self._indexes: dict[str, int] = {}
 
-    def __call__(self, text: str | None) -> int | None:
+    def add(self, text: str | None) -> int | None:
+        """The index of `text`, which is added if it is new. None stays None."""
         if text is None:
             return None
-        if text not in self._numbers:
-            self._numbers[text] = len(self.shown)
-            self.shown.append(_shown(text))
-        return self._numbers[text]
+        if text not in self._indexes:
+            self._indexes[text] = len(self.entries)
+            self.entries.append(printable_lines(_shorten(text)))
+        return self._indexes[text]
 
 
-def _shown(text: str) -> str:
-    if len(text) > _LONGEST_TEXT:
-        half, left_out = _LONGEST_TEXT // 2, len(text) - _LONGEST_TEXT
-        text = f"{text[:half]}\n… {left_out:,} characters left out; `grade show` has them …\n{text[-half:]}"
-    return printable_lines(text)
+def _shorten(text: str) -> str:
+    if len(text) <= _MAX_TEXT_LENGTH:
+        return text
+    half, left_out = _MAX_TEXT_LENGTH // 2, len(text) - _MAX_TEXT_LENGTH
+    return f"{text[:half]}\n… {left_out:,} characters left out; `grade show` has them …\n{text[-half:]}"
 
 
-def _suite(report: Report, texts: _Texts) -> dict[str, Any]:
-    stale = {gap[:3]: gap.reason for gap in report.stale}
+def _suite_data(report: Report, texts: _TextTable) -> dict[str, Any]:
+    stale_reasons = {gap.key: gap.reason for gap in report.stale}
     notices = [
-        *([o.kind, o.message, o.place, o.advice, is_gated(report, o.arm)] for o in blockers(report)),
-        *(["warning", warning.message, warning.place, warning.hint, True] for warning in report.warnings),
-        *(["note", note, "", "", True] for note in report.notes),
+        _notice_data(blocker.kind, blocker.message, blocker.place, blocker.advice, blocker.gated)
+        for blocker in find_blockers_or_verdict(report)
     ]
+    notices += [_notice_data("warning", warning.message, warning.place, warning.hint) for warning in report.warnings]
+    notices += [_notice_data("note", note) for note in report.notes]
     return {
         "name": printable(report.suite),
         "verdict": report.verdict,
-        "summary": wording.summary(report) if report.arms else "nothing was graded",
+        "summary": wording.summary(report) if report.arms else wording.NOTHING_GRADED,
         "counts": {**report.counts, "error": len(report.errors)},
-        "meanings": {grade: printable(wording.meaning(report, grade)) for grade in GRADES},
-        "notices": [[*(printable(str(part)) for part in notice[:-1]), notice[-1]] for notice in notices],
+        "meanings": {grade: printable(wording.grade_meaning(report, grade)) for grade in GRADES},
+        "notices": notices,
         "arms": [
-            {"name": texts(name), "verdict": arm.verdict, "label": wording.arm_verdict(arm), "gate": arm.gate}
+            {"name": texts.add(name), "verdict": arm.verdict, "label": wording.arm_verdict(arm), "gate": arm.gate}
             for name, arm in report.arms.items()
         ],
-        "answers": [_answer(graded, stale.get(graded[:3]), texts) for graded in report.graded],
+        "answers": [_answer_data(graded, stale_reasons.get(graded.key), texts) for graded in report.graded],
         "unanswered": [
-            {"id": texts(gap.id), "arm": texts(gap.arm), "repeat": gap.repeat, "unanswered": texts(gap.reason)}
+            {
+                "id": texts.add(gap.id),
+                "arm": texts.add(gap.arm),
+                "repeat": gap.repeat,
+                "unanswered": texts.add(gap.reason),
+            }
             for gap in report.unanswered
         ],
     }
 
 
-def _answer(graded: Graded, stale: str | None, texts: _Texts) -> dict[str, Any]:
-    judgement = graded.judgement
-    items: list[Finding | SuiteError] = [*judgement.errors, *judgement.findings]
-    explained = {item.check for item in items}
-    given, key = (None, None) if graded.held_out else answer_view.input_and_key(graded.case, graded.row)
+def _notice_data(kind: str, message: str, place: str = "", advice: str = "", gated: bool = True) -> list[object]:
+    return [kind, printable(message), printable(place), printable(advice), gated]
+
+
+def _answer_data(graded: Graded, stale_reason: str | None, texts: _TextTable) -> dict[str, Any]:
+    items = wording.errors_and_findings(graded.judgement)
+    failed_checks = {item.check for item in items}
+    case, pieces = answer_view.CaseText(), []
+    if not graded.held_out:
+        case, pieces = answer_view.format_case(graded.case, graded.row), split_answer(graded)
     fields = {
-        "id": texts(graded.id),
-        "arm": texts(graded.arm),
+        "id": texts.add(graded.id),
+        "arm": texts.add(graded.arm),
         "repeat": graded.repeat,
-        "stale": texts(stale),
-        "input": texts(given),
-        "key": texts(key),
-        "raw": None if graded.held_out else [[texts(text), mark] for text, mark in pieces(graded)],
-        "extras": [[title, texts(text)] for title, text in answer_view.extras(graded).items()],
-        "facts": [texts(fact) for fact in (*answer_view.reading_notes(graded), *answer_view.facts(graded))],
-        "findings": [_finding(item, texts) for item in items],
-        "outcomes": [[texts(name), outcome] for name, outcome in judgement.outcomes.items() if name not in explained],
+        "stale": texts.add(stale_reason),
+        "input": texts.add(case.input),
+        "key": texts.add(case.key),
+        "raw": [[texts.add(piece.text), piece.mark] for piece in pieces],
+        "extras": [[title, texts.add(text)] for title, text in answer_view.extra_sections(graded).items()],
+        "facts": [texts.add(fact) for fact in (*answer_view.reading_notes(graded), *answer_view.call_facts(graded))],
+        "findings": [_finding_data(item, texts) for item in items],
+        "outcomes": [
+            [texts.add(check), outcome]
+            for check, outcome in graded.judgement.outcomes.items()
+            if check not in failed_checks
+        ],
     }
     return {name: value for name, value in fields.items() if value is not None and value != []}
 
 
-def _finding(item: Finding | SuiteError, texts: _Texts) -> dict[str, Any]:
-    because, condition = (item.because, item.condition) if isinstance(item, Finding) else ("", "")
+def _finding_data(item: Finding | SuiteError, texts: _TextTable) -> dict[str, Any]:
     return {
         "grade": wording.grade_of(item),
-        "check": texts(item.check),
-        "place": texts(item.place),
-        "because": texts(because),
-        "condition": texts(condition),
-        "lines": [texts(line) for line in wording.explanation(item)],
+        "check": texts.add(item.check),
+        "place": texts.add(item.place),
+        "because": texts.add(wording.because_of(item)),
+        "condition": texts.add(wording.condition_of(item)),
+        "lines": [texts.add(line) for line in (item.message, *wording.details_of(item))],
     }

@@ -1,36 +1,42 @@
-"""`--format json`: one object for each suite, each on one line."""
+"""`--format json`: one object for each suite, each on one line. Its fields are defined in `schemas.py`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from markscheme.diagnostics import Diagnostic, display_path
 from markscheme.extraction.strict import dumps
+from markscheme.model.answer import Gap
 from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import ArmResult, Report
+from markscheme.model.report import ArmResult, Report, Score
 from markscheme.report.terminal import Style
 
-REPORT_FORMAT = 1
+if TYPE_CHECKING:
+    # The type checker holds these functions to the schema. Importing it would load pydantic, which is slow.
+    from markscheme.report import schemas
 
-# JSON allows these raw, but many programs split lines at them.
+# JSON allows these unescaped, but many programs split lines at them.
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
+    """The reports as JSON Lines."""
     return "".join(json_line(as_json(report)) for report in reports)
 
 
 def json_line(value: Any) -> str:
+    """`value` as one line of JSON, with its line break."""
     line = dumps(value)
     for character, escape in _LINE_BREAKS.items():
         line = line.replace(character, escape)
     return line + "\n"
 
 
-def as_json(report: Report) -> dict[str, Any]:
+def as_json(report: Report) -> schemas.Report:
+    """A report as JSON data."""
     return {
-        "format": REPORT_FORMAT,
+        "format": 1,
         "suite": report.suite,
         "verdict": report.verdict,
         "grader": report.grader,
@@ -38,36 +44,85 @@ def as_json(report: Report) -> dict[str, Any]:
         "answers": report.answers,
         "clean": report.clean,
         "repaired": report.repaired,
-        "counts": report.counts,
-        "findings": [_placed(finding) for finding in report.findings],
-        "errors": [*map(_fault, report.faults), *map(_placed, report.errors)],
+        "counts": _counts_json(report.counts),
+        "findings": [_finding_json(finding) for finding in report.findings],
+        "errors": [*map(_file_error_json, report.faults), *map(_suite_error_json, report.errors)],
         "warnings": [diagnostic_json(warning) for warning in report.warnings],
         "notes": list(report.notes),
-        "unanswered": [gap._asdict() for gap in report.unanswered],
-        "stale": [gap._asdict() for gap in report.stale],
-        "arms": {name: _arm(arm) for name, arm in report.arms.items()},
+        "unanswered": [_gap_json(gap) for gap in report.unanswered],
+        "stale": [_gap_json(gap) for gap in report.stale],
+        "arms": {name: _arm_json(arm) for name, arm in report.arms.items()},
     }
 
 
-def _placed(item: Finding | SuiteError) -> dict[str, Any]:
-    return {**item._asdict(), "file": display_path(item.file)}
-
-
-def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
+def diagnostic_json(diagnostic: Diagnostic) -> schemas.Notice:
+    """A diagnostic as JSON data."""
     file = display_path(diagnostic.path)
     return {"message": diagnostic.message, "hint": diagnostic.hint, "file": file, "line": diagnostic.line}
 
 
-def _fault(fault: Diagnostic) -> dict[str, Any]:
-    return {"check": "", "id": "", "arm": "", "repeat": 0, **diagnostic_json(fault)}
+def _finding_json(finding: Finding) -> schemas.Finding:
+    return {
+        "grade": finding.grade,
+        "check": finding.check,
+        "message": finding.message,
+        "file": display_path(finding.file),
+        "line": finding.line,
+        "because": finding.because,
+        "condition": finding.condition,
+        "details": finding.details,
+        "paths": finding.paths,
+        "id": finding.id,
+        "arm": finding.arm,
+        "repeat": finding.repeat,
+    }
 
 
-def _arm(arm: ArmResult) -> dict[str, Any]:
+def _suite_error_json(error: SuiteError) -> schemas.Error:
+    return {
+        "check": error.check,
+        "message": error.message,
+        "file": display_path(error.file),
+        "line": error.line,
+        "id": error.id,
+        "arm": error.arm,
+        "repeat": error.repeat,
+    }
+
+
+def _file_error_json(diagnostic: Diagnostic) -> schemas.Error:
+    return {"check": "", "id": "", "arm": "", "repeat": 0, **diagnostic_json(diagnostic)}
+
+
+def _gap_json(gap: Gap) -> schemas.Gap:
+    return {"id": gap.id, "arm": gap.arm, "repeat": gap.repeat, "reason": gap.reason}
+
+
+def _counts_json(counts: Mapping[str, int]) -> schemas.Counts:
+    return {
+        "fatal": counts["fatal"],
+        "risky": counts["risky"],
+        "missed": counts["missed"],
+        "harmless": counts["harmless"],
+    }
+
+
+def _score_json(score: Score) -> schemas.Score:
+    return {
+        "answers": score.answers,
+        "clean": score.clean,
+        "repaired": score.repaired,
+        "errors": score.errors,
+        "counts": _counts_json(score.counts),
+    }
+
+
+def _arm_json(arm: ArmResult) -> schemas.ArmResult:
     return {
         "verdict": arm.verdict,
         "gate": arm.gate,
-        **arm.score._asdict(),
+        **_score_json(arm.score),
         "unverified": arm.unverified,
-        "failed_gates": list(arm.failed_gates),
-        "groups": {name: score._asdict() for name, score in arm.groups.items()},
+        "failed_gates": arm.failed_gates,
+        "groups": {name: _score_json(score) for name, score in arm.groups.items()},
     }

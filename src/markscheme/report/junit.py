@@ -1,91 +1,111 @@
-"""`--format junit`: a test suite for each arm, and a test for each answer. Only what blocks is a failure."""
+"""`--format junit`: a test suite for each arm, and a test for each answer. Only what blocks shipping fails."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from markscheme.diagnostics import printable
-from markscheme.model.answer import Gap
-from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import Report
+from markscheme.model.report import Graded, Report
 from markscheme.report import wording
-from markscheme.report.blockers import Blocker, blockers, is_gated
+from markscheme.report.blockers import Blocker, find_blockers_or_verdict, is_gated
 from markscheme.report.terminal import Style, printable_lines
 
-_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_COUNTED_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_NO_ARM = ""
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
+    """The reports as one JUnit XML document."""
     root = Element("testsuites", name="markscheme")
     for report in reports:
         root.extend(_test_suites(report))
     for element in (root, *root):
-        for attribute, tag in _COUNTS.items():
+        for attribute, tag in _COUNTED_TAGS.items():
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
 def _test_suites(report: Report) -> list[Element]:
-    suites = {arm: _TestSuite(report, arm) for arm in ("", *report.arms)}
-    found = blockers(report, each_gap=True)
-    stale = {(o.id, o.arm, o.repeat): o for o in found if o.kind == "stale"}
+    suites = {arm: _TestSuite(report, arm) for arm in (_NO_ARM, *report.arms)}
+    # A stale answer is reported in its own test. Every other blocker becomes a test.
+    stale, others = {}, []
+    for blocker in find_blockers_or_verdict(report, each_gap=True):
+        if blocker.kind == "stale" and blocker.gap:
+            stale[blocker.gap.key] = blocker
+        else:
+            others.append(blocker)
     for graded in report.graded:
-        name = wording.answer_name(Gap(*graded[:3]), with_arm=False)
-        items: list[Finding | SuiteError] = [*graded.judgement.errors, *graded.judgement.findings]
-        suites[graded.arm].add_answer(name, items, stale.pop(graded[:3], None))
-    for blocker in (*(o for o in found if o.kind != "stale"), *stale.values()):
-        suites.get(blocker.arm, suites[""]).add_blocker(blocker)
-    elements = [suite.element for suite in suites.values() if suite.names]
-    read_diagnostics = [*(warning._replace(excerpt="").render("warning") for warning in report.warnings), *report.notes]
-    if read_diagnostics and elements:
-        SubElement(elements[0], "system-out").text = printable_lines("\n".join(read_diagnostics))
+        suites[graded.arm].add_answer(graded, stale.pop(graded.key, None))
+    for blocker in (*others, *stale.values()):
+        suites.get(blocker.arm, suites[_NO_ARM]).add_blocker(blocker)
+    elements = [suite.element for suite in suites.values() if suite.tests_by_name]
+    remarks = [warning._replace(excerpt="").render("warning") for warning in report.warnings]
+    remarks += report.notes
+    if remarks and elements:
+        SubElement(elements[0], "system-out").text = printable_lines("\n".join(remarks))
     return elements
 
 
 class _TestSuite:
+    """The `<testsuite>` element of one arm, or of what belongs to no arm."""
+
     def __init__(self, report: Report, arm: str) -> None:
+        name, verdict = report.suite, report.verdict
+        if arm != _NO_ARM:
+            name, verdict = f"{report.suite} [{arm}]", report.arms[arm].verdict
+        self.name = printable(name)
         self.gated = is_gated(report, arm)
-        self.name = printable(f"{report.suite} [{arm}]" if arm else report.suite)
-        self.names: dict[str, int] = {}
+        self.tests_by_name: Counter[str] = Counter()
         self.element = Element("testsuite", name=self.name)
         properties = SubElement(self.element, "properties")
-        verdict = report.arms[arm].verdict if arm else report.verdict
-        for name, value in (("verdict", verdict), ("gate", str(self.gated).lower()), ("grader", report.grader)):
-            SubElement(properties, "property", name=name, value=value)
+        for key, value in (("verdict", verdict), ("gate", str(self.gated).lower()), ("grader", report.grader)):
+            SubElement(properties, "property", name=key, value=value)
 
-    def add_answer(self, name: str, items: Sequence[Finding | SuiteError], stale: Blocker | None) -> None:
-        test = self._test(name)
-        lines = [*map(str, items), *(_lines(stale) if stale else ())]
-        grade = wording.grade_of(items[0]) if items else ""
-        if grade in ("error", "fatal"):
-            self._mark(test, grade, f"{items[0].check}: {items[0].message}", lines)
+    def add_answer(self, graded: Graded, stale: Blocker | None) -> None:
+        """Add the test for one answer. Findings that do not block shipping go to its output."""
+        test = self._add_test(wording.answer_name(graded, with_arm=False))
+        items = wording.errors_and_findings(graded.judgement)
+        lines = [str(item) for item in items]
+        if stale:
+            lines += _blocker_lines(stale)
+        if items and (grade := wording.grade_of(items[0])) in ("error", "fatal"):
+            self._fail(test, grade, f"{items[0].check}: {items[0].message}", lines)
         elif stale:
-            self._mark(test, stale.kind, stale.message, lines)
+            self._fail(test, stale.kind, stale.message, lines)
         elif lines:
             SubElement(test, "system-out").text = printable_lines("\n".join(lines))
 
     def add_blocker(self, blocker: Blocker) -> None:
-        name = wording.answer_name(Gap(blocker.id, blocker.arm, blocker.repeat), with_arm=False)
-        title = "ship when" if blocker.kind == "blocked" else blocker.kind
-        self._mark(self._test(name or f"({title})"), blocker.kind, blocker.message, _lines(blocker))
-
-    def _test(self, name: str) -> Element:
-        # Readers merge tests of one name, and a later pass could hide a failure.
-        self.names[name] = count = self.names.get(name, 0) + 1
-        unique = printable(name if count == 1 else f"{name} ({count})")
-        return SubElement(self.element, "testcase", classname=self.name, name=unique)
-
-    def _mark(self, test: Element, kind: str, message: str, lines: Iterable[str]) -> None:
-        if self.gated:
-            tag = "failure" if kind in ("fatal", "blocked") else "error"
-            result = SubElement(test, tag, type=kind, message=printable(message))
+        """Add a failing test for a blocker."""
+        if blocker.gap:
+            name = wording.answer_name(blocker.gap, with_arm=False)
+        elif blocker.kind == "blocked":
+            name = "(ship when)"
         else:
+            name = f"({blocker.kind})"
+        self._fail(self._add_test(name), blocker.kind, blocker.message, _blocker_lines(blocker))
+
+    def _add_test(self, name: str) -> Element:
+        # JUnit readers merge tests of one name, so a later pass could hide a failure.
+        self.tests_by_name[name] += 1
+        if self.tests_by_name[name] > 1:
+            name += f" ({self.tests_by_name[name]})"
+        return SubElement(self.element, "testcase", classname=self.name, name=printable(name))
+
+    def _fail(self, test: Element, kind: str, message: str, lines: Iterable[str]) -> None:
+        """Mark a test as failed, or as skipped if the arm is not gated."""
+        if not self.gated:
             result = SubElement(test, "skipped", message=printable(f"{kind}, in an arm that is not gated: {message}"))
+        elif kind in ("fatal", "blocked"):
+            result = SubElement(test, "failure", type=kind, message=printable(message))
+        else:
+            result = SubElement(test, "error", type=kind, message=printable(message))
         result.text = printable_lines("\n".join(lines))
 
 
-def _lines(blocker: Blocker) -> list[str]:
-    heading = " · ".join(filter(None, (blocker.kind.upper(), blocker.place)))
+def _blocker_lines(blocker: Blocker) -> list[str]:
+    heading = wording.join_parts(blocker.kind.upper(), blocker.place)
     return [heading, *(f"  {line}" for line in (blocker.message, blocker.advice) if line)]

@@ -1,100 +1,166 @@
-"""`--format markdown`: the verdict first, and then as much as a pull-request comment holds."""
+"""`--format markdown`: the verdict first, and then as much as a pull-request comment holds.
+
+The second half of this file escapes text and lays out tables, for `grade compare` too.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from markscheme.model.finding import GRADES, Finding, SuiteError
-from markscheme.model.report import EXIT_CODES, Report, worst_verdict
+from markscheme import exit_codes
+from markscheme.diagnostics import printable
+from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.report import Report, worst_verdict
 from markscheme.report import wording
-from markscheme.report.blockers import blockers, is_gated
-from markscheme.report.markdown_text import MAX_BYTES, code, fitted, prose, table
-from markscheme.report.terminal import Style
+from markscheme.report.blockers import find_blockers_or_verdict, is_gated
+from markscheme.report.terminal import Style, clip, escape_ci_commands, numeric_columns
+from markscheme.report.wording import join_parts
 
-SIGNS = {"ship": "✅", "block": "❌", "incomplete": "⏳", "error": "💥"}
+MAX_BYTES = 60_000  # GitHub refuses a comment above 65,536 characters
+_MIN_BYTES_PER_SUITE = 4000
+_HEADING_BYTES = 500
 _MAX_ROWS = 20
-_LEAST_SHARE = 4000
-_REST = "… and more than a comment holds; `--format html` has it all."
+_MAX_TEXT_LENGTH = 300
+_ICONS = {"ship": "✅", "block": "❌", "incomplete": "⏳", "error": "💥"}
+_OVERFLOW_NOTE = "… and more than a comment holds; `--format html` has it all."
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
+    """The reports as Markdown of at most `MAX_BYTES`."""
     if len(reports) == 1:
-        return fitted(_report(reports[0], "##"), MAX_BYTES, _REST)
-    return fitted(_several(reports), MAX_BYTES, _REST)
+        return fit_lines(_report_lines(reports[0], "##"), MAX_BYTES, _OVERFLOW_NOTE)
+    return fit_lines(_several_reports(reports), MAX_BYTES, _OVERFLOW_NOTE)
 
 
-def _several(reports: Sequence[Report]) -> Iterator[str]:
+def _several_reports(reports: Sequence[Report]) -> Iterator[str]:
     verdict = worst_verdict(report.verdict for report in reports)
-    yield from (f"## {_verdict(verdict)} · {wording.shipping(reports)}", "")
-    # Each suite has its share, so that a long one cannot crowd out the next. The gravest come first.
-    share = max(_LEAST_SHARE, (MAX_BYTES - 500) // len(reports))
-    for report in sorted(reports, key=lambda report: list(EXIT_CODES).index(report.verdict)):
-        yield from fitted(_report(report, "###"), share, _REST).split("\n")
+    yield from (f"## {_verdict_title(verdict)} · {wording.suites_that_ship(reports)}", "")
+    # Each suite gets a share of the room, so that a long one cannot crowd out the next. The worst come first.
+    share = max(_MIN_BYTES_PER_SUITE, (MAX_BYTES - _HEADING_BYTES) // len(reports))
+    for report in sorted(reports, key=lambda report: _verdict_rank(report.verdict)):
+        yield from fit_lines(_report_lines(report, "###"), share, _OVERFLOW_NOTE).split("\n")
 
 
-def _verdict(verdict: str) -> str:
-    return f"{SIGNS[verdict]} {wording.VERDICTS[verdict].capitalize()}"
+def _verdict_rank(verdict: str) -> int:
+    return list(exit_codes.BY_VERDICT).index(verdict)
 
 
-def _report(report: Report, heading: str) -> Iterator[str]:
-    yield from (f"{heading} {_verdict(report.verdict)} · {code(report.suite)}", "")
+def _verdict_title(verdict: str) -> str:
+    return f"{_ICONS[verdict]} {wording.VERDICTS[verdict].capitalize()}"
+
+
+def _report_lines(report: Report, heading: str) -> Iterator[str]:
+    yield from (f"{heading} {_verdict_title(report.verdict)} · {code(report.suite)}", "")
     if report.arms:
         yield from (f"**{wording.gated_counts(report)}**", "", wording.summary(report), "")
-    yield from _blockers(report)
+    yield from _blocker_list(report)
     if report.arms and list(report.arms) != ["default"]:
-        yield from _arms(report)
-    items: list[Finding | SuiteError] = [*report.errors, *report.findings]
-    for grade, of_grade in groupby(items, wording.grade_of):
-        meaning = "the suite's fault, not the model's" if grade == "error" else wording.meaning(report, grade)
-        yield from (f"{heading}# {grade.upper()} · {prose(meaning)}", "")
+        yield from _arm_table(report)
+    for grade, of_grade in groupby(wording.errors_and_findings(report), wording.grade_of):
+        yield from (f"{heading}# {grade.upper()} · {prose(wording.grade_meaning(report, grade))}", "")
         for _, of_check in groupby(of_grade, lambda item: item.check):
-            yield from _check(report, grade, list(of_check))
+            yield from _check_list(report, grade, list(of_check))
     for warning in report.warnings:
-        yield from (_joined("Warning", code(warning.message), code(warning.place), code(warning.hint)), "")
+        yield from (join_parts("Warning", code(warning.message), code(warning.place), code(warning.hint)), "")
     for note in report.notes:
-        yield from (_joined("Note", code(note)), "")
+        yield from (join_parts("Note", code(note)), "")
 
 
-def _blockers(report: Report) -> Iterator[str]:
-    found = blockers(report)
-    for blocker in found[:_MAX_ROWS]:
-        title = f"- **{blocker.kind.upper()}**" + ("" if is_gated(report, blocker.arm) else " (not gated)")
-        yield _joined(title, code(blocker.message), code(blocker.place))
-        yield from [f"  - {_advice(blocker.advice)}"] if blocker.advice else ()
-    yield from _more(len(found) - _MAX_ROWS)
-    yield from [""] if found else ()
+def _blocker_list(report: Report) -> Iterator[str]:
+    blockers = find_blockers_or_verdict(report)
+    for blocker in blockers[:_MAX_ROWS]:
+        title = wording.mark_ungated(f"- **{blocker.kind.upper()}**", blocker.gated)
+        yield join_parts(title, code(blocker.message), code(blocker.place))
+        if blocker.advice:
+            yield f"  - {_format_advice(blocker.advice)}"
+    if len(blockers) > _MAX_ROWS:
+        yield f"- … and {len(blockers) - _MAX_ROWS:,} more"
+    if blockers:
+        yield ""
 
 
-def _advice(text: str) -> str:
-    command = re.fullmatch("run `(.*)`", text)
-    return f"run {code(command[1])}" if command else code(text)
+def _format_advice(advice: str) -> str:
+    """Advice as a code span. If it is just a command to run, the span holds the command alone, to be copied."""
+    if command := re.fullmatch("run `(.*)`", advice):
+        return f"run {code(command[1])}"
+    return code(advice)
 
 
-def _arms(report: Report) -> Iterator[str]:
-    arms = sorted(report.arms.items(), key=lambda entry: list(EXIT_CODES).index(entry[1].verdict))
-    rows = [[code(name), *wording.figures(arm.score), wording.arm_verdict(arm)] for name, arm in arms[:_MAX_ROWS]]
-    yield from table([["arm", "answers", "clean", *GRADES, "verdict"], *rows])
-    yield from [f"… and {len(arms) - _MAX_ROWS:,} more arms, none worse", ""] if arms[_MAX_ROWS:] else ()
+def _arm_table(report: Report) -> Iterator[str]:
+    names = sorted(report.arms, key=lambda name: _verdict_rank(report.arms[name].verdict))
+    rows: list[list[object]] = [["arm", *wording.SCORE_HEADINGS, "verdict"]]
+    for name in names[:_MAX_ROWS]:
+        arm = report.arms[name]
+        rows.append([code(name), *wording.score_cells(arm.score), wording.arm_verdict(arm)])
+    yield from table(rows)
+    if len(names) > _MAX_ROWS:
+        yield from (f"… and {len(names) - _MAX_ROWS:,} more arms, none worse", "")
 
 
-def _check(report: Report, grade: str, items: Sequence[Finding | SuiteError]) -> Iterator[str]:
+def _check_list(report: Report, grade: str, items: Sequence[Finding | SuiteError]) -> Iterator[str]:
     first = items[0]
-    because = f"because {prose(first.because)}" if isinstance(first, Finding) and first.because else ""
-    yield from (_joined(f"**{prose(first.check)}**", code(first.place), because), "")
+    heading = join_parts(f"**{prose(first.check)}**", code(first.place))
+    if because := wording.because_of(first):
+        heading += f" · because {prose(because)}"
+    yield from (heading, "")
     for item in items:
-        message, *details = wording.explanation(item)
-        name = code(wording.answer_name(item, len(report.arms) > 1))
-        yield _joined(f"- {name}" + ("" if is_gated(report, item.arm) else " (not gated)"), code(message))
-        yield from (f"  - {code(detail)}" for detail in details)
-    yield from _more(wording.total(report, grade, first.check) - len(items))
+        name = code(wording.answer_name(item, with_arm=len(report.arms) > 1))
+        yield join_parts(wording.mark_ungated(f"- {name}", is_gated(report, item.arm)), code(item.message))
+        for detail in wording.details_of(item):
+            yield f"  - {code(detail)}"
+    left_out = wording.count_findings(report, grade, first.check) - len(items)
+    if left_out > 0:
+        yield f"- … and {left_out:,} more"
     yield ""
 
 
-def _more(count: int) -> list[str]:
-    return [f"- … and {count:,} more"] if count > 0 else []
+# Markdown in which any text stays text
 
 
-def _joined(*parts: str) -> str:
-    return " · ".join(filter(None, parts))
+def code(text: str) -> str:
+    """`text` as a code span, in which nothing is markup, a link or a mention. Use it for answers and cases."""
+    text = escape_ci_commands(clip(printable(text), _MAX_TEXT_LENGTH))
+    if not text:
+        return ""
+    longest_backticks = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest_backticks + 1)
+    if longest_backticks or text.strip() != text:
+        text = f" {text} "
+    return f"{fence}{text}{fence}"
+
+
+def prose(text: str) -> str:
+    """`text` as escaped running text. Use it for the suite's own words."""
+    escaped = re.sub(r"[\\`*_\[\]<>&~$!]", r"\\\g<0>", clip(printable(text), _MAX_TEXT_LENGTH).strip())
+    # A zero-width space keeps `@name` and `#12` from notifying anyone.
+    return re.sub(r"[@#]", r"\g<0>&#8203;", escaped)
+
+
+def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    """The lines of a table whose first row is its heading. Text cells must be Markdown already."""
+    heading, *body = rows
+    alignments = ["--:" if numeric else "---" for numeric in numeric_columns(rows)]
+    for row in (heading, alignments, *body):
+        yield f"| {' | '.join(map(_cell_text, row))} |"
+    yield ""
+
+
+def _cell_text(cell: object) -> str:
+    if type(cell) is int:
+        return f"{cell:,}"
+    return str(cell).replace("|", "\\|")
+
+
+def fit_lines(lines: Iterable[str], max_bytes: int, overflow_note: str) -> str:
+    """As many lines as fit in `max_bytes`, followed by `overflow_note` if some do not."""
+    kept = []
+    room = max_bytes - len(overflow_note.encode()) - 2
+    for line in lines:
+        room -= len(line.encode()) + 1
+        if room < 0:
+            kept += ["", overflow_note]
+            break
+        kept.append(line)
+    return "\n".join(kept).rstrip("\n") + "\n"

@@ -1,24 +1,33 @@
-"""The JSON Schemas that `grade schema` prints. These models describe the files; nothing is parsed through them."""
+"""The fields of the JSON report, and the JSON Schemas that `grade schema` prints.
 
-from __future__ import annotations
+The typed dicts here are the one definition of the report. `json_report.py` builds them, which the type checker
+verifies, and the schema is derived from them. Only `grade schema` imports this module, because pydantic loads slowly.
+"""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, create_model, with_config
 from pydantic.json_schema import GenerateJsonSchema
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
+from markscheme import exit_codes
+from markscheme.model.fields import FIELDS
+from markscheme.model.finding import GRADES
 from markscheme.suite.config import Config
 
-Verdict = Literal["ship", "block", "incomplete", "error"]
-Name = str | int | float | None
-Figure = Annotated[float, Field(ge=0)] | str | None
+Verdict = Annotated[str, Field(json_schema_extra={"enum": [*exit_codes.BY_VERDICT]})]
+Grade = Annotated[str, Field(json_schema_extra={"enum": [*GRADES]})]
+LineNumber = Annotated[int, Field(ge=0, description="From 1; 0 when unknown.")]
+CleanCount = Annotated[int, Field(ge=0, description="Answers with no finding and no error.")]
+
+_DOCSTRINGS_AS_DESCRIPTIONS = ConfigDict(use_attribute_docstrings=True)
 
 
-class Open(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+# The JSON report
 
 
-class Counts(Open):
+class Counts(TypedDict):
     """Findings by grade."""
 
     fatal: NonNegativeInt
@@ -27,58 +36,72 @@ class Counts(Open):
     harmless: NonNegativeInt
 
 
-class About(Open):
+class AboutAnswer(TypedDict):
+    """The fields that name an answer."""
+
     id: str
     arm: str
     repeat: int
 
 
-class Placed(Open):
+class PlacedMessage(TypedDict):
+    """A message, and the place in a file that it is about."""
+
     message: str
     file: str
-    line: NonNegativeInt
-    """From 1; 0 when unknown."""
+    line: LineNumber
 
 
-class Finding(About, Placed):
-    grade: Literal["fatal", "risky", "missed", "harmless"]
+class Finding(AboutAnswer, PlacedMessage):
+    """Something wrong with an answer."""
+
+    grade: Grade
     check: str
     because: str
     condition: str
     """The source text of what did not hold."""
-    details: list[str]
-    paths: list[str]
+    details: Sequence[str]
+    paths: Sequence[str]
     """The places in `output` that it is about."""
 
 
-class Error(About, Placed):
-    """A suite error, or a fault in a file, which has an empty `check` and `id`."""
+class Error(AboutAnswer, PlacedMessage):
+    """A suite error, or an error in a file, which has an empty `check` and `id`."""
 
     check: str
-    hint: str = ""
+    hint: NotRequired[str]
 
 
-class Notice(Placed):
+class Notice(PlacedMessage):
+    """A warning about a file."""
+
     hint: str
 
 
-class Gap(About):
+class Gap(AboutAnswer):
+    """An answer that is missing or stale."""
+
     reason: str
 
 
-class Totals(Open):
+class Totals(TypedDict):
+    """The counts of a set of answers."""
+
     answers: NonNegativeInt
-    clean: NonNegativeInt
-    """Answers with no finding and no error."""
+    clean: CleanCount
     repaired: NonNegativeInt
     counts: Counts
 
 
 class Score(Totals):
+    """The counts of an arm, or of a group of its cases."""
+
     errors: NonNegativeInt
 
 
 class ArmResult(Score):
+    """One arm's verdict and counts."""
+
     verdict: Verdict
     gate: bool
     """Whether its verdict counts towards the suite's."""
@@ -88,7 +111,9 @@ class ArmResult(Score):
     groups: dict[str, Score]
 
 
-class Since(Open):
+class Since(TypedDict):
+    """What `--since` compared."""
+
     given: str
     then: str
     """What was graded as "then"."""
@@ -97,7 +122,9 @@ class Since(Open):
     gone: NonNegativeInt
 
 
-class Flip(About):
+class Flip(AboutAnswer):
+    """An answer whose result has changed since then."""
+
     then: str
     """The worst grade, `clean` or `error`."""
     now: str
@@ -106,6 +133,7 @@ class Flip(About):
     message: str
 
 
+@with_config(_DOCSTRINGS_AS_DESCRIPTIONS)
 class Report(Totals):
     """One line of `--format json`. Later releases may add fields."""
 
@@ -123,85 +151,105 @@ class Report(Totals):
     unanswered: list[Gap]
     stale: list[Gap]
     arms: dict[str, ArmResult]
-    since: Since | None = None
+    since: NotRequired[Since | None]
     """Only with `--since`, as is `flips`."""
-    flips: list[Flip] = []
+    flips: NotRequired[list[Flip]]
 
 
-class ToolCall(Open):
+# A stored answer. Its fields and their types are those of `model/fields.py`.
+
+
+class ToolCall(BaseModel):
+    """A tool that the model called."""
+
+    model_config = _DOCSTRINGS_AS_DESCRIPTIONS
+
     name: str | None = None
     arguments: Any = None
     """JSON text, or the parsed value."""
     result: Any = None
 
 
-class Step(Open):
+class Step(BaseModel):
+    """A step on the way to the answer."""
+
     name: str | None = None
     input: Any = None
     output: Any = None
 
 
-class Answer(Open):
-    """One line of a file of answers. Other fields are kept."""
+_Name = str | int | float | None
+_Amount = Annotated[float, Field(ge=0)] | str | None
 
-    model_config = ConfigDict(
-        json_schema_extra={"anyOf": [{"required": [name]} for name in ("output", "tool_calls", "error")]}
+# Where the table's Python types do not say enough: a file may hold a number as text or a name as a number, and
+# some lists and objects have items of a known shape.
+_TYPES_IN_FILES: dict[str, Any] = {
+    "format": Literal[1],
+    "id": _Name,
+    "group": Any,
+    "arm": _Name,
+    "model": _Name,
+    "repeat": NonNegativeInt | Annotated[str, Field(pattern=r"^\d*$")] | None,
+    "error": Any,
+    "tool_calls": list[ToolCall] | None,
+    "steps": list[Step] | None,
+    "cost": _Amount,
+    "seconds": _Amount,
+    "request_parts": dict[str, str] | None,
+    "code": dict[str, str] | None,
+}
+_DEFAULTS = {"format": 1, "repeat": 0}
+_DESCRIPTIONS = {
+    "id": "The case that it answers. By default, the row's number.",
+    "input": "Read when there is no cases file.",
+    "expected": "Read when there is no cases file.",
+    "output": "The raw text. Null is empty text, and any other value counts as already parsed.",
+    "error": "With no output, the case is unanswered.",
+    "finish": "Why the model stopped: `stop`, or `length` when it was cut off.",
+    "cost": "Dollars, for all the attempts that it took.",
+    "request": "The fingerprint of the request that it answered. Without one, the answer is unverified.",
+    "request_parts": "A fingerprint for each part of the request, to say what changed.",
+    "time": "When it was stored, in ISO 8601.",
+    "refusal": "The provider's words, when the model declined.",
+    "call": "The id of its lines in the ledger.",
+    "code": "A digest of each file behind a `command` or `function`, by its path.",
+    "worst": "Its worst grade when it was stored. A rescore never reads this.",
+    "grader": "The fingerprint of the criteria that gave `worst`.",
+    "imported": "Where `grade import` found it.",
+    "attempt": "Which attempt of a looping arm it is, from 1.",
+    "attempt_cost": "Dollars, for this attempt alone.",
+    "via": "The arm whose model made this attempt.",
+    "feedback": "What the model was told of the attempt before.",
+    "interim": "True for an attempt that is not the answer.",
+    "loop": "How the loop ended.",
+}
+
+
+def _answer_model() -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        name: (_field_type(name), Field(_DEFAULTS.get(name), description=_DESCRIPTIONS.get(name))) for name in FIELDS
+    }
+    one_is_required: dict[str, Any] = {"anyOf": [{"required": [name]} for name in ("output", "tool_calls", "error")]}
+    return create_model(
+        "Answer",
+        __doc__="One line of a file of answers. Other fields are kept.",
+        __config__=ConfigDict(json_schema_extra=one_is_required),
+        **fields,
     )
 
-    format: Literal[1] = 1
-    id: Name = None
-    """The case that it answers. By default, the row's number."""
-    arm: Name = None
-    model: Name = None
-    repeat: NonNegativeInt | Annotated[str, Field(pattern=r"^\d*$")] | None = 0
-    output: Any = None
-    """The raw text. Null is empty text, and any other value counts as already parsed."""
-    error: Any = None
-    """With no output, the case is unanswered."""
-    finish: str | None = None
-    """Why the model stopped: `stop`, or `length` when it was cut off."""
-    tool_calls: list[ToolCall] | None = None
-    steps: list[Step] | None = None
-    input: Any = None
-    """Read when there is no cases file."""
-    expected: Any = None
-    """Read when there is no cases file."""
-    usage: dict[str, Any] | None = None
-    cost: Figure = None
-    """Dollars, for all the attempts that it took."""
-    seconds: Figure = None
-    time: str | None = None
-    """When it was stored, in ISO 8601."""
-    request: str | None = None
-    """The fingerprint of the request that it answered. Without one, the answer is unverified."""
-    request_parts: dict[str, str] | None = None
-    """A fingerprint for each part of the request, to say what changed."""
-    refusal: str | None = None
-    """The provider's words, when the model declined."""
-    call: str | None = None
-    """The id of its lines in the ledger."""
-    worst: str | None = None
-    """Its worst grade when it was stored. A rescore never reads this."""
-    grader: str | None = None
-    """The fingerprint of the criteria that gave `worst`."""
-    code: dict[str, str] | None = None
-    """A digest of each file behind a `command` or `function`, by its path."""
-    imported: dict[str, Any] | None = None
-    """Where `grade import` found it."""
-    attempt: int | None = None
-    """Which attempt of a looping arm it is, from 1."""
-    attempt_cost: float | None = None
-    """Dollars, for this attempt alone."""
-    via: str | None = None
-    """The arm whose model made this attempt."""
-    feedback: str | None = None
-    """What the model was told of the attempt before."""
-    interim: bool | None = None
-    """True for an attempt that is not the answer."""
-    loop: dict[str, Any] | None = None
-    """How the loop ended."""
+
+def _field_type(name: str) -> Any:
+    if name in _TYPES_IN_FILES:
+        return _TYPES_IN_FILES[name]
+    if not FIELDS[name].types:
+        return Any
+    union: Any = None
+    for python_type in FIELDS[name].types:
+        union = python_type | union
+    return union
 
 
-def schema_of(name: str) -> dict[str, Any]:
-    models: dict[str, type[BaseModel]] = {"report": Report, "answer": Answer, "config": Config}
-    return {"$schema": GenerateJsonSchema.schema_dialect, **models[name].model_json_schema()}
+def build_schema(name: str) -> dict[str, Any]:
+    """The JSON Schema of `report`, `answer` or `config`."""
+    described: dict[str, Any] = {"report": Report, "answer": _answer_model(), "config": Config}
+    return {"$schema": GenerateJsonSchema.schema_dialect, **TypeAdapter(described[name]).json_schema()}

@@ -1,42 +1,53 @@
-"""`grade show`: one case in full, with each of its answers and every check's outcome."""
+"""What `grade show` prints: one case in full, with each of its answers and every check's outcome."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import printable
-from markscheme.grading.holdout import HIDDEN
-from markscheme.model.answer import Gap, Row
-from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.answer import Row
 from markscheme.model.report import Graded, Report
 from markscheme.report import answer_view, wording
-from markscheme.report.highlights import ASIDE, CUT, pieces
+from markscheme.report.blockers import group_gaps
+from markscheme.report.highlights import ASIDE, CUT, split_answer
 from markscheme.report.terminal import Style, log_text, pad, printable_lines
+from markscheme.report.text import format_blockers, format_check_heading
+from markscheme.suite.holdout import HIDDEN
 
-_OUTCOMES = {"skipped": "did not apply", "blocked": "could not read what it needed"}
+_OUTCOME_REMARKS = {"skipped": "did not apply", "blocked": "could not read what it needed"}
+_MARK_LOOKS = {CUT: "risky", ASIDE: "dim"}
 _MARGIN = "  │ "  # so that an answer's own lines cannot pass for the report's
+_OUTCOME_WIDTH = 8
+_EXPLANATION_INDENT = " " * 14
 
 
 def render(report: Report, answers: Sequence[Graded], case: Row | None, style: Style) -> str:
-    """`case` is shown when no answer brings one. It is empty when held out, and None when there is no such case."""
-    stale = {gap[:3]: gap.reason for gap in report.stale}
-    lines = [] if answers else _case(case or {}, {}, style)
-    shown: list[str] = []
+    """One case and its answers as text.
+
+    `case` is shown only when there is no answer. It is empty when held out, and None when there is no such case.
+    """
+    stale_reasons = {gap.key: gap.reason for gap in report.stale}
+    lines: list[str] = []
+    if not answers:
+        lines += _case_lines(case or {}, {}, style)
+    last_case_lines: list[str] = []
     for graded in answers:
-        # Without a cases file, each answer brings its own input and key.
-        if (own := [] if graded.held_out else _case(graded.case, graded.row, style)) != shown:
-            lines += (shown := own)
-        lines += _answer(graded, stale.get(graded[:3]), style)
-    for title, what, advice in wording.gaps(report):
-        lines += [f"{style.paint(title, 'incomplete')} · {printable(what)}", f"  {printable(advice)}", ""]
-    if not (answers or report.unanswered) and case is not None:
+        # Without a cases file each answer has its own input and key, so they are shown again when they differ.
+        case_lines = [] if graded.held_out else _case_lines(graded.case, graded.row, style)
+        if case_lines != last_case_lines:
+            lines += case_lines
+            last_case_lines = case_lines
+        lines += _answer_lines(graded, stale_reasons.get(graded.key), style)
+    for blocker in (*group_gaps(report, "unanswered", report.unanswered), *group_gaps(report, "stale", report.stale)):
+        lines += [*format_blockers([blocker], style), ""]
+    if case is not None and not answers and not report.unanswered:
         lines += [f"{style.paint('UNANSWERED', 'incomplete')} · no arm has answered this case", ""]
-    return log_text(lines[:-1])
+    return log_text(lines[:-1])  # without the last blank line
 
 
-def _case(case: Row, row: Row, style: Style) -> list[str]:
-    given, key = answer_view.input_and_key(case, row)
-    return [*_section("input", given, style), *_section("key", key, style)]
+def _case_lines(case: Row, row: Row, style: Style) -> list[str]:
+    text = answer_view.format_case(case, row)
+    return [*_section("input", text.input, style), *_section("key", text.key, style)]
 
 
 def _section(title: str, text: str | None, style: Style) -> list[str]:
@@ -45,50 +56,65 @@ def _section(title: str, text: str | None, style: Style) -> list[str]:
     return [style.paint(title, "bold"), *(_MARGIN + line for line in printable_lines(text).split("\n")), ""]
 
 
-def _answer(graded: Graded, stale: str | None, style: Style) -> Iterator[str]:
-    judgement = graded.judgement
-    outcome = "error" if judgement.errors else judgement.worst
-    heading = [
-        style.paint(f"━━ {wording.answer_name(Gap(*graded[:3]), with_arm=True)}", "bold"),
-        style.paint(outcome.upper(), outcome) if outcome else style.paint("clean", "pass"),
-        *([style.paint(f"STALE: {stale}", "incomplete")] if stale is not None else ()),
-        *(style.paint(fact, "dim") for fact in answer_view.facts(graded)),
-    ]
-    yield from (" · ".join(heading), "")
+def _answer_lines(graded: Graded, stale_reason: str | None, style: Style) -> Iterator[str]:
+    yield from (_answer_heading(graded, stale_reason, style), "")
     if graded.held_out:
-        yield from (style.paint(HIDDEN, "dim"), "")
+        yield style.paint(HIDDEN, "dim")
     else:
         yield style.paint("raw answer", "bold")
-        yield from (_MARGIN + line for line in _marked(graded, style).split("\n"))
+        yield from (_MARGIN + line for line in _highlight_answer(graded, style).split("\n"))
         yield from (f"  {printable(note)}" for note in answer_view.reading_notes(graded))
-        yield ""
-    for title, text in answer_view.extras(graded).items():
+    yield ""
+    for title, text in answer_view.extra_sections(graded).items():
         yield from _section(title, text, style)
     yield style.paint("checks", "bold")
-    yield from _checks(graded, style)
+    yield from _check_lines(graded, style)
     yield ""
 
 
-def _marked(graded: Graded, style: Style) -> str:
-    looks = {CUT: "risky", ASIDE: "dim"}
+def _answer_heading(graded: Graded, stale_reason: str | None, style: Style) -> str:
+    parts = [style.paint(f"━━ {wording.answer_name(graded, with_arm=True)}", "bold")]
+    if graded.judgement.errors:
+        parts.append(style.paint("ERROR", "error"))
+    elif worst := graded.judgement.worst:
+        parts.append(style.paint(worst.upper(), worst))
+    else:
+        parts.append(style.paint("clean", "pass"))
+    if stale_reason is not None:
+        parts.append(style.paint(f"STALE: {stale_reason}", "incomplete"))
+    parts += [style.paint(fact, "dim") for fact in answer_view.call_facts(graded)]
+    return " · ".join(parts)
+
+
+def _highlight_answer(graded: Graded, style: Style) -> str:
     parts = []
-    for text, mark in pieces(graded):
-        lines = printable_lines(text + " ✂ cut here" * (mark == CUT)).replace("\t", "    ").split("\n")
-        parts.append("\n".join(style.paint(line, looks.get(mark, mark)) if mark else line for line in lines))
+    for text, mark in split_answer(graded):
+        if mark == CUT:
+            text += " ✂ cut here"
+        lines = printable_lines(text).replace("\t", "    ").split("\n")
+        if mark:
+            lines = [style.paint(line, _MARK_LOOKS.get(mark, mark)) for line in lines]
+        parts.append("\n".join(lines))
     return "".join(parts)
 
 
-def _checks(graded: Graded, style: Style) -> Iterator[str]:
-    items: list[Finding | SuiteError] = [*graded.judgement.errors, *graded.judgement.findings]
+def _check_lines(graded: Graded, style: Style) -> Iterator[str]:
+    """Each finding and suite error in full, and then a line for each other check."""
+    items = wording.errors_and_findings(graded.judgement)
     for item in items:
         grade = wording.grade_of(item)
-        place = style.paint(f" · {item.place}" if item.place else "", "dim")
-        yield f"  {style.paint(pad(grade.upper(), 8), grade)}  {printable(item.check)}{place}"
-        condition = [item.condition] if isinstance(item, Finding) and item.condition else []
-        yield from (f"{'':14}{printable(line)}" for line in (*condition, *wording.explanation(item)))
-    explained = {item.check for item in items}
+        label = style.paint(pad(grade.upper(), _OUTCOME_WIDTH), grade)
+        yield f"  {label}  {format_check_heading(item, printable(item.check), style)}"
+        if condition := wording.condition_of(item):
+            yield _EXPLANATION_INDENT + printable(condition)
+        for line in (item.message, *wording.details_of(item)):
+            yield _EXPLANATION_INDENT + printable(line)
+    failed_checks = {item.check for item in items}
     for check, outcome in graded.judgement.outcomes.items():
-        if check not in explained:
-            remark = style.paint(f" · {_OUTCOMES[outcome]}", "dim") if outcome in _OUTCOMES else ""
-            word = style.paint(pad(outcome, 8), "pass" if outcome == "pass" else "dim")
-            yield f"  {word}  {printable(check)}{remark}"
+        if check in failed_checks:
+            continue
+        label = style.paint(pad(outcome, _OUTCOME_WIDTH), "pass" if outcome == "pass" else "dim")
+        line = f"  {label}  {printable(check)}"
+        if outcome in _OUTCOME_REMARKS:
+            line += style.paint(f" · {_OUTCOME_REMARKS[outcome]}", "dim")
+        yield line

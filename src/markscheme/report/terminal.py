@@ -1,4 +1,4 @@
-"""Colour and alignment for a terminal."""
+"""Text for a terminal or a log: colour, alignment and escaping."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 
 from markscheme.diagnostics import printable, width
 
-_CODES = {
+_ANSI_CODES = {
     "fatal": "1;31",
     "risky": "1;33",
     "missed": "1;36",
@@ -24,50 +24,78 @@ _CODES = {
 
 
 class Style(NamedTuple):
+    """Whether output is coloured."""
+
     colour: bool = False
 
     @classmethod
     def of(cls, stream: TextIO) -> Style:
+        """The style for a stream: coloured on a terminal, unless the environment asks for no colour."""
         return cls(stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
 
     def paint(self, text: str, look: str) -> str:
-        """`text`, made safe for a terminal, in the colour of a grade or a verdict, or `bold` or `dim`."""
+        """`text`, made safe for a terminal and coloured. `look` is a grade, a verdict, `pass`, `bold` or `dim`."""
         text = printable(text)
-        return f"\x1b[{_CODES[look]}m{text}\x1b[0m" if self.colour and text else text
+        if self.colour and text:
+            return f"\x1b[{_ANSI_CODES[look]}m{text}\x1b[0m"
+        return text
 
 
 def printable_lines(text: str) -> str:
-    """Like `printable`, but line breaks and tabs stay."""
+    """`text` with its control characters escaped, except for line breaks and tabs."""
     if text.isprintable():
         return text
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.replace("\r\n", "\n").split("\n"))
+    lines = text.replace("\r\n", "\n").split("\n")
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
 
 
-def clip(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def clip(text: str, max_length: int) -> str:
+    """`text`, shortened with an ellipsis if it is longer than `max_length`."""
+    if len(text) <= max_length:
+        return text
+    return text[: max_length - 1] + "…"
+
+
+def escape_ci_commands(text: str) -> str:
+    """`text` with each `##[` escaped, which a CI runner takes for a command anywhere in a line."""
+    return text.replace("##[", "##\\x5b")
 
 
 def log_text(lines: Iterable[str]) -> str:
     """The lines as text that a CI runner cannot take for its own commands, such as `::error` or `##[error]`."""
-    return "".join(
-        (line.replace(":", "\\x3a", 1) if line.lstrip().startswith("::") else line).replace("##[", "##\\x5b") + "\n"
-        for line in lines
-    )
+    safe_lines = []
+    for line in lines:
+        if line.lstrip().startswith("::"):
+            line = line.replace(":", "\\x3a", 1)
+        safe_lines.append(escape_ci_commands(line) + "\n")
+    return "".join(safe_lines)
 
 
 def pad(text: str, cells: int) -> str:
+    """`text` with spaces after it, so that it takes `cells` terminal cells."""
     return text + " " * (cells - width(text))
 
 
+def numeric_columns(rows: Sequence[Sequence[object]]) -> list[bool]:
+    """For each column of a table, whether it holds a number."""
+    return [any(type(cell) is int for cell in column) for column in zip(*rows, strict=True)]
+
+
 def table(rows: Sequence[Sequence[object]]) -> list[str]:
-    """Aligned lines. A column that holds numbers is set to the right."""
-    texts = [[f"{cell:,}" if type(cell) is int else printable(str(cell)) for cell in row] for row in rows]
+    """The rows as aligned lines. A column that holds numbers is aligned to the right."""
+    texts = [[_cell_text(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*texts, strict=True)]
-    numeric = [any(type(cell) is int for cell in column) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(
-            " " * (cells - width(text)) + text if right else pad(text, cells)
-            for text, cells, right in zip(row, widths, numeric, strict=True)
-        ).rstrip()
-        for row in texts
-    ]
+    numeric = numeric_columns(rows)
+    return ["  ".join(map(_align, row, widths, numeric)).rstrip() for row in texts]
+
+
+def _cell_text(cell: object) -> str:
+    if type(cell) is int:
+        return f"{cell:,}"
+    return printable(str(cell))
+
+
+def _align(text: str, cells: int, to_the_right: bool) -> str:
+    if to_the_right:
+        return " " * (cells - width(text)) + text
+    return pad(text, cells)

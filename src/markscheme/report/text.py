@@ -1,122 +1,151 @@
-"""The report for a terminal: what cannot be undone first, the verdict last."""
+"""`--format text`: the report for a terminal, with the worst findings first and the verdict last."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from markscheme.diagnostics import Diagnostic, plural, printable, width
-from markscheme.engine.runtime.events import ERROR
-from markscheme.model.finding import GRADES, Finding, SuiteError
+from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Report, worst_verdict
 from markscheme.report import wording
+from markscheme.report.blockers import GAP_KINDS, Blocker, find_blockers
 from markscheme.report.terminal import Style, log_text, pad, table
 
-_MAX_ROWS = 40
+_MAX_GROUP_ROWS = 40
 _MAX_GAPS = 12
-_WIDEST_NAME = 28
+_MAX_NAME_WIDTH = 28
 
 
 def render(reports: Sequence[Report], style: Style) -> str:
+    """The reports as text. Several get a heading each, and a last line with the worst verdict."""
     if len(reports) == 1:
-        return log_text(_report(reports[0], style))
+        return log_text(_report_lines(reports[0], style))
     lines = []
     for report in reports:
-        lines += [style.paint(f"━━ {report.suite}", "bold"), "", *_report(report, style), ""]
+        lines += [style.paint(f"━━ {report.suite}", "bold"), "", *_report_lines(report, style), ""]
     verdict = worst_verdict(report.verdict for report in reports)
-    return log_text([*lines, f"{wording.shipping(reports)} → {style.paint(wording.VERDICTS[verdict], verdict)}"])
+    lines.append(f"{wording.suites_that_ship(reports)} → {style.paint(wording.VERDICTS[verdict], verdict)}")
+    return log_text(lines)
 
 
-def _report(report: Report, style: Style) -> Iterator[str]:
+def _report_lines(report: Report, style: Style) -> Iterator[str]:
     verdict = style.paint(wording.VERDICTS[report.verdict], report.verdict)
     if not report.arms:
-        yield f"nothing was graded → {verdict}"
+        yield f"{wording.NOTHING_GRADED} → {verdict}"
         return
     yield from findings(report, style)
-    for block in (
-        list(_blockers(report, style)),
-        _groups(report),
-        _arms(report),
-        list(read_diagnostics(report, style)),
-    ):
-        yield from [*block, ""] if block else ()
+    notes = [style.paint(note, "dim") for note in report.notes]
+    paragraphs = (
+        _blocker_lines(report, style),
+        _group_table(report),
+        _arm_table(report),
+        [*warning_lines(report.warnings, style), *notes],
+    )
+    for paragraph in paragraphs:
+        if paragraph:
+            yield from paragraph
+            yield ""
     yield wording.summary(report)
     yield f"{wording.gated_counts(report)} → {verdict}"
 
 
 def findings(report: Report, style: Style) -> Iterator[str]:
-    """The findings by grade and check, and then the suite's errors."""
-    for grade, of_grade in groupby(report.findings, lambda finding: finding.grade):
-        yield f"{style.paint(grade.upper(), grade)} · {printable(wording.meaning(report, grade))}"
-        for _, of_check in groupby(of_grade, lambda finding: finding.check):
-            yield from _check(report, grade, list(of_check), style)
-        yield ""
-    if report.errors:
-        yield f"{style.paint('ERROR', ERROR)} · the suite's fault, not the model's"
-        for _, errors in groupby(report.errors, lambda error: error.check):
-            yield from _check(report, ERROR, list(errors), style)
+    """The lines for the findings, by grade and check, and then for the suite errors."""
+    items: list[Finding | SuiteError] = [*report.findings, *report.errors]
+    for grade, of_grade in groupby(items, wording.grade_of):
+        yield f"{style.paint(grade.upper(), grade)} · {printable(wording.grade_meaning(report, grade))}"
+        for _, of_check in groupby(of_grade, lambda item: item.check):
+            yield from _check_lines(report, grade, list(of_check), style)
         yield ""
 
 
-def _check(report: Report, grade: str, items: Sequence[Finding | SuiteError], style: Style) -> Iterator[str]:
+def format_check_heading(item: Finding | SuiteError, name: str, style: Style) -> str:
+    """A check's name, already styled, and then its place if it has one."""
+    if item.place:
+        return name + style.paint(f" · {item.place}", "dim")
+    return name
+
+
+def _check_lines(report: Report, grade: str, items: Sequence[Finding | SuiteError], style: Style) -> Iterator[str]:
     first = items[0]
-    yield "  " + style.paint(first.check, "bold") + style.paint(f" · {first.place}" if first.place else "", "dim")
-    if isinstance(first, Finding) and first.because:
-        yield "  " + style.paint(f"because {first.because}", "dim")
-    names = [printable(wording.answer_name(item, len(report.arms) > 1)) for item in items]
-    cells = min(max(map(width, names)), _WIDEST_NAME)
+    yield "  " + format_check_heading(first, style.paint(first.check, "bold"), style)
+    if because := wording.because_of(first):
+        yield "  " + style.paint(f"because {because}", "dim")
+    names = [printable(wording.answer_name(item, with_arm=len(report.arms) > 1)) for item in items]
+    name_width = min(max(map(width, names)), _MAX_NAME_WIDTH)
     for name, item in zip(names, items, strict=True):
-        lines = [printable(item.message)]
-        if isinstance(item, Finding):
-            lines = [style.paint(item.condition, "dim"), *lines] if item.condition else lines
-            lines += map(printable, item.details)
-        if width(name) > cells:
-            lines.insert(0, "")
-        for at, line in enumerate(lines):
-            yield f"    {pad('' if at else name, cells)}  {line}".rstrip()
-    total = wording.total(report, grade, first.check)
-    if total > len(items):
-        yield "    " + style.paint(f"… and {total - len(items):,} more; --all shows them", "dim")
+        lines = []
+        if width(name) > name_width:
+            lines.append("")  # a long name gets a line of its own
+        if condition := wording.condition_of(item):
+            lines.append(style.paint(condition, "dim"))
+        lines += map(printable, (item.message, *wording.details_of(item)))
+        label = name
+        for line in lines:
+            yield f"    {pad(label, name_width)}  {line}".rstrip()
+            label = ""
+    left_out = wording.count_findings(report, grade, first.check) - len(items)
+    if left_out > 0:
+        yield "    " + style.paint(f"… and {left_out:,} more; --all shows them", "dim")
 
 
-def _blockers(report: Report, style: Style) -> Iterator[str]:
-    for name, arm in report.arms.items():
-        for gate in arm.failed_gates:
-            yield f"{style.paint('BLOCKED', 'block')} · {printable(f'{name} does not meet {gate}')}"
-    for title, what, advice in islice(wording.gaps(report), _MAX_GAPS):
-        yield f"{style.paint(title, 'incomplete')} · {printable(what)}"
-        yield f"  {printable(advice)}"
-    if report.faults:
-        yield f"{style.paint('ERROR', ERROR)} · {plural(len(report.faults), 'fault')} in the files, on standard error"
+def format_blockers(blockers: Iterable[Blocker], style: Style) -> Iterator[str]:
+    """The lines for failed gates and for missing or stale answers.
+
+    Errors in files are left out, because a terminal shows those as diagnostics, with their excerpts.
+    """
+    for blocker in blockers:
+        if blocker.kind == "blocked":
+            yield f"{style.paint('BLOCKED', 'block')} · {printable(f'{blocker.message} ({blocker.place})')}"
+        elif blocker.kind in GAP_KINDS:
+            yield f"{style.paint(blocker.kind.upper(), 'incomplete')} · {printable(blocker.message)}"
+            yield f"  {printable(blocker.advice)}"
 
 
-def _arms(report: Report) -> list[str]:
+def _blocker_lines(report: Report, style: Style) -> list[str]:
+    blockers = find_blockers(report)
+    gates = [blocker for blocker in blockers if blocker.kind == "blocked"]
+    gaps = [blocker for blocker in blockers if blocker.kind in GAP_KINDS]
+    lines = list(format_blockers([*gates, *gaps[:_MAX_GAPS]], style))
+    if errors := sum(blocker.kind == "error" for blocker in blockers):
+        lines.append(f"{style.paint('ERROR', 'error')} · {plural(errors, 'fault')} in the files, on standard error")
+    return lines
+
+
+def _arm_table(report: Report) -> list[str]:
     if list(report.arms) == ["default"]:
         return []
-    rows = [[name, *wording.figures(arm.score), wording.arm_verdict(arm)] for name, arm in report.arms.items()]
-    return table([["arm", "answers", "clean", *GRADES, "verdict"], *rows])
+    rows = [[name, *wording.score_cells(arm.score), wording.arm_verdict(arm)] for name, arm in report.arms.items()]
+    return table([["arm", *wording.SCORE_HEADINGS, "verdict"], *rows])
 
 
-def _groups(report: Report) -> list[str]:
-    scored = [(group, name, score) for name, arm in report.arms.items() for group, score in arm.groups.items()]
-    scored.sort(key=lambda entry: entry[0])
-    hidden = max(0, len(scored) - _MAX_ROWS)
-    if hidden:
-        scored.sort(key=lambda entry: [-count for count in entry[2].counts.values()])
-    several = len(report.arms) > 1
-    rows = [[group or "(none)", *[arm] * several, *wording.figures(score)] for group, arm, score in scored[:_MAX_ROWS]]
-    lines = table([["group", *["arm"] * several, "answers", "clean", *GRADES], *rows]) if rows else []
-    return lines + [f"… and {hidden:,} more, none worse; --format json has them all"] * bool(hidden)
+def _group_table(report: Report) -> list[str]:
+    """The scores of each group of cases, by name. If there are too many, the worst are shown."""
+    scores = {(group, name): score for name, arm in report.arms.items() for group, score in arm.groups.items()}
+    if not scores:
+        return []
+    keys = sorted(scores, key=lambda group_and_arm: group_and_arm[0])
+    left_out = len(keys) - _MAX_GROUP_ROWS
+    if left_out > 0:
+        keys.sort(key=lambda key: [-count for count in scores[key].counts.values()])
+    rows: list[list[object]] = [["group", "arm", *wording.SCORE_HEADINGS]]
+    for group, arm in keys[:_MAX_GROUP_ROWS]:
+        rows.append([group or "(none)", arm, *wording.score_cells(scores[group, arm])])
+    if len(report.arms) == 1:
+        rows = [[group, *numbers] for group, _arm, *numbers in rows]
+    lines = table(rows)
+    if left_out > 0:
+        lines.append(f"… and {left_out:,} more, none worse; --format json has them all")
+    return lines
 
 
 def warning_lines(warnings: Sequence[Diagnostic], style: Style) -> Iterator[str]:
+    """The lines for warnings, each with its place and hint but no excerpt."""
     for warning in warnings:
-        place = f" · {warning.place.removesuffix(':1')}" if warning.path else ""
-        yield f"{style.paint('warning', 'risky')}: {printable(warning.message)}{style.paint(place, 'dim')}"
-        yield from [f"  {style.paint(warning.hint, 'dim')}"] if warning.hint else ()
-
-
-def read_diagnostics(report: Report, style: Style) -> Iterator[str]:
-    yield from warning_lines(report.warnings, style)
-    for note in report.notes:
-        yield style.paint(note, "dim")
+        line = f"{style.paint('warning', 'risky')}: {printable(warning.message)}"
+        if warning.path:
+            line += style.paint(f" · {warning.place.removesuffix(':1')}", "dim")
+        yield line
+        if warning.hint:
+            yield f"  {style.paint(warning.hint, 'dim')}"

@@ -1,14 +1,13 @@
-"""Words that several formats share."""
+"""The words and phrases that several report formats share."""
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from markscheme.diagnostics import plural
 from markscheme.model.answer import Gap
-from markscheme.model.finding import GRADES, Finding, SuiteError
-from markscheme.model.report import ArmResult, Report, Score
+from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
+from markscheme.model.report import ArmResult, Bucket, Graded, Report, Score
 
 VERDICTS = {
     "ship": "ship",
@@ -16,97 +15,121 @@ VERDICTS = {
     "incomplete": "incomplete, do not ship yet",
     "error": "error, this grading cannot be trusted",
 }
-_MEANINGS = {
+NOTHING_GRADED = "nothing was graded"
+SCORE_HEADINGS = ("answers", "clean", *GRADES)
+
+_DEFAULT_MEANINGS = {
     "fatal": "cannot be undone",
     "risky": "committed to something ambiguous",
     "missed": "dropped something that a person can mend",
     "harmless": "only slower",
 }
-_MAX_IDS = 8
 
 
-def meaning(report: Report, grade: str) -> str:
-    return report.meanings.get(grade) or _MEANINGS[grade]
+def join_parts(*parts: str) -> str:
+    """The parts that are not empty, with a dot between them."""
+    return " · ".join(part for part in parts if part)
 
 
-def answer_name(item: Finding | SuiteError | Gap, with_arm: bool) -> str:
-    return item.id + (f" #{item.repeat}" if item.repeat else "") + (f" [{item.arm}]" if with_arm else "")
+def grade_meaning(report: Report, grade: str) -> str:
+    """What a grade, or `error`, means: in the suite's own words if it has any."""
+    if grade == "error":
+        return "the suite's fault, not the model's"
+    return report.meanings.get(grade) or _DEFAULT_MEANINGS[grade]
+
+
+def answer_name(item: Finding | SuiteError | Gap | Graded, with_arm: bool) -> str:
+    """The name of the answer that `item` is about, such as `t-17 #2 [small]`."""
+    name = item.id
+    if item.repeat:
+        name += f" #{item.repeat}"
+    if with_arm:
+        name += f" [{item.arm}]"
+    return name
 
 
 def short_verdict(verdict: str) -> str:
+    """A verdict in few enough words for a table's cell."""
     return VERDICTS[verdict].split(",")[0]
 
 
+def mark_ungated(text: str, gated: bool) -> str:
+    """`text`, with a remark if it is about an arm that does not set the exit code."""
+    return text if gated else f"{text} (not gated)"
+
+
 def arm_verdict(arm: ArmResult) -> str:
-    return short_verdict(arm.verdict) + ("" if arm.gate else " (not gated)")
+    """An arm's verdict for a table's cell."""
+    return mark_ungated(short_verdict(arm.verdict), arm.gate)
 
 
-def shipping(reports: Sequence[Report]) -> str:
-    return f"{sum(report.verdict == 'ship' for report in reports)} of {plural(len(reports), 'suite')} can ship"
+def suites_that_ship(reports: Sequence[Report]) -> str:
+    """A phrase such as `2 of 3 suites can ship`."""
+    shipping = sum(report.verdict == "ship" for report in reports)
+    return f"{shipping} of {plural(len(reports), 'suite')} can ship"
 
 
-def figures(score: Score) -> list[int]:
-    """A row under the headings `answers`, `clean` and the grades."""
+def score_cells(score: Score) -> list[int]:
+    """The numbers that go under `SCORE_HEADINGS`."""
     return [score.answers, score.clean, *(score.counts[grade] for grade in GRADES)]
 
 
-def total(report: Report, grade: str, check: str) -> int:
-    return sum(count for bucket, count in report.totals.items() if bucket[:2] == (grade, check))
+def count_findings(report: Report, grade: str, check: str) -> int:
+    """How many findings of this grade a check gave in all arms, including those that the report did not keep."""
+    return sum(report.totals.get(Bucket(grade, check, arm), 0) for arm in report.arms)
+
+
+def errors_and_findings(source: Report | Judgement) -> list[Finding | SuiteError]:
+    """The suite errors and then the findings, so that the worst comes first."""
+    return [*source.errors, *source.findings]
 
 
 def grade_of(item: Finding | SuiteError) -> str:
+    """A finding's grade, or `error` for a suite error."""
     return item.grade if isinstance(item, Finding) else "error"
 
 
-def explanation(item: Finding | SuiteError) -> list[str]:
-    """What went wrong and with which values, a line each."""
-    return [item.message, *item.details] if isinstance(item, Finding) else [item.message]
+def because_of(item: Finding | SuiteError) -> str:
+    """The `because` text of a finding's check. A suite error has none."""
+    return item.because if isinstance(item, Finding) else ""
+
+
+def condition_of(item: Finding | SuiteError) -> str:
+    """The source text of what did not hold. A suite error has none."""
+    return item.condition if isinstance(item, Finding) else ""
+
+
+def details_of(item: Finding | SuiteError) -> Sequence[str]:
+    """The further values that decided a finding, a line each. A suite error has none."""
+    return item.details if isinstance(item, Finding) else ()
 
 
 def summary(report: Report) -> str:
+    """The line that counts a report's answers and names its grader."""
     parts = [plural(report.answers, "answer"), f"{report.clean:,} clean"]
-    extras = {
+    optional_counts = {
         "repaired": report.repaired,
         "unanswered": len(report.unanswered),
         "stale": len(report.stale),
         "unverified": sum(arm.unverified for arm in report.arms.values()),
     }
-    parts += [f"{count:,} {name}" for name, count in extras.items() if count]
-    parts += [f"as of {report.as_of}"] if report.as_of else []
-    return " · ".join([*parts, f"grader {report.grader[:8]}"] if report.grader else parts)
+    parts += [f"{count:,} {name}" for name, count in optional_counts.items() if count]
+    if report.as_of:
+        parts.append(f"as of {report.as_of}")
+    if report.grader:
+        parts.append(f"grader {report.grader[:8]}")
+    return join_parts(*parts)
 
 
 def gated_counts(report: Report) -> str:
-    """The findings that the verdict rests on."""
+    """The line that counts findings by grade in the gated arms, which are those that decide the verdict."""
     gated = [arm.score.counts for arm in report.arms.values() if arm.gate]
     return " · ".join(f"{grade.upper()} {sum(counts[grade] for counts in gated):,}" for grade in GRADES)
 
 
-def gaps(report: Report) -> Iterator[tuple[str, str, str]]:
+def gaps(report: Report) -> list[tuple[str, str, str]]:
     """For each arm and cause: `UNANSWERED` or `STALE`, what happened, and what to do."""
-    return (gap[1:] for gap in gaps_by_arm(report))
+    from markscheme.report.blockers import group_gaps
 
-
-def gaps_by_arm(report: Report) -> Iterator[tuple[str, str, str, str]]:
-    for title, items in (("UNANSWERED", report.unanswered), ("STALE", report.stale)):
-        grouped: dict[tuple[str, str], list[Gap]] = {}
-        for gap in items:
-            grouped.setdefault((gap.arm, gap.reason), []).append(gap)
-        for (arm, reason), members in grouped.items():
-            noun = "answer" if title == "STALE" else "case"
-            what = f"{plural(len(members), noun)} in {arm}{f' ({reason})' if reason else ''}: {_some_ids(members)}"
-            yield arm, title, what, gap_advice(report, arm)
-
-
-def gap_advice(report: Report, arm: str) -> str:
-    if not report.from_store:
-        return "add the missing answers, and grade again"
-    if arm in report.arms and not report.arms[arm].runnable:
-        command = shlex.join(["grade", "import", "FILE", report.suite, "--arm", arm])
-        return f"add answers with `{command}`, or give the arm a provider in grade.toml"
-    return f"run `{shlex.join(['grade', 'run', report.suite, '--arm', arm])}`"
-
-
-def _some_ids(members: Sequence[Gap]) -> str:
-    ids = [answer_name(gap, with_arm=False) for gap in members[:_MAX_IDS]]
-    return ", ".join(ids) + (", …" if len(members) > _MAX_IDS else "")
+    blockers = [*group_gaps(report, "unanswered", report.unanswered), *group_gaps(report, "stale", report.stale)]
+    return [(blocker.kind.upper(), blocker.message, blocker.advice) for blocker in blockers]

@@ -1,0 +1,239 @@
+"""A comparison as text, Markdown or JSON."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from markscheme.comparison.ranking import Comparison, PairedTest, RankedSide
+from markscheme.comparison.sides import OPEN_OUTCOMES, PairedCase, Tries
+from markscheme.comparison.statistics import CONFIDENCE, SIGNIFICANCE_LEVEL
+from markscheme.diagnostics import plural, printable
+from markscheme.model.finding import GRADES
+from markscheme.report import markdown
+from markscheme.report.json_report import json_line
+from markscheme.report.terminal import Style, clip, log_text, table
+from markscheme.report.wording import SCORE_HEADINGS, short_verdict
+from markscheme.store.ledger import dollars
+
+_JSON_FORMAT = 1
+_MAX_ROWS = 30
+_MAX_NAME_LENGTH = 80
+_MAX_TIED_NAMES = 5
+
+Quote = Callable[[str], str]
+"""A function that makes a user's name or id safe in the format being written."""
+Rows = list[list[object]]
+
+
+class _CaseTable(NamedTuple):
+    title: str
+    rows: Rows
+    """The heading, and the cases that are shown."""
+    footer: list[str]
+    """A line that counts the cases left out, if any are."""
+
+
+def render(format_name: str, comparison: Comparison, style: Style, show_all: bool = False) -> str:
+    """The comparison as `text`, `markdown` or `json`. Unless `show_all`, tables list only the worst cases."""
+    if format_name == "json":
+        return json_line(as_json(comparison))
+    max_rows = None if show_all else _MAX_ROWS
+    if format_name == "markdown":
+        overflow_note = "… and more than a comment holds; `--format json` has it all."
+        return markdown.fit_lines(_markdown_lines(comparison, max_rows), markdown.MAX_BYTES, overflow_note)
+    return log_text(_text_lines(comparison, style, max_rows))
+
+
+def as_json(comparison: Comparison) -> dict[str, Any]:
+    """The comparison as JSON data."""
+    return {
+        "format": _JSON_FORMAT,
+        "suite": comparison.suite,
+        "grader": comparison.grader,
+        "status": comparison.status,
+        "arms": [{**side._asdict(), "flaky": comparison.flaky_cases(side)} for side in comparison.sides],
+        "tests": [test._asdict() for test in comparison.tests],
+        "cases": [_case_json(case) for case in comparison.cases],
+        "suspect_keys": list(comparison.suspect_keys),
+        "notes": list(comparison.notes),
+    }
+
+
+def _case_json(case: PairedCase) -> dict[str, Any]:
+    arms = {
+        name: {"worst": tries.worst, "passes": tries.passes, "tries": len(tries.outcomes)}
+        for name, tries in case.tries.items()
+    }
+    return {"id": case.id, "differs": case.differs, "arms": arms}
+
+
+def _quote_for_terminal(text: str) -> str:
+    return clip(printable(text), _MAX_NAME_LENGTH)
+
+
+def _text_lines(comparison: Comparison, style: Style, max_rows: int | None) -> Iterator[str]:
+    quote = _quote_for_terminal
+    yield from (*table(_ranking_rows(comparison, quote)), "")
+    sections = {cases.title: table(cases.rows) + cases.footer for cases in _case_tables(comparison, quote, max_rows)}
+    sections.update(_remarks(comparison, quote, max_rows))
+    for title, lines in sections.items():
+        yield from (style.paint(title, "bold"), *(f"  {line}" for line in lines), "")
+    for note in comparison.notes:
+        yield f"note: {printable(note)}"
+    yield _summary(comparison)
+    yield style.paint(_conclusion(comparison, quote), "bold")
+
+
+def _markdown_lines(comparison: Comparison, max_rows: int | None) -> Iterator[str]:
+    quote = markdown.code
+    yield from (f"## {_conclusion(comparison, quote)}", "")
+    yield from (f"{quote(comparison.suite)} · {_summary(comparison)}", "")
+    yield from markdown.table(_ranking_rows(comparison, quote))
+    for note in comparison.notes:
+        yield from (f"Note · {quote(note)}", "")
+    for title, lines in _remarks(comparison, quote, _MAX_ROWS).items():
+        yield from (f"### {title}", "", *(f"- {line}" for line in lines), "")
+    for cases in _case_tables(comparison, quote, max_rows):
+        yield from (f"### {cases.title}", "", *markdown.table(cases.rows), *cases.footer, "")
+
+
+# Tables
+
+
+def _ranking_rows(comparison: Comparison, quote: Quote) -> Rows:
+    open_columns = [outcome for outcome in OPEN_OUTCOMES if any(side.open[outcome] for side in comparison.sides)]
+    rows: Rows = [["rank", "arm", "verdict", *SCORE_HEADINGS, *open_columns, "cost"]]
+    for side in comparison.sides:
+        numbers = [side.answers, side.clean, *side.counts.values(), *(side.open[column] for column in open_columns)]
+        rows.append([side.rank, quote(side.name), short_verdict(side.verdict), *numbers, _format_cost(side)])
+    return rows
+
+
+def _format_cost(side: RankedSide) -> str:
+    if side.cost is not None:
+        return f"{dollars(side.cost)} ({dollars(side.cost / side.answers)} each)"
+    if side.known_cost:
+        return f"unknown (at least {dollars(side.known_cost)})"
+    return "unknown"
+
+
+def _case_tables(comparison: Comparison, quote: Quote, max_rows: int | None) -> Iterator[_CaseTable]:
+    """A table of the cases where the sides differ and, if there are repeats, a table of the rest."""
+    names = [side.name for side in comparison.sides]
+    has_repeats = any(len(tries.outcomes) > 1 for case in comparison.cases for tries in case.tries.values())
+    cases_by_title = {"Where they differ, worst first": [case for case in comparison.cases if case.differs]}
+    if has_repeats:
+        title = "Where they do the same" if len(names) > 1 else "Each case"
+        cases_by_title[title] = [case for case in comparison.cases if not case.differs]
+    for title, cases in cases_by_title.items():
+        if not cases:
+            continue
+        rows: Rows = [["case", *map(quote, names), "worst finding"]]
+        for case in cases[:max_rows]:
+            cells = [_format_tries(case.tries[name], has_repeats) for name in names]
+            rows.append([quote(case.id), *cells, quote(_worst_check(case))])
+        footer = []
+        if max_rows and len(cases) > max_rows:
+            footer.append(f"… and {len(cases) - max_rows:,} more; --all shows them")
+        yield _CaseTable(title, rows, footer)
+
+
+def _format_tries(tries: Tries, with_passes: bool) -> str:
+    text = tries.worst
+    if text in GRADES:
+        text = text.upper()
+    if with_passes:
+        text += f", {tries.passes}/{len(tries.outcomes)} pass"
+    return text
+
+
+def _worst_check(case: PairedCase) -> str:
+    findings = [finding for graded in case.answers for finding in graded.judgement.findings]
+    if not findings:
+        return ""
+    return min(findings, key=lambda finding: GRADES.index(finding.grade)).check
+
+
+# Sentences
+
+
+def _remarks(comparison: Comparison, quote: Quote, max_ids: int | None) -> dict[str, list[str]]:
+    """The sections on flaky cases, suspect keys and statistics, by title. Empty ones are left out."""
+    flaky = []
+    for side in comparison.sides:
+        if ids := comparison.flaky_cases(side):
+            flaky.append(f"{quote(side.name)}: {_list_names(ids, quote, max_ids)}")
+    suspects = []
+    if comparison.suspect_keys:
+        suspects = [
+            _list_names(comparison.suspect_keys, quote, max_ids),
+            "Read the case again. If the key follows from a written rule, mark the case `rule_decidable`.",
+        ]
+    sections = {
+        "Flaky: passed on some repeats and failed on others": flaky,
+        "Suspect the answer key: every arm gives the same wrong answer": suspects,
+        "How much this exam shows": list(_evidence(comparison, quote)),
+    }
+    return {title: lines for title, lines in sections.items() if lines}
+
+
+def _list_names(names: Sequence[str], quote: Quote, max_names: int | None) -> str:
+    text = ", ".join(map(quote, names[:max_names]))
+    if max_names and len(names) > max_names:
+        text += f" and {len(names) - max_names:,} more"
+    return text
+
+
+def _evidence(comparison: Comparison, quote: Quote) -> Iterator[str]:
+    """Sentences on what this many cases can show."""
+    for test in comparison.tests:
+        split = f"better in {plural(test.wins, 'case')}, worse in {test.losses:,}, level in {test.ties:,}"
+        if test.left_out:
+            split += f", {test.left_out:,} left out as open"
+        yield f"{quote(test.leader)} against {quote(test.other)}: {split}. {_significance(test)}"
+    for side in comparison.sides:
+        if side.fatal_rate_bound is not None:
+            yield (
+                f"{quote(side.name)} had no fatal in {plural(len(comparison.cases), 'case')}. Its true fatal rate "
+                f"may still be up to {_format_bound(side.fatal_rate_bound)} ({CONFIDENCE:.0%} confidence)."
+            )
+
+
+def _format_bound(rate: float) -> str:
+    """A rate as a percentage, rounded up so that a bound is never understated."""
+    decimals = max(1, -math.floor(math.log10(rate)) - 1)
+    percent = math.ceil(round(rate * 10 ** (decimals + 2), 6)) / 10**decimals
+    return f"{percent:.{decimals}f}%"
+
+
+def _significance(test: PairedTest) -> str:
+    p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3g}"
+    if test.p >= SIGNIFICANCE_LEVEL:
+        return f"Chance alone could do that (exact sign test, {p})."
+    sentence = f"That is unlikely to be chance (exact sign test, {p})"
+    if test.losses > test.wins:
+        sentence += ", though it favours the arm whose worst is graver"
+    return sentence + "."
+
+
+def _conclusion(comparison: Comparison, quote: Quote) -> str:
+    if comparison.status == "error":
+        return "error, this comparison cannot be trusted: `grade --rescore` shows the suite's errors"
+    leaders = [side for side in comparison.sides if side.rank == 1]
+    ranking = _list_names([side.name for side in leaders], quote, _MAX_TIED_NAMES)
+    if len(leaders) > 1:
+        ranking += " tie for first"
+    elif len(comparison.sides) > 1:
+        ranking += " ranks first"
+    if comparison.status == "incomplete":
+        return f"{ranking}, with what is unanswered or stale ranked as fatal → incomplete"
+    if all(side.verdict == "ship" for side in leaders):
+        return f"{ranking} → ship"
+    return f"{ranking} → do not ship"
+
+
+def _summary(comparison: Comparison) -> str:
+    differing = sum(case.differs for case in comparison.cases)
+    return f"{plural(len(comparison.cases), 'case')} · {differing:,} differ · grader {comparison.grader[:8]}"
