@@ -61,7 +61,9 @@ def test_answers_join_cases_across_workers(grade, write, monkeypatch):
 def test_a_dead_worker_is_an_error(grade, write, monkeypatch):
     folder = write({**SUITE, "a.jsonl": FILES["plain"]})
     monkeypatch.setattr(shards, "SHARD_BYTES", 7001)
-    monkeypatch.setattr(workers.ProcessExecutor, "mark", lambda self, shard: self._submit(os._exit, _Nine(shard)))
+    monkeypatch.setattr(
+        workers.ProcessExecutor, "submit_grading", lambda self, shard: self._submit(os._exit, _Nine(shard))
+    )
     done = grade("--rescore", "--checks", ".", "--answers", "a.jsonl", "--workers", 2, "--format", "json", cwd=folder)
     assert (done.code, done.report["verdict"], done.report["answers"]) == (2, "error", 0)
     assert "a worker died" in done.err

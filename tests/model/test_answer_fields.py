@@ -43,5 +43,5 @@ def test_a_flat_cases_fingerprint_covers_columns_named_like_stored_fields(write)
     folder = write({"a.checks": CHECKS, "cases.jsonl": [{"id": "a", **given}]})
     suite = markscheme.load(folder)._loaded
     assert input_of(suite.cases["a"]) == given
-    released = ""  # what the first release computed
+    released = "7fcfce233b85e911"  # what the first release computed
     assert suite.requests.request("main", input_of(suite.cases["a"])).fingerprint == released

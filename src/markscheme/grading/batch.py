@@ -1,9 +1,9 @@
-"""The loop that every answer passes through."""
+"""Grade batches of answers into a tally. This is the hot loop that every answer passes through."""
 
 from __future__ import annotations
 
 from collections import Counter
-from itertools import count, islice, repeat
+from itertools import islice, repeat
 from typing import Any
 
 import orjson
@@ -12,22 +12,29 @@ from markscheme.engine.check.analysis import ROOTS
 from markscheme.engine.runtime.context import UNSET, EvalContext, parse_ahead
 from markscheme.engine.runtime.events import ERROR, RawFinding, raw_findings
 from markscheme.extraction.strict import dumps, loads
-from markscheme.grading.holdout import concealed
+from markscheme.grading.holdout import conceal_answer
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.tally import SAMPLE_SIZE, Tally
 from markscheme.model.answer import Answer
 from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import Graded
+from markscheme.model.report import Bucket, Graded
 from markscheme.store.join import Columns
 from markscheme.suite.cases import is_marked, name_of
 from markscheme.suite.loaded import LoadedSuite
 
 
 def _group_name(group: Any) -> str:
-    return group if type(group) is str else "" if group is None else name_of(group) or dumps(group)
+    """A case's `group` as text, which is empty when it has none."""
+    if type(group) is str:
+        return group
+    if group is None:
+        return ""
+    return name_of(group) or dumps(group)
 
 
 class BatchGrader:
+    """Grades batches of answers, and adds them up in `tally`."""
+
     def __init__(self, suite: LoadedSuite, options: GradingOptions, sampling: bool = True) -> None:
         self.program = suite.program
         self.options = options
@@ -36,30 +43,43 @@ class BatchGrader:
         self.tally = Tally(self.program.unapplied(), options.keep)
         self.reads_output = ROOTS["output"] in self.program.analysis.bindings.values()
 
-    def mark(self, answers: Columns, small_integers: bool = False) -> None:
-        """`small_integers` says that plain orjson reads these answers exactly."""
+    def grade(self, answers: Columns, small_integers: bool = False) -> None:
+        """Run every check on every answer, and add the results to the tally.
+
+        `small_integers` says that no answer holds an integer too long for orjson, the faster parser.
+        """
         self._count(answers)
-        rows, run, applied = answers.rows, self.program.run, self.tally.applied
-        parse = orjson.loads if small_integers else loads
-        values = parse_ahead(rows) if small_integers and self.reads_output else [UNSET] * len(rows)
-        all_special = self.options.keep_answers
-        may_be_cut = any(finish != "stop" for finish in filter(None, map(dict.get, rows, repeat("finish"))))
-        subject = EvalContext({}, {}, parse)  # reused, since making one costs as much as a check
-        for at, subject.row, subject.case, subject.value in zip(count(), rows, answers.cases, values):
-            subject.parts = None
-            run(subject, applied)
-            if subject.events or subject.reading or all_special or (may_be_cut and subject.row.get("finish")):
-                self._record_findings(
-                    Answer(answers.ids[at], answers.arms[at], answers.repeats[at], rows[at], subject.case), subject
-                )
-                subject.events = subject.reading = None
+        rows = answers.rows
+        context = EvalContext({}, {}, orjson.loads if small_integers else loads)
+        if small_integers and self.reads_output:
+            values = parse_ahead(rows)
+        else:
+            values = [UNSET] * len(rows)
+        finishes = filter(None, map(dict.get, rows, repeat("finish")))
+        may_be_cut = any(finish != "stop" for finish in finishes)
+
+        # The hot loop. Making an object costs about as much as running a check, so the answers stay in columns,
+        # one context serves them all, and an `Answer` is made only when there is something to record.
+        run_checks, applied, keep_answers = self.program.run, self.tally.applied, self.options.keep_answers
+        for index, row, case, value in zip(range(len(rows)), rows, answers.cases, values, strict=True):
+            context.row = row
+            context.case = case
+            context.value = value
+            context.parts = None
+            run_checks(context, applied)
+            if context.events or context.reading or keep_answers or (may_be_cut and row.get("finish")):
+                answer = Answer(answers.ids[index], answers.arms[index], answers.repeats[index], row, case)
+                self._record_findings(answer, context)
+                context.events = context.reading = None
 
     def _count(self, answers: Columns) -> None:
+        """Count the answers by arm and group, and note which cases they answer."""
         tally, arms = self.tally, answers.arms
         if self.sampling and len(tally.sample) < SAMPLE_SIZE:
             tally.sample += islice(answers.answers(), SAMPLE_SIZE - len(tally.sample))
         groups = list(map(dict.get, answers.cases, repeat("group")))
-        if arms and arms.count(arms[0]) == groups.count(None) == len(arms):
+        is_one_cell = bool(arms) and arms.count(arms[0]) == groups.count(None) == len(arms)
+        if is_one_cell:  # the usual case, which needs no Python code for each answer
             tally.cell(arms[0], "")["answers"] += len(arms)
         else:
             for (arm, group), size in Counter(zip(arms, map(_group_name, groups), strict=True)).items():
@@ -68,37 +88,42 @@ class BatchGrader:
             for id, arm in zip(answers.ids, arms, strict=True):
                 tally.answered[arm].add(id)
 
-    def _record_findings(self, answer: Answer, subject: EvalContext) -> None:
-        tally, arm = self.tally, answer[1]
-        cell = tally.cell(arm, _group_name(subject.case.get("group")))
-        if subject.reading and subject.reading.repaired:
+    def _record_findings(self, answer: Answer, context: EvalContext) -> None:
+        """Count an answer's findings. Explaining is slow, so it is done only for those that will be kept."""
+        tally = self.tally
+        cell = tally.cell(answer.arm, _group_name(answer.case.get("group")))
+        if context.reading and context.reading.repaired:
             cell["repaired"] += 1
-        marks = raw_findings(subject, self.program.criteria.fixed_grades)
+        findings = raw_findings(context, self.program.criteria.fixed_grades)
         buckets = []
-        wanted = self.options.keep_answers
-        for grade, check, events in marks:
-            buckets.append((grade, check, arm))
-            wanted = wanted or tally.has_room(buckets[-1])
+        should_explain = self.options.keep_answers
+        for grade, check, events in findings:
+            bucket = Bucket(grade, check, answer.arm)
+            buckets.append(bucket)
+            should_explain = should_explain or tally.has_room(bucket)
             for event in events:
                 tally.applied[event.check.number] = True
-        if wanted:
-            buckets = self._explain(answer, marks)
+        if should_explain:
+            buckets = self._explain(answer, findings)
         if buckets:
             cell["flawed"] += 1
         for bucket in buckets:
-            cell[bucket[0]] += 1
+            cell[bucket.grade] += 1
             tally.totals[bucket] = tally.totals.get(bucket, 0) + 1
 
-    def _explain(self, answer: Answer, marks: list[RawFinding]) -> list[tuple[str, str, str]]:
-        _, arm, _, row, case = answer
-        graded = Graded(*answer, self.program.judge(row, case, marks).about(*answer[:3]))
-        if is_marked(case, "holdout") and not self.options.reveal:
-            graded = concealed(graded)
+    def _explain(self, answer: Answer, findings: list[RawFinding]) -> list[Bucket]:
+        """Explain an answer's findings, keep those that there is room for, and return the bucket of each."""
+        judgement = self.program.judge(answer.row, answer.case, findings).about(*answer.key)
+        graded = Graded(*answer, judgement)
+        if is_marked(answer.case, "holdout") and not self.options.reveal:
+            graded = conceal_answer(graded)
         if self.options.keep_answers:
             self.tally.graded.append(graded)
         items: list[Finding | SuiteError] = [*graded.judgement.findings, *graded.judgement.errors]
-        buckets = [(item.grade if isinstance(item, Finding) else ERROR, item.check, arm) for item in items]
-        for bucket, item in zip(buckets, items, strict=True):
+        buckets = []
+        for item in items:
+            bucket = Bucket(item.grade if isinstance(item, Finding) else ERROR, item.check, answer.arm)
+            buckets.append(bucket)
             if self.tally.has_room(bucket):
                 self.tally.kept.setdefault(bucket, []).append(item)
         return buckets

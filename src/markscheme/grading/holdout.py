@@ -1,40 +1,48 @@
-"""Held-out cases count in the verdict, and show nothing of their content."""
+"""Remove the content of held-out cases from a report. Their findings still count in the verdict."""
 
 from collections.abc import Sequence
 
 from markscheme.diagnostics import Diagnostic
-from markscheme.model.answer import Gap, Row
+from markscheme.model.answer import Gap
+from markscheme.model.fields import CASE_FIELDS, FIELDS, REPLY_FIELDS
 from markscheme.model.report import Graded
 from markscheme.suite.cases import is_marked
-from markscheme.suite.holdout import HIDDEN, is_held_out  # noqa: F401
+from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
+_SHOWN_OF_ANSWER = [name for name in REPLY_FIELDS if FIELDS[name].is_metadata]
+_SHOWN_OF_CASE = [*(name for name in CASE_FIELDS if FIELDS[name].is_metadata), "rule_decidable"]
 
-def concealed_gaps(suite: LoadedSuite, gaps: Sequence[Gap]) -> list[Gap]:
-    """A provider's error can quote the request."""
+
+def conceal_gaps(suite: LoadedSuite, gaps: Sequence[Gap]) -> list[Gap]:
+    """The gaps, less the reasons of held-out cases, since a provider's error can quote the request."""
     cases = suite.cases or {}
-    return [
-        gap._replace(reason=HIDDEN) if gap.reason and is_marked(cases.get(gap.id, {}), "holdout") else gap
-        for gap in gaps
-    ]
+    concealed = []
+    for gap in gaps:
+        if gap.reason and is_marked(cases.get(gap.id, {}), "holdout"):
+            gap = gap._replace(reason=HIDDEN)
+        concealed.append(gap)
+    return concealed
 
 
 def concealed_faults(suite: LoadedSuite, faults: Sequence[Diagnostic]) -> list[Diagnostic]:
-    """A broken line cannot say whose answer it is, so none is quoted where it might be a held-out one."""
+    """The diagnostics, less any quoted line that might be a held-out answer.
+
+    A broken line cannot say whose answer it is, so none is quoted if any case is held out.
+    """
     if not any(fault.excerpt for fault in faults):
         return list(faults)
     any_held_out = any(is_marked(case, "holdout") for case in (suite.cases or {}).values())
     return [fault._replace(excerpt="") if any_held_out or "holdout" in fault.excerpt else fault for fault in faults]
 
 
-def concealed(graded: Graded) -> Graded:
+def conceal_answer(graded: Graded) -> Graded:
+    """A held-out answer with its grades and metadata, and without its text, its case or any message."""
     judgement = graded.judgement._replace(
-        findings=[f._replace(message=HIDDEN, details=(), paths=()) for f in graded.judgement.findings],
+        findings=[finding._replace(message=HIDDEN, details=(), paths=()) for finding in graded.judgement.findings],
         errors=[error._replace(message=HIDDEN) for error in graded.judgement.errors],
         reading=None,
     )
-    row: Row = {name: graded.row[name] for name in ("cost", "seconds", "usage", "finish") if name in graded.row}
-    case: Row = {
-        name: graded.case[name] for name in ("id", "group", "holdout", "rule_decidable") if name in graded.case
-    }
+    row = {name: graded.row[name] for name in _SHOWN_OF_ANSWER if name in graded.row}
+    case = {name: graded.case[name] for name in _SHOWN_OF_CASE if name in graded.case}
     return graded._replace(row=row, case=case, judgement=judgement, held_out=True)

@@ -1,4 +1,4 @@
-"""What to rescore, and how much of the outcome to keep."""
+"""The options of a grading."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,10 +6,12 @@ from typing import NamedTuple
 from markscheme.store.join import Selection
 
 Progress = Callable[[int, int], None]
-"""Given the bytes done and the bytes in all."""
+"""A progress callback, which is given the bytes graded so far and the total."""
 
 
 class GradingOptions(NamedTuple):
+    """Which answers to grade, where to grade them, and how much detail to keep."""
+
     answers: tuple[str, ...] = ()
     """Files or folders. With none, the suite's store."""
     selection: Selection = Selection()
@@ -18,5 +20,7 @@ class GradingOptions(NamedTuple):
     keep_answers: bool = False
     """Keep every answer with its judgement, for the formats that show clean ones too."""
     reveal: bool = False
+    """Show the content of held-out cases."""
     workers: int | None = None
     cluster: str | None = None
+    """The address of a Dask scheduler."""

@@ -1,4 +1,4 @@
-"""Did the criteria come before the answers? Criteria that were written afterwards may have been fitted to them."""
+"""Say whether the criteria came before the answers. Criteria written afterwards may have been fitted to them."""
 
 from __future__ import annotations
 
@@ -16,47 +16,69 @@ from markscheme.suite.loaded import LoadedSuite
 _GIT_SECONDS = 1.0
 
 
-def precedence_notes(suite: LoadedSuite, first_time: str | None) -> Iterator[str]:
-    first, lock = _moment(first_time), suite.lock
+def provenance_notes(suite: LoadedSuite, first_time: str | None) -> Iterator[str]:
+    """The report's notes on when the criteria were locked or committed. `first_time` is the oldest answer's."""
+    first, lock = _parse_time(first_time), suite.lock
     files = [file for file in suite.files if not file.in_pack]
-    entries = [lock.files.get(lock.name_of(file)) for file in files] if lock else []
+    lock_times = []
+    if lock:
+        entries = (lock.files.get(lock.name_of(file)) for file in files)
+        lock_times = [entry.time for entry in entries if entry]
     if first:
-        early = sum(bool(entry and _is_before(entry.time, first)) for entry in entries)
-        committed = None if early else _committed_before([file.tree.source.path for file in files], first)
-        when = f"before the first answer ({first:%Y-%m-%d})"
-        if early or committed:
-            how, count = ("locked", early) if early else ("committed", committed)
-            subject = "the criteria" if count == len(files) else f"only {count} of {len(files)} check files"
-            yield f"{subject} {'was' if count == 1 < len(files) else 'were'} {how} {when}"
-        else:
-            yield f"the criteria were {'not locked' if committed is None else 'neither locked nor committed'} {when}"
-    elif any(entries):
-        day = max(entry.time for entry in entries if entry)[:10]
-        yield f"the criteria were locked on {day}; no answer says when it was made"
+        yield _order_note([file.tree.source.path for file in files], lock_times, first)
+    elif lock_times:
+        yield f"the criteria were locked on {max(lock_times)[:10]}; no answer says when it was made"
+    yield from _lock_notes(suite, len(files) - len(lock_times), first)
+
+
+def _order_note(paths: list[str], lock_times: list[str], first: datetime) -> str:
+    """How many of the check files were locked, or else committed, before the first answer."""
+    when = f"before the first answer ({first:%Y-%m-%d})"
+    how = "locked"
+    count: int | None = sum(_is_before(time, first) for time in lock_times)
+    if not count:
+        how, count = "committed", _committed_before(paths, first)
+    if count is None:
+        return f"the criteria were not locked {when}"
+    if count == 0:
+        return f"the criteria were neither locked nor committed {when}"
+    if count == len(paths):
+        return f"the criteria were {how} {when}"
+    return f"only {count} of {len(paths)} check files {'was' if count == 1 else 'were'} {how} {when}"
+
+
+def _lock_notes(suite: LoadedSuite, unlocked_files: int, first: datetime | None) -> Iterator[str]:
+    """What the lock does not cover, and how often it was amended."""
+    lock = suite.lock
     if not lock:
         return
-    new_cases = sum(id not in lock.cases for id in suite.cases or ()) if suite.has_own_key else 0
-    loose = [plural(count, noun) for count, noun in ((entries.count(None), "check file"), (new_cases, "case")) if count]
-    if loose:
-        yield f"not in the lock: {' and '.join(loose)}"
+    unlocked = []
+    if unlocked_files:
+        unlocked.append(plural(unlocked_files, "check file"))
+    if suite.has_own_key and (new_cases := sum(id not in lock.cases for id in suite.cases or ())):
+        unlocked.append(plural(new_cases, "case"))
+    if unlocked:
+        yield f"not in the lock: {' and '.join(unlocked)}"
     if not suite.has_own_key:
         yield "these cases are not the locked answer key"
     if amendments := [entry for entry in lock.entries if entry.reason]:
-        late = sum(not _is_before(entry.time, first) for entry in amendments) if first else 0
-        since = f", {late} since the first answer" if late else ""
+        since = ""
+        if first and (late := sum(not _is_before(entry.time, first) for entry in amendments)):
+            since = f", {late} since the first answer"
         yield f"the lock has {plural(len(amendments), 'amendment')}{since}; `grade log` says why"
 
 
-def _moment(time: str | None) -> datetime | None:
+def _parse_time(time: str | None) -> datetime | None:
     try:
         moment = datetime.fromisoformat(time or "")
     except ValueError:
         return None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
 def _is_before(time: str, first: datetime) -> bool:
-    moment = _moment(time)
+    """Whether `time` is valid, and no later than `first`."""
+    moment = _parse_time(time)
     if moment and not first.microsecond:  # the answer's time may have been cut to whole seconds
         moment = moment.replace(microsecond=0)
     return moment is not None and moment <= first
@@ -81,6 +103,7 @@ def _committed_before(paths: list[str], first: datetime) -> int | None:
 
 
 def _has_blob(path: str, blob: str) -> bool:
+    """Whether the file has the content of this git blob, with either kind of line ending."""
     data, algorithm = read_bytes(path), "sha1" if len(blob) == 40 else "sha256"
     forms = (b"blob %d\0%b" % (len(form), form) for form in (data, data.replace(b"\r\n", b"\n")))
     return any(hashlib.new(algorithm, form, usedforsecurity=False).hexdigest() == blob for form in forms)

@@ -9,12 +9,10 @@ from contextlib import closing
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.grading import shards
 from markscheme.grading.batch import BatchGrader
-from markscheme.grading.executors.serial import SerialExecutor, tallies
+from markscheme.grading.executors.serial import SerialExecutor, gather_tallies
 from markscheme.grading.options import GradingOptions, Progress
 from markscheme.grading.shards import Shard
 from markscheme.grading.verdict import RunSummary, build_report
-from markscheme.lint.type_mismatches import mismatched_kinds
-from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import Answer
 from markscheme.model.report import Report
 from markscheme.store.join import Columns, Joiner, ReadDiagnostics
@@ -31,22 +29,24 @@ def rescore(
     run: RunSummary = RunSummary(),  # noqa: B008
     case_errors: Sequence[Diagnostic] = (),
 ) -> Report:
+    """Grade the answers that `options` selects, and return the report.
+
+    `run` describes a run that has just ended. `case_errors` are about cases that could not be loaded.
+    """
     stored, sources = find_answers(suite, options)
-    marker = BatchGrader(suite, options)
-    read_diagnostics = marker.tally.read_diagnostics
-    marker.mark(Columns.of(chosen_answers(suite, stored, options.selection, read_diagnostics)))
+    grader = BatchGrader(suite, options)
+    tally = grader.tally
+    grader.grade(Columns.of(chosen_answers(suite, stored, options.selection, tally.read_diagnostics)))
     if sources:
-        crew, planned = _share_out(suite, options, sources)
-        with closing(crew):
-            for tally in tallies(crew, planned, progress):
-                marker.tally.merge(tally)
-    report = build_report(suite, options, marker.tally, not sources, run, case_errors)
-    mismatches = mismatched_kinds(suite, marker.tally.sample) if marker.tally.sample else []
-    return report._replace(warnings=[*run.warnings, *unloaded_files(suite), *report.warnings, *mismatches])
+        executor, planned = _choose_executor(suite, options, sources)
+        with closing(executor):
+            for shard_tally in gather_tallies(executor, planned, progress):
+                tally.merge(shard_tally)
+    return build_report(suite, options, tally, from_store=not sources, run=run, case_errors=case_errors)
 
 
 def report_on(spec: SuiteSpec, options: GradingOptions, progress: Progress | None = None) -> Report:
-    """Load and rescore. A suite that does not load gives a report of its faults."""
+    """Load a suite and grade its answers. A suite that does not load gives a report of its errors."""
     try:
         suite = LoadedSuite(spec)
         return rescore(suite, options, progress, case_errors=suite.tolerate_bad_cases(broken=True))
@@ -55,7 +55,7 @@ def report_on(spec: SuiteSpec, options: GradingOptions, progress: Progress | Non
 
 
 def each_answer(suite: LoadedSuite, options: GradingOptions, read_diagnostics: ReadDiagnostics) -> Iterator[Answer]:
-    """The answers that `rescore` would grade, ungraded."""
+    """Yield the answers that `rescore` would grade, without grading them."""
     stored, sources = find_answers(suite, options)
     yield from chosen_answers(suite, stored, options.selection, read_diagnostics)
     for source in sources:
@@ -72,12 +72,14 @@ def find_answers(suite: LoadedSuite, options: GradingOptions) -> tuple[list[str]
     if not options.answers:
         return list(own.values()), []
     named = {os.path.realpath(source.path): source for path in options.answers for source in sources_at(path, suite)}
-    return [own[path] for path in named if path in own], [source for path, source in named.items() if path not in own]
+    stored = [own[path] for path in named if path in own]
+    return stored, [source for path, source in named.items() if path not in own]
 
 
-def _share_out(
+def _choose_executor(
     suite: LoadedSuite, options: GradingOptions, sources: list[Source]
 ) -> tuple[SerialExecutor, list[Shard]]:
+    """The executor that suits these sources, and the shards to give it."""
     if options.cluster and options.keep_answers:
         raise fault("this format shows every answer, so it cannot come from a cluster", "use --format text or json")
     if options.cluster:
@@ -88,8 +90,8 @@ def _share_out(
     if remote := [source.path for source in sources if "://" in source.path]:
         raise fault(f"{remote[0]} is not a local file", "download it, or read it on a Dask cluster with --cluster")
     planned = [shard for source in sources for shard in shards.split(source, shards.size_of(source), suite)]
-    worthwhile = min(len(planned), sum(shard.size for shard in planned) // shards.SHARD_BYTES)
-    count = min(worthwhile, options.workers or _processors())
+    useful_workers = min(len(planned), sum(shard.size for shard in planned) // shards.SHARD_BYTES)
+    count = min(useful_workers, options.workers or _count_processors())
     files = [suite.cases_file, *(source.path for source in sources if not source.raw_files)]
     # A pipe can be read only once, and by this process.
     if count < 2 or options.keep_answers or not all(map(os.path.isfile, filter(None, files))):
@@ -99,5 +101,7 @@ def _share_out(
     return ProcessExecutor(suite, options, count), planned
 
 
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _count_processors() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,4 +1,7 @@
-"""Answers in pieces that can be graded apart. The pieces never depend on who grades them, so neither does a report."""
+"""Split answers into shards that can be graded separately, and grade one.
+
+The split does not depend on the number of workers, so neither does the report.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ Opener = Callable[[str], IO[bytes]]
 
 
 class Position(NamedTuple):
-    """How many lines and rows."""
+    """A place in a file, as the number of lines and of rows before it."""
 
     lines: int = 0
     rows: int = 0
@@ -35,29 +38,45 @@ class Shard(NamedTuple):
     source: Source
     size: int
     start: int | None = None
+    """The range's first byte, or None for a whole source."""
     before: Position | None = Position()
     """What precedes it in the file. Finding out takes a pass over the file, so it is None until a row needs it."""
 
 
+class NeedsPosition:
+    """The result for a shard that must be graded again, once its `before` is known.
+
+    One of its rows has no id, or is named in a message, and so needs its number in the whole file.
+    """
+
+
+ShardResult = Tally | NeedsPosition
+
+
 def open_local(path: str) -> IO[bytes]:
+    """Open a file of this machine for reading."""
     return open(path, "rb")
 
 
 def size_of(source: Source) -> int:
+    """The size of a source in bytes, or 0 for a pipe."""
     return sum(os.path.getsize(path) for path in source.raw_files or (source.path,) if os.path.isfile(path))
 
 
 def split(source: Source, size: int, suite: LoadedSuite, opener: Opener = open_local) -> list[Shard]:
-    if size > SHARD_BYTES and not source.raw_files and suite.spec.encoding is None:
-        try:
-            with opener(source.path) as file:
-                plain = is_plain_jsonl(file.read(_PEEK_BYTES))
-        except OSError as error:
-            raise unreadable(source.path, error) from None
-        if plain:
-            starts = range(0, size, SHARD_BYTES)
-            return [Shard(source, min(SHARD_BYTES, size - at), at, None if at else Position()) for at in starts]
-    return [Shard(source, size)]
+    """The shards of a source of `size` bytes. Only a large file of plain JSON lines has more than one."""
+    if size <= SHARD_BYTES or source.raw_files or suite.spec.encoding is not None:
+        return [Shard(source, size)]
+    try:
+        with opener(source.path) as file:
+            beginning = file.read(_PEEK_BYTES)
+    except OSError as error:
+        raise unreadable(source.path, error) from None
+    if not is_plain_jsonl(beginning):
+        return [Shard(source, size)]
+    later = range(SHARD_BYTES, size, SHARD_BYTES)
+    first = Shard(source, SHARD_BYTES, start=0)
+    return [first, *(Shard(source, min(SHARD_BYTES, size - start), start, before=None) for start in later)]
 
 
 def grade_shard(
@@ -66,26 +85,29 @@ def grade_shard(
     shard: Shard,
     opener: Opener = open_local,
     advance: Callable[[int], None] | None = None,
-) -> Tally | None:
-    """The shard's tally, or None if a row needs its place in the file and the shard does not know it."""
-    marker = BatchGrader(suite, options, sampling=not shard.start)
-    read_diagnostics = marker.tally.read_diagnostics
+) -> ShardResult:
+    """Grade a shard's answers. `advance` is told the size in bytes of each batch that is done."""
+    grader = BatchGrader(suite, options, sampling=not shard.start)
+    read_diagnostics = grader.tally.read_diagnostics
     joiner = Joiner(suite, options.selection, read_diagnostics, shard.source.path)
-    joiner.rows_before = shard.before.rows if shard.before else 0
+    if shard.before:
+        joiner.rows_before = shard.before.rows
+    batches = batches_of(shard.source, suite) if shard.start is None else _read_range(shard, opener)
     try:
-        for batch in batches_of(shard.source, suite) if shard.start is None else _batches(shard, opener):
-            marker.mark(joiner.columns_of(batch), batch.small_integers)
+        for batch in batches:
+            grader.grade(joiner.columns_of(batch), batch.small_integers)
             if shard.before is None and (joiner.used_positions or read_diagnostics.warnings):
-                return None
+                return NeedsPosition()
             if advance:
                 advance(batch.size)
     except MarkschemeError as error:
         for diagnostic in error.diagnostics:
             read_diagnostics.fault(diagnostic)
-    return marker.tally
+    return grader.tally
 
 
 def measure_shard(shard: Shard, opener: Opener = open_local) -> Position:
+    """Count the shard's lines and rows, without parsing them."""
     lines = rows = 0
     with opener(shard.source.path) as file:
         left = _seek(file, shard)
@@ -96,7 +118,7 @@ def measure_shard(shard: Shard, opener: Opener = open_local) -> Position:
     return Position(lines, rows)
 
 
-def _batches(shard: Shard, opener: Opener) -> Iterator[Batch]:
+def _read_range(shard: Shard, opener: Opener) -> Iterator[Batch]:
     path = shard.source.path
     try:
         with opener(path) as file:
@@ -108,7 +130,7 @@ def _batches(shard: Shard, opener: Opener) -> Iterator[Batch]:
 
 
 def _seek(file: IO[bytes], shard: Shard) -> int:
-    """Go to the shard's first line, and give the bytes of its range that are left."""
+    """Go to the shard's first line, and return how many bytes of its range are left."""
     start = shard.start or 0
     if start:
         file.seek(start - 1)

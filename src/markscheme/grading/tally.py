@@ -1,4 +1,4 @@
-"""Counts and kept findings for some answers. Merging tallies in order gives the tally of all their answers."""
+"""The running counts of a grading, which can be made in pieces and merged."""
 
 from __future__ import annotations
 
@@ -14,9 +14,15 @@ COUNTED = ("answers", "flawed", "repaired", "error", *GRADES)
 
 
 class Tally:
+    """The counts and kept findings of some answers.
+
+    Merging tallies in the answers' order gives the same tally as grading all the answers at once.
+    """
+
     def __init__(self, applied: list[bool], keep: int | None) -> None:
         self.keep = keep
         self.applied = applied
+        """For each check, by its number, whether it applied to any answer."""
         self.cells: dict[tuple[str, str], dict[str, int]] = {}
         """Counts by arm and group."""
         self.totals: dict[Bucket, int] = {}
@@ -25,18 +31,21 @@ class Tally:
         """Case ids by arm, when there is a cases file."""
         self.graded: list[Graded] = []
         self.sample: list[Answer] = []
-        """The first answers. When there are no more than these, a question about all answers costs little."""
+        """The first answers. Lint rules that need answers look only at these."""
         self.read_diagnostics = ReadDiagnostics()
 
     def cell(self, arm: str, group: str) -> dict[str, int]:
+        """The counts of one arm and group, created on first use."""
         if (arm, group) not in self.cells:
             self.cells[arm, group] = dict.fromkeys(COUNTED, 0)
         return self.cells[arm, group]
 
     def has_room(self, bucket: Bucket) -> bool:
+        """Whether another finding of this bucket is to be explained and kept."""
         return self.keep is None or len(self.kept.get(bucket, ())) < self.keep
 
     def merge(self, later: Tally) -> None:
+        """Add the tally of the answers that follow these."""
         self.applied = [a or b for a, b in zip(self.applied, later.applied, strict=True)]
         for key, counts in later.cells.items():
             cell = self.cell(*key)
@@ -46,7 +55,9 @@ class Tally:
             self.totals[bucket] = self.totals.get(bucket, 0) + count
         for bucket, items in later.kept.items():
             kept = self.kept.setdefault(bucket, [])
-            kept += items[: None if self.keep is None else self.keep - len(kept)]
+            kept += items
+            if self.keep is not None:
+                del kept[self.keep :]
         for arm, ids in later.answered.items():
             self.answered[arm].update(ids)
         self.graded += later.graded

@@ -1,4 +1,4 @@
-"""A finished tally to a report and its verdict."""
+"""Turn a finished tally into a report. This is the only place that decides a verdict."""
 
 from __future__ import annotations
 
@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural
 from markscheme.engine.explain.display import source
-from markscheme.grading.holdout import concealed_faults, concealed_gaps
+from markscheme.grading.holdout import conceal_gaps, concealed_faults
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.tally import COUNTED, Tally
 from markscheme.lint.absent_paths import absent_paths
+from markscheme.lint.type_mismatches import mismatched_kinds
 from markscheme.lint.unfinished import unfinished_checks
+from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
-from markscheme.model.report import ArmResult, FailedGate, Report, Score, worst_verdict
+from markscheme.model.report import ArmResult, Bucket, FailedGate, Report, Score, worst_verdict
 from markscheme.store.reader import Note
 from markscheme.store.starter import STARTER_ID, is_starter
 from markscheme.store.unread_files import unread_answer_files
@@ -23,7 +25,7 @@ from markscheme.suite.loaded import LoadedSuite
 
 
 class NoAnswers(Diagnostic):
-    """The fault that there is nothing to grade. A command that can say why may leave it out."""
+    """The error that there is nothing to grade. It is left out when a run has already said why."""
 
     __slots__ = ()
 
@@ -43,56 +45,37 @@ class RunSummary(NamedTuple):
     """What stopped it, if that makes the verdict `error`."""
 
 
-def _decide_verdict(
-    arms: Mapping[str, ArmResult], faults: list[Diagnostic], has_suite_errors: bool, run: RunSummary
-) -> tuple[str, list[Diagnostic]]:
-    """The report's verdict, and the faults to show with it."""
-    verdicts = [arm.verdict for arm in arms.values() if arm.gate]
-    is_error = bool(faults)
-    if run.stopped or any(arm in arms and arms[arm].gate for _, arm, _ in run.failures):
-        # The run has already said why it has no answers.
-        faults = [fault for fault in faults if not isinstance(fault, NoAnswers)]
-        is_error = is_error and (bool(faults) or has_suite_errors)
-    if run.error:
-        return "error", [run.error, *faults]
-    if is_error:
-        return "error", faults
-    if run.cut_short or not verdicts:
-        verdicts.append("incomplete")
-    return worst_verdict(verdicts), faults
-
-
 def build_report(
     suite: LoadedSuite,
     options: GradingOptions,
     tally: Tally,
+    *,
     from_store: bool,
     run: RunSummary,
     case_errors: Sequence[Diagnostic],
 ) -> Report:
-    read_diagnostics, criteria = tally.read_diagnostics, suite.program.criteria
+    """The report of a finished tally, with its final verdict."""
     names = _arm_names(suite, options, tally, from_store)
-    unanswered = _unanswered(suite, options, tally, names)
-    faults = list(read_diagnostics.faults)
+    unanswered = _find_unanswered(suite, options, tally, names)
     if not options.reveal:
-        unanswered, faults = concealed_gaps(suite, unanswered), concealed_faults(suite, faults)
-    if more := read_diagnostics.fault_count - len(faults):
-        faults.append(Diagnostic(f"{plural(more, 'more row')} could not be graded"))
-    # Stored answers that are read as any other file would never go stale.
-    if not options.answers and (from_store or any("request_parts" in answer[3] for answer in tally.sample)):
-        faults += unread_answer_files(suite)
-    open_arms = {gap.arm for gap in (*unanswered, *read_diagnostics.stale)}
-    arms = {
-        name: _arm(suite, tally, name, _gates(suite, options, name, from_store), name in open_arms, faults)
-        for name in names
-    }
-    faults += _nothing_to_judge(suite, options, tally, arms) if not faults else []
-    order = {check.name: check.number for check in criteria.checks}
-    buckets = sorted(tally.totals, key=lambda b: (RANK.get(b[0], -1), order.get(b[1], len(order)), b[1], b[2]))
+        unanswered = conceal_gaps(suite, unanswered)
+    unanswered = [gap._replace(reason=run.failures.get(gap.key, gap.reason)) for gap in unanswered]
+    stale = tally.read_diagnostics.stale
+    arms_with_gaps = {gap.arm for gap in (*unanswered, *stale)}
+
+    faults = _read_errors(suite, options, tally, from_store)
+    arms = {}
+    for name in names:
+        is_gated = _is_gated(suite, options, name, from_store)
+        arms[name] = _judge_arm(suite, tally, name, is_gated, name in arms_with_gaps, faults)
+    if not faults:
+        faults = _nothing_to_judge(suite, options, tally, arms)
+
+    buckets = _sort_buckets(suite, tally)
     kept = [item for bucket in buckets for item in tally.kept.get(bucket, ())]
-    total = _score(tally.cells.values())
     errors = [item for item in kept if isinstance(item, SuiteError)]
     verdict, faults = _decide_verdict(arms, [*case_errors, *faults], bool(errors), run)
+    total = _score(tally.cells.values())
     return Report(
         suite.label,
         verdict,
@@ -104,37 +87,130 @@ def build_report(
         findings=[item for item in kept if isinstance(item, Finding)],
         errors=errors,
         faults=faults,
-        warnings=[
-            *suite.references.notices,
-            *(warning for warning in read_diagnostics.warnings if not isinstance(warning, Note)),
-            *unfinished_checks(suite.program),
-            *(_idle_checks(suite, tally) if total.answers and not options.selection.ids else ()),
-            *(absent_paths(suite, tally.sample, options.reveal) if _saw_all(options, tally, total) else ()),
-        ],
-        unanswered=[gap._replace(reason=run.failures.get(gap.key, gap.reason)) for gap in unanswered],
-        stale=read_diagnostics.stale,
+        warnings=[*run.warnings, *_collect_warnings(suite, options, tally, total)],
+        unanswered=unanswered,
+        stale=stale,
         arms=arms,
         totals={bucket: tally.totals[bucket] for bucket in buckets},
-        meanings=criteria.meanings,
-        notes=[
-            *_mock_notes(suite, tally, from_store),
-            *(note.message for note in read_diagnostics.warnings if isinstance(note, Note)),
-            *_precedence_notes(suite, read_diagnostics.first_time),
-            *run.notes,
-        ],
+        meanings=suite.program.criteria.meanings,
+        notes=[*_collect_notes(suite, tally, from_store), *run.notes],
         as_of=suite.spec.as_of,
         from_store=from_store,
         graded=tally.graded,
     )
 
 
+def _decide_verdict(
+    arms: Mapping[str, ArmResult], faults: list[Diagnostic], has_suite_errors: bool, run: RunSummary
+) -> tuple[str, list[Diagnostic]]:
+    """The report's verdict, and the errors to show with it."""
+    is_error = bool(faults)
+    if run.stopped or any(arm in arms and arms[arm].gate for _, arm, _ in run.failures):
+        # The run has already said why it has no answers.
+        faults = [each for each in faults if not isinstance(each, NoAnswers)]
+        is_error = is_error and (bool(faults) or has_suite_errors)
+    if run.error:
+        return "error", [run.error, *faults]
+    if is_error:
+        return "error", faults
+    verdicts = [arm.verdict for arm in arms.values() if arm.gate]
+    if run.cut_short or not verdicts:
+        verdicts.append("incomplete")
+    return worst_verdict(verdicts), faults
+
+
+def _judge_arm(
+    suite: LoadedSuite, tally: Tally, name: str, is_gated: bool, has_gaps: bool, faults: list[Diagnostic]
+) -> ArmResult:
+    """One arm's verdict and counts. If a `ship when` cannot be evaluated, its error is added to `faults`."""
+    cells = {group: cell for (arm, group), cell in tally.cells.items() if arm == name}
+    score = _score(cells.values())
+    failures = []
+    has_error = bool(score.errors)
+    if score.answers:
+        try:
+            gates = suite.program.failed_gates({**score.counts, "clean": score.clean, "answers": score.answers})
+            failures = [FailedGate(source(gate.condition), gate.span.source.path, gate.span.line) for gate in gates]
+        except MarkschemeError as error:
+            has_error = True
+            faults += (each for each in error.diagnostics if each not in faults)
+
+    if has_error:
+        verdict = "error"
+    elif score.counts["fatal"] or failures:
+        verdict = "block"
+    elif has_gaps or not score.answers:
+        verdict = "incomplete"
+    else:
+        verdict = "ship"
+
+    groups = {}
+    if any(cells):  # cases with no group are under ""
+        groups = {group: _score([cells[group]]) for group in sorted(cells)}
+    unverified = tally.read_diagnostics.unverified.get(name, 0)
+    return ArmResult(verdict, is_gated, score, groups, failures, unverified, suite.can_run(name))
+
+
+def _read_errors(suite: LoadedSuite, options: GradingOptions, tally: Tally, from_store: bool) -> list[Diagnostic]:
+    """The errors about rows and files of answers that could not be graded."""
+    errors = list(tally.read_diagnostics.faults)
+    if not options.reveal:
+        errors = concealed_faults(suite, errors)
+    if more := tally.read_diagnostics.fault_count - len(errors):
+        errors.append(Diagnostic(f"{plural(more, 'more row')} could not be graded"))
+    # Stored answers that are read as any other file would never go stale.
+    if not options.answers and (from_store or any("request_parts" in answer.row for answer in tally.sample)):
+        errors += unread_answer_files(suite)
+    return errors
+
+
+def _sort_buckets(suite: LoadedSuite, tally: Tally) -> list[Bucket]:
+    """The tally's buckets: errors first, then by grade, by the checks' order in their files, and by arm."""
+    numbers = {check.name: check.number for check in suite.program.criteria.checks}
+
+    def order(bucket: Bucket) -> tuple[int, int, str, str]:
+        return RANK.get(bucket.grade, -1), numbers.get(bucket.check, len(numbers)), bucket.check, bucket.arm
+
+    return sorted(tally.totals, key=order)
+
+
+def _collect_warnings(suite: LoadedSuite, options: GradingOptions, tally: Tally, total: Score) -> list[Diagnostic]:
+    warnings = [
+        *unloaded_files(suite),
+        *suite.references.notices,
+        *(warning for warning in tally.read_diagnostics.warnings if not isinstance(warning, Note)),
+        *unfinished_checks(suite.program),
+    ]
+    if total.answers and not options.selection.ids:
+        warnings += _idle_checks(suite, tally)
+    if _saw_all(options, tally, total):
+        warnings += absent_paths(suite, tally.sample, options.reveal)
+    if tally.sample:
+        warnings += mismatched_kinds(suite, tally.sample)
+    return warnings
+
+
+def _collect_notes(suite: LoadedSuite, tally: Tally, from_store: bool) -> list[str]:
+    notes = _mock_notes(suite, tally, from_store)
+    notes += (note.message for note in tally.read_diagnostics.warnings if isinstance(note, Note))
+    first_time = tally.read_diagnostics.first_time
+    if suite.lock or first_time:
+        from markscheme.grading.provenance import provenance_notes
+
+        notes += provenance_notes(suite, first_time)
+    return notes
+
+
 def _mock_notes(suite: LoadedSuite, tally: Tally, from_store: bool) -> list[str]:
+    """A note that names the arms whose answers a mock made up, if there are any."""
     listed = (arm for arm, _ in tally.cells if from_store and arm in suite.arms and suite.arms[arm].provider == "mock")
     # The answers outlive their arm's entry in grade.toml.
     mock = digest({"provider": "mock"})
-    stamped = (arm for _, arm, _, row, _ in tally.sample if _model_part(row) == mock)
+    stamped = (answer.arm for answer in tally.sample if _model_part(answer.row) == mock)
     arms = ", ".join(sorted({*listed, *stamped}))
-    return [f"the answers in {arms} are a mock's: they are made up, and say nothing about a model"] if arms else []
+    if not arms:
+        return []
+    return [f"the answers in {arms} are a mock's: they are made up, and say nothing about a model"]
 
 
 def _model_part(row: Row) -> object:
@@ -142,44 +218,47 @@ def _model_part(row: Row) -> object:
     return parts.get("model") if type(parts) is dict else None
 
 
-def _precedence_notes(suite: LoadedSuite, first_time: str | None) -> list[str]:
-    if not (suite.lock or first_time):
-        return []
-    from markscheme.grading.provenance import precedence_notes
-
-    return list(precedence_notes(suite, first_time))
-
-
 def _saw_all(options: GradingOptions, tally: Tally, total: Score) -> bool:
+    """Whether the tally's sample holds every answer that the suite has."""
     return 0 < total.answers == len(tally.sample) and not (options.selection.ids or tally.read_diagnostics.other_arms)
 
 
 def _arm_names(suite: LoadedSuite, options: GradingOptions, tally: Tally, from_store: bool) -> list[str]:
+    """The arms to report: those of grade.toml in its order, then any others that have answers."""
     seen = {arm for arm, _ in tally.cells} | {gap.arm for gap in tally.read_diagnostics.unanswered}
     listed = suite.arms if from_store and not options.answers else ()
     named = options.selection.arms
     return [name for name in dict.fromkeys((*listed, *sorted(seen))) if not named or name in named]
 
 
-def _gates(suite: LoadedSuite, options: GradingOptions, name: str, from_store: bool) -> bool:
+def _is_gated(suite: LoadedSuite, options: GradingOptions, name: str, from_store: bool) -> bool:
+    """Whether the arm's verdict counts towards the report's."""
     if name in options.selection.arms:
         return True
-    return suite.arms[name].gate if name in suite.arms else not (suite.arms and from_store)
+    if name in suite.arms:
+        return suite.arms[name].gate
+    # Where grade.toml lists arms, a stored arm that it leaves out does not count.
+    return not (suite.arms and from_store)
 
 
-def _unanswered(suite: LoadedSuite, options: GradingOptions, tally: Tally, arms: list[str]) -> list[Gap]:
+def _find_unanswered(suite: LoadedSuite, options: GradingOptions, tally: Tally, arms: list[str]) -> list[Gap]:
+    """The calls that failed, and then each case that an arm has not answered."""
     gaps = list(tally.read_diagnostics.unanswered)
-    failed = {gap[:2] for gap in gaps}
-    only, cases = options.selection.ids, suite.cases or {}
-    spared = STARTER_ID if len(cases) > 1 and not only and is_starter(cases.get(STARTER_ID, {})) else None
+    failed = {(gap.id, gap.arm) for gap in gaps}
+    cases = suite.cases or {}
+    wanted = list(cases)
+    if options.selection.ids:
+        wanted = [id for id in cases if id in options.selection.ids]
+    elif len(cases) > 1 and is_starter(cases.get(STARTER_ID, {})):
+        wanted.remove(STARTER_ID)
     for arm in arms:
         answered = tally.answered.get(arm, set())
-        absent = (id for id in cases if id not in answered and id != spared and (not only or id in only))
-        gaps += (Gap(id, arm) for id in absent if (id, arm) not in failed)
+        gaps += (Gap(id, arm) for id in wanted if id not in answered and (id, arm) not in failed)
     return gaps
 
 
 def _score(cells: Iterable[dict[str, int]]) -> Score:
+    """The sum of some of a tally's cells."""
     sums = dict.fromkeys(COUNTED, 0)
     for cell in cells:
         for name in COUNTED:
@@ -188,29 +267,10 @@ def _score(cells: Iterable[dict[str, int]]) -> Score:
     return Score(sums["answers"], sums["answers"] - sums["flawed"], sums["repaired"], sums["error"], counts)
 
 
-def _arm(
-    suite: LoadedSuite, tally: Tally, name: str, gate: bool, has_gaps: bool, faults: list[Diagnostic]
-) -> ArmResult:
-    cells = {group: cell for (arm, group), cell in tally.cells.items() if arm == name}
-    score = _score(cells.values())
-    failed, erred = [], bool(score.errors)
-    if score.answers:
-        try:
-            gates = suite.program.failed_gates({**score.counts, "clean": score.clean, "answers": score.answers})
-            failed = [FailedGate(source(gate.condition), gate.span.source.path, gate.span.line) for gate in gates]
-        except MarkschemeError as error:
-            erred = True
-            faults += (fault for fault in error.diagnostics if fault not in faults)
-    blocked = score.counts["fatal"] or failed
-    verdict = "error" if erred else "block" if blocked else "incomplete" if has_gaps or not score.answers else "ship"
-    groups = {group: _score([cells[group]]) for group in sorted(cells)} if any(cells) else {}
-    unverified = tally.read_diagnostics.unverified.get(name, 0)
-    return ArmResult(verdict, gate, score, groups, failed, unverified, suite.can_run(name))
-
-
 def _nothing_to_judge(
     suite: LoadedSuite, options: GradingOptions, tally: Tally, arms: dict[str, ArmResult]
 ) -> list[Diagnostic]:
+    """An error if no answer counts towards the verdict, so that an empty suite cannot pass."""
     known = sorted({*arms, *tally.read_diagnostics.other_arms, *suite.arms})
     if unknown := [name for name in options.selection.arms if name not in arms]:
         hint = did_you_mean(unknown[0], set(known) - {unknown[0]}, f"the arms are: {', '.join(known) or 'none yet'}")
@@ -239,6 +299,7 @@ def _how_to_get_answers(suite: LoadedSuite, arms: list[str]) -> str:
 
 
 def _idle_checks(suite: LoadedSuite, tally: Tally) -> list[Diagnostic]:
+    """A warning for each check that applied to no answer."""
     return [
         Diagnostic(
             f"{check.name!r} applied to no answer",

@@ -1,4 +1,4 @@
-"""What grading one answer gives."""
+"""The results of grading one answer: its findings, suite errors and judgement."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class Finding(NamedTuple):
 
     @property
     def place(self) -> str:
+        """The file and line of the check, or "" if it has none."""
         return _place(self)
 
     def __str__(self) -> str:
@@ -42,7 +43,7 @@ class Finding(NamedTuple):
 
 
 class SuiteError(NamedTuple):
-    """A fault of the suite or the grader. It is never a finding and never a pass."""
+    """A mistake in the suite, or a failure of the grader. It is never a finding and never a pass."""
 
     check: str
     message: str
@@ -54,6 +55,7 @@ class SuiteError(NamedTuple):
 
     @property
     def place(self) -> str:
+        """The file and line of the check, or "" if it has none."""
         return _place(self)
 
     def __str__(self) -> str:
@@ -61,7 +63,9 @@ class SuiteError(NamedTuple):
 
 
 def _place(item: Finding | SuiteError) -> str:
-    return f"{display_path(item.file)}:{item.line}" if item.file else ""
+    if not item.file:
+        return ""
+    return f"{display_path(item.file)}:{item.line}"
 
 
 class Judgement(NamedTuple):
@@ -79,10 +83,11 @@ class Judgement(NamedTuple):
 
     @property
     def worst(self) -> str | None:
+        """The worst grade of any finding, or None if there is no finding."""
         return self.findings[0].grade if self.findings else None
 
     def about(self, id: str, arm: str, repeat: int) -> Judgement:
-        """The same, with each finding and error naming its answer."""
+        """A copy in which each finding and error names its answer."""
         return self._replace(
             findings=[finding._replace(id=id, arm=arm, repeat=repeat) for finding in self.findings],
             errors=[error._replace(id=id, arm=arm, repeat=repeat) for error in self.errors],

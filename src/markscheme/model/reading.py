@@ -1,4 +1,4 @@
-"""What reading an answer gives."""
+"""The result of extracting a JSON value from an answer's raw text."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ class Reading(NamedTuple):
     """Plain JSON data that holds only what arrived whole. None when the answer is not readable."""
     readable: bool
     repairs: list[str]
-    """The name of each mend. Empty exactly when the raw text is valid JSON, or is not readable."""
+    """The name of each repair. Empty exactly when the raw text is valid JSON, or is not readable."""
     cut: list[str]
     """The paths that were lost, such as `output.lines[2].qty`. Empty when nothing was."""
     values: list[Any]
@@ -26,6 +26,7 @@ class Reading(NamedTuple):
 
     @property
     def repaired(self) -> bool:
+        """Whether the text needed any repair to give its value."""
         return bool(self.repairs)
 
 

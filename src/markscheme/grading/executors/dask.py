@@ -1,4 +1,4 @@
-"""Shards on a Dask cluster, read through fsspec."""
+"""Grade shards on a Dask cluster, whose workers read the answers through fsspec."""
 
 from __future__ import annotations
 
@@ -15,15 +15,20 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.files.text import read_bytes
 from markscheme.grading.executors.serial import SerialExecutor
 from markscheme.grading.options import GradingOptions
-from markscheme.grading.shards import Position, Shard, grade_shard, measure_shard, size_of, split
+from markscheme.grading.shards import Position, Shard, ShardResult, grade_shard, measure_shard, size_of, split
 from markscheme.grading.tally import Tally
 from markscheme.store.sources import Source
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 from markscheme.version import __version__
 
+CONNECT_SECONDS = 10
+IDLE_SECONDS = 60
+
 
 class SuiteBundle(NamedTuple):
+    """A suite's files and settings, from which a worker on another machine can load it."""
+
     spec: SuiteSpec
     files: dict[str, bytes]
     """By absolute path."""
@@ -34,7 +39,8 @@ class SuiteBundle(NamedTuple):
 
 
 def pack(suite: LoadedSuite) -> SuiteBundle:
-    cases = os.path.abspath(suite.cases_file) if suite.cases_file else None
+    """Bundle every file that grading with this suite needs."""
+    cases = suite.cases_file and os.path.abspath(suite.cases_file)
     if cases and not os.path.isfile(cases):
         raise fault("a cluster needs the cases in a file", "save them, and pass the file's path to --cases")
     own = [file.tree.source.path for file in suite.files if not file.in_pack]
@@ -47,76 +53,76 @@ def pack(suite: LoadedSuite) -> SuiteBundle:
     return SuiteBundle(spec, files, check_files, suite.cases_file, suite.grader, __version__)
 
 
-def unpack(parcel: SuiteBundle, root: str) -> LoadedSuite:
-    """Lay the files out below `root`, an empty folder, and load them."""
+def unpack(bundle: SuiteBundle, root: str) -> LoadedSuite:
+    """Write a bundle's files below `root`, an empty folder, and load the suite from them."""
 
     def moved(path: str) -> str:
         return os.path.join(root, os.path.splitdrive(path)[1].lstrip("/\\"))
 
     os.mkdir(os.path.join(root, ".git"))  # the checks may read all that was sent, and nothing else
-    for path, content in parcel.files.items():
+    for path, content in bundle.files.items():
         os.makedirs(os.path.dirname(moved(path)), exist_ok=True)
         with open(moved(path), "wb") as file:
             file.write(content)
-    layout, checks, cases = parcel.spec.layout, parcel.spec.checks, parcel.spec.cases
+    layout, checks, cases = bundle.spec.layout, bundle.spec.checks, bundle.spec.cases
     if layout:
         layout = layout._replace(folder=moved(layout.folder))
         os.makedirs(layout.folder, exist_ok=True)
     suite = LoadedSuite(
-        parcel.spec._replace(layout=layout, checks=tuple(map(moved, checks)), cases=cases and moved(cases)),
+        bundle.spec._replace(layout=layout, checks=tuple(map(moved, checks)), cases=cases and moved(cases)),
         heed_lock=False,
     )
-    if (suite.grader, __version__) != (parcel.grader, parcel.version):
-        message = f"a worker has markscheme {__version__}, and its grader is not the one here ({parcel.version})"
+    if (suite.grader, __version__) != (bundle.grader, bundle.version):
+        message = f"a worker has markscheme {__version__}, and its grader is not the one here ({bundle.version})"
         raise fault(message, "install the same version, and the same Python functions, on every worker")
-    suite.cases_file = parcel.cases_file  # for messages; the cases are loaded
+    suite.cases_file = bundle.cases_file  # for messages; the cases are loaded
     return suite
 
 
-def rename_files(tally: Tally, suite: LoadedSuite, parcel: SuiteBundle) -> None:
-    """Make a tally name the sender's check files."""
-    senders = dict(zip((file.tree.source.path for file in suite.files), parcel.check_files, strict=True))
+def rename_files(tally: Tally, suite: LoadedSuite, bundle: SuiteBundle) -> None:
+    """Make a tally's findings name the sender's check files, and not the worker's copies."""
+    senders = dict(zip((file.tree.source.path for file in suite.files), bundle.check_files, strict=True))
     for items in tally.kept.values():
         items[:] = [item._replace(file=senders.get(item.file, item.file)) for item in items]
 
-
-CONNECT_SECONDS = 10
-IDLE_SECONDS = 60
 
 _unpacking = threading.Lock()
 _unpacked: dict[str, tuple[LoadedSuite, tempfile.TemporaryDirectory[str]]] = {}
 
 
 def cluster_shards(source: Source, suite: LoadedSuite) -> list[Shard]:
+    """The shards of a source, which may be a URL that names several files."""
     if not (find_spec("distributed") and find_spec("fsspec")):
         raise fault("--cluster needs Dask", "install markscheme with its [dask] extra")
     if "://" not in source.path:
         return split(source, size_of(source), suite)
-    return [shard for url, size in _list(source.path) for shard in split(Source(url), size, suite, _open)]
+    return [shard for url, size in _list_files(source.path) for shard in split(Source(url), size, suite, _open)]
 
 
 class DaskExecutor(SerialExecutor):
+    """Grades shards on the workers of a Dask scheduler."""
+
     def __init__(self, suite: LoadedSuite, options: GradingOptions) -> None:
         import distributed
 
         super().__init__(suite, options)
-        parcel = pack(suite)
+        bundle = pack(suite)
         try:
             self._client: Any = distributed.Client(options.cluster, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
             hint = "give the scheduler's address, as in tcp://host:8786"
             raise fault(f"cannot reach a Dask scheduler at {options.cluster}: {error}", hint) from None
         # A task and not scattered data, so that it outlives the worker that holds it.
-        self._parcel = self._client.submit(_Sealed(parcel), pure=False)
+        self._bundle = self._client.submit(_Sealed(bundle), pure=False)
 
-    def mark(self, shard: Shard) -> Callable[[], Tally | None]:
+    def submit_grading(self, shard: Shard) -> Callable[[], ShardResult]:
         path = shard.source.path
         if "://" not in path and not os.path.isfile(path):
-            return super().mark(shard)  # a pipe, or a folder of raw answers
-        return self._submit(_Sealed(_mark, self.options, shard, _url(path)), self._parcel)
+            return super().submit_grading(shard)  # a pipe, or a folder of raw answers
+        return self._submit(_Sealed(_grade_in_worker, self.options, shard, _url(path)), self._bundle)
 
-    def measure(self, shard: Shard) -> Callable[[], Position]:
-        return self._submit(_Sealed(_measure, shard, _url(shard.source.path)))
+    def submit_measuring(self, shard: Shard) -> Callable[[], Position]:
+        return self._submit(_Sealed(_measure_in_worker, shard, _url(shard.source.path)))
 
     def close(self) -> None:
         self._client.close()
@@ -126,7 +132,8 @@ class DaskExecutor(SerialExecutor):
         return lambda: self._result(future)
 
     def _result(self, future: Any) -> Any:
-        staffed = monotonic()
+        """Wait for a task, and give up if the cluster stays without workers."""
+        worker_last_seen = monotonic()
         try:
             while True:
                 try:
@@ -134,8 +141,9 @@ class DaskExecutor(SerialExecutor):
                 except TimeoutError:
                     if future.done():
                         return future.result()
-                    staffed = monotonic() if self._client.nthreads() else staffed
-                if monotonic() - staffed > IDLE_SECONDS:
+                    if self._client.nthreads():
+                        worker_last_seen = monotonic()
+                if monotonic() - worker_last_seen > IDLE_SECONDS:
                     raise fault(
                         f"the cluster has had no worker for {IDLE_SECONDS} seconds", "start one, and grade again"
                     )
@@ -147,7 +155,7 @@ class DaskExecutor(SerialExecutor):
 
 
 class _Sealed:
-    """A call whose arguments Dask does not look into: it would rebuild our tuples, and take some for tasks."""
+    """A value or a call that Dask does not look into. It would rebuild named tuples, and take some for tasks."""
 
     def __init__(self, *contents: Any) -> None:
         self.contents = contents
@@ -169,7 +177,7 @@ def _open(url: str) -> IO[bytes]:
     return file
 
 
-def _list(pattern: str) -> list[tuple[str, int]]:
+def _list_files(pattern: str) -> list[tuple[str, int]]:
     """The files that a URL names, with their sizes: one file, a folder's, or those that match a `*`."""
     import fsspec
 
@@ -185,46 +193,45 @@ def _list(pattern: str) -> list[tuple[str, int]]:
 
 
 def _suite_of(sealed: _Sealed) -> LoadedSuite:
-    parcel: SuiteBundle = sealed.contents[0]
-    key = repr((parcel.grader, parcel.spec, parcel.check_files, parcel.cases_file))
+    """The bundle's suite, which each worker unpacks once."""
+    bundle: SuiteBundle = sealed.contents[0]
+    key = repr((bundle.grader, bundle.spec, bundle.check_files, bundle.cases_file))
     with _unpacking:
         if key not in _unpacked:
             folder = tempfile.TemporaryDirectory(prefix="markscheme-")
             _unpacked.clear()
-            _unpacked[key] = unpack(parcel, folder.name), folder
+            _unpacked[key] = unpack(bundle, folder.name), folder
         return _unpacked[key][0]
 
 
-def _measure(shard: Shard, url: str) -> Position:
+def _measure_in_worker(shard: Shard, url: str) -> Position:
     return measure_shard(shard, lambda _: _open(url))
 
 
-def _mark(options: GradingOptions, shard: Shard, url: str, sealed: _Sealed) -> Tally | None:
+def _grade_in_worker(options: GradingOptions, shard: Shard, url: str, sealed: _Sealed) -> ShardResult:
     suite = _suite_of(sealed)
-    tally = (
-        grade_shard(suite, options, shard, lambda _: _open(url))
-        if shard.start is not None
-        else _whole(suite, options, shard, url)
-    )
-    if tally:
-        rename_files(tally, suite, sealed.contents[0])
-    return tally
+    if shard.start is None:
+        result = _grade_local_copy(suite, options, shard, url)
+    else:
+        result = grade_shard(suite, options, shard, lambda _: _open(url))
+    if isinstance(result, Tally):
+        rename_files(result, suite, sealed.contents[0])
+    return result
 
 
-def _whole(suite: LoadedSuite, options: GradingOptions, shard: Shard, url: str) -> Tally | None:
+def _grade_local_copy(suite: LoadedSuite, options: GradingOptions, shard: Shard, url: str) -> ShardResult:
     """Grade a local copy, since other formats than plain JSON lines are read from a file."""
     with tempfile.TemporaryDirectory(prefix="markscheme-") as folder:
         copy = os.path.join(folder, os.path.basename(url))
         with _open(url) as remote, open(copy, "wb") as local:
             shutil.copyfileobj(remote, local)
-        tally = grade_shard(suite, options, shard._replace(source=Source(copy)))
+        result = grade_shard(suite, options, shard._replace(source=Source(copy)))
 
     def renamed(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         return [each._replace(path=shard.source.path) if each.path == copy else each for each in diagnostics]
 
-    if tally:
-        tally.read_diagnostics.faults, tally.read_diagnostics.warnings = (
-            renamed(tally.read_diagnostics.faults),
-            renamed(tally.read_diagnostics.warnings),
-        )
-    return tally
+    if isinstance(result, Tally):
+        diagnostics = result.read_diagnostics
+        diagnostics.faults = renamed(diagnostics.faults)
+        diagnostics.warnings = renamed(diagnostics.warnings)
+    return result

@@ -1,4 +1,4 @@
-"""Shards on several processes of this machine."""
+"""Grade shards in several processes of this machine."""
 
 from __future__ import annotations
 
@@ -8,34 +8,44 @@ import os
 import signal
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.grading.executors.serial import SerialExecutor
 from markscheme.grading.options import GradingOptions
-from markscheme.grading.shards import Position, Shard, grade_shard, measure_shard
-from markscheme.grading.tally import Tally
+from markscheme.grading.shards import Position, Shard, ShardResult, grade_shard, measure_shard
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 _THREADS = "/proc/self/task"
 
-_job: tuple[LoadedSuite | SuiteSpec, str, GradingOptions]
+
+class _Job(NamedTuple):
+    """What a worker needs for every shard."""
+
+    suite: LoadedSuite | SuiteSpec
+    grader: str
+    options: GradingOptions
+
+
+_job: _Job
 
 
 class ProcessExecutor(SerialExecutor):
+    """Grades shards in a pool of `count` worker processes."""
+
     def __init__(self, suite: LoadedSuite, options: GradingOptions, count: int) -> None:
         super().__init__(suite, options)
-        # A fork inherits the loaded suite for nothing, but is safe only on Linux and with one thread.
-        forks = os.path.isdir(_THREADS) and len(os.listdir(_THREADS)) == 1
-        context = multiprocessing.get_context("fork" if forks else "spawn")
-        self._pool = ProcessPoolExecutor(
-            count, context, _start, (suite if forks else suite.spec, suite.grader, options)
-        )
+        # A fork inherits the loaded suite at no cost, but is safe only on Linux and with one thread.
+        if os.path.isdir(_THREADS) and len(os.listdir(_THREADS)) == 1:
+            method, job = "fork", _Job(suite, suite.grader, options)
+        else:
+            method, job = "spawn", _Job(suite.spec, suite.grader, options)
+        self._pool = ProcessPoolExecutor(count, multiprocessing.get_context(method), _start_worker, (job,))
 
-    def mark(self, shard: Shard) -> Callable[[], Tally | None]:
-        return self._submit(_mark, shard)
+    def submit_grading(self, shard: Shard) -> Callable[[], ShardResult]:
+        return self._submit(_grade_in_worker, shard)
 
-    def measure(self, shard: Shard) -> Callable[[], Position]:
+    def submit_measuring(self, shard: Shard) -> Callable[[], Position]:
         return self._submit(measure_shard, shard)
 
     def close(self) -> None:
@@ -45,35 +55,37 @@ class ProcessExecutor(SerialExecutor):
         try:
             future = self._pool.submit(work, shard)
         except BrokenExecutor:
-            raise _died(shard) from None
+            raise _dead_worker_error(shard) from None
 
         def result() -> Any:
             try:
                 return future.result()
             except BrokenExecutor:
-                raise _died(shard) from None
+                raise _dead_worker_error(shard) from None
 
         return result
 
 
-def _died(shard: Shard) -> MarkschemeError:
+def _dead_worker_error(shard: Shard) -> MarkschemeError:
     hint = "it may have run out of memory; try again, or with --workers 1"
     return fault("a worker died, so not every answer was graded", hint, shard.source.path)
 
 
-def _start(suite: LoadedSuite | SuiteSpec, grader: str, options: GradingOptions) -> None:
+def _start_worker(job: _Job) -> None:
+    """Set up a worker process."""
     global _job
-    _job = suite, grader, options
+    _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     gc.freeze()  # or else each collection walks, and so copies, the inherited cases
 
 
-def _mark(shard: Shard) -> Tally | None:
+def _grade_in_worker(shard: Shard) -> ShardResult:
+    """Grade a shard in a worker. A spawned worker loads the suite on its first shard."""
     global _job
-    suite, grader, options = _job
+    suite = _job.suite
     if isinstance(suite, SuiteSpec):
         suite = LoadedSuite(suite, heed_lock=False)
-        if suite.grader != grader:
+        if suite.grader != _job.grader:
             raise fault("the checks or cases changed while they were in use", "grade again", suite.label)
-        _job = suite, grader, options
-    return grade_shard(suite, options, shard)
+        _job = _job._replace(suite=suite)
+    return grade_shard(suite, _job.options, shard)

@@ -1,4 +1,4 @@
-"""Who grades the shards, and the one way in which their tallies are gathered."""
+"""The base executor, and the gathering of any executor's tallies in order."""
 
 from __future__ import annotations
 
@@ -6,59 +6,67 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from markscheme.grading.options import GradingOptions, Progress
-from markscheme.grading.shards import Position, Shard, grade_shard, measure_shard
+from markscheme.grading.shards import NeedsPosition, Position, Shard, ShardResult, grade_shard, measure_shard
 from markscheme.grading.tally import Tally
 from markscheme.suite.loaded import LoadedSuite
 
 
 class SerialExecutor:
-    """This process alone. Each method starts some work, and gives a function that waits for its result."""
+    """Grades shards one by one in this process. Other executors override its methods.
+
+    Each `submit` method starts some work, and returns a function that waits for the result.
+    """
 
     def __init__(self, suite: LoadedSuite, options: GradingOptions) -> None:
         self.suite = suite
         self.options = options
         self.advance: Callable[[int], None] | None = None
 
-    def mark(self, shard: Shard) -> Callable[[], Tally | None]:
+    def submit_grading(self, shard: Shard) -> Callable[[], ShardResult]:
+        """Start grading a shard."""
         return partial(grade_shard, self.suite, self.options, shard, advance=self.advance)
 
-    def measure(self, shard: Shard) -> Callable[[], Position]:
+    def submit_measuring(self, shard: Shard) -> Callable[[], Position]:
+        """Start counting a shard's lines and rows."""
         return partial(measure_shard, shard)
 
     def close(self) -> None:
-        pass
+        """Release the workers, if there are any."""
 
 
-def tallies(crew: SerialExecutor, shards: Sequence[Shard], progress: Progress | None) -> Iterator[Tally]:
-    """Every shard's tally, in order."""
-    total, done, within = sum(shard.size for shard in shards), 0, 0
+def gather_tallies(executor: SerialExecutor, shards: Sequence[Shard], progress: Progress | None) -> Iterator[Tally]:
+    """Grade the shards, and yield their tallies in order."""
+    total_bytes = sum(shard.size for shard in shards)
+    finished_bytes = current_bytes = 0
 
     def advance(size: int) -> None:
-        nonlocal within
-        within += size
+        nonlocal current_bytes
+        current_bytes += size
         if progress:
-            progress(done + within, total)
+            progress(finished_bytes + current_bytes, total_bytes)
 
-    crew.advance = advance
-    pending = [crew.mark(shard) for shard in reversed(shards)]
-    for at, shard in enumerate(shards):
-        tally = pending.pop()()
-        if tally is None:
-            again = [crew.mark(later) for later in _positioned(crew, shards, at)]
-            pending[len(pending) - len(again) + 1 :] = reversed(again)
-            tally = pending.pop()()
-        assert tally is not None
-        yield tally
-        done, within = done + shard.size, 0
+    executor.advance = advance
+    pending = {index: executor.submit_grading(shard) for index, shard in enumerate(shards)}
+    for index, shard in enumerate(shards):
+        result = pending.pop(index)()
+        if isinstance(result, NeedsPosition):
+            for later, positioned in _with_positions(executor, shards, index):
+                pending[later] = executor.submit_grading(positioned)
+            result = pending.pop(index)()
+        assert isinstance(result, Tally)
+        yield result
+        finished_bytes += shard.size
+        current_bytes = 0
         advance(0)
 
 
-def _positioned(crew: SerialExecutor, shards: Sequence[Shard], first: int) -> Iterator[Shard]:
-    """The shards of one file from `first` on, each knowing what precedes it."""
-    of_file = [at for at, shard in enumerate(shards) if shard.source == shards[first].source]
+def _with_positions(executor: SerialExecutor, shards: Sequence[Shard], first: int) -> Iterator[tuple[int, Shard]]:
+    """The shards of one file from index `first` on, each with its index and with its `before` filled in."""
+    source = shards[first].source
+    pending = {index: executor.submit_measuring(shard) for index, shard in enumerate(shards) if shard.source == source}
     before = Position()
-    for at, measured in [(at, crew.measure(shards[at])) for at in of_file]:
-        if at >= first:
-            yield shards[at]._replace(before=before)
-        lines, rows = measured()
-        before = Position(before.lines + lines, before.rows + rows)
+    for index, wait in pending.items():
+        if index >= first:
+            yield index, shards[index]._replace(before=before)
+        measured = wait()
+        before = Position(before.lines + measured.lines, before.rows + measured.rows)
