@@ -51,10 +51,9 @@ class BatchGrader:
         self._count(answers)
         rows = answers.rows
         context = EvalContext({}, {}, orjson.loads if small_integers else loads)
+        values = [UNSET] * len(rows)
         if small_integers and self.reads_output:
             values = parse_ahead(rows)
-        else:
-            values = [UNSET] * len(rows)
         finishes = filter(None, map(dict.get, rows, repeat("finish")))
         may_be_cut = any(finish != "stop" for finish in finishes)
 
