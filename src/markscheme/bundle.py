@@ -1,4 +1,4 @@
-"""Where the grammar and the standard packs are."""
+"""Finding the data that ships with the package: the grammar and the standard packs of checks."""
 
 import os
 
@@ -6,6 +6,10 @@ _PACKAGE = os.path.dirname(os.path.abspath(__file__))
 
 
 def bundled(folder: str) -> str:
-    """The path of `grammar` or `checks`. A wheel holds a copy; an editable install reads the checkout."""
+    """Return the path of the `grammar` or `checks` folder. A wheel holds a copy; an editable install uses the
+    checkout.
+    """
     packaged = os.path.join(_PACKAGE, "bundled", folder)
-    return packaged if os.path.isdir(packaged) else os.path.normpath(os.path.join(_PACKAGE, "..", "..", folder))
+    if os.path.isdir(packaged):
+        return packaged
+    return os.path.normpath(os.path.join(_PACKAGE, "..", "..", folder))

@@ -1,4 +1,4 @@
-"""Faults in users' files: where they are, what is wrong and what to do."""
+"""Errors and warnings about users' files: where the problem is, what it is and what to do about it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ _EXCERPT_WIDTH = 110
 
 
 class Source(NamedTuple):
+    """The text of a file, with the path to show in messages."""
+
     path: str
     text: str
 
@@ -19,7 +21,7 @@ class Source(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Characters `start` up to `end` of a source."""
+    """The characters of a source from `start` up to, but not including, `end`."""
 
     source: Source
     start: int
@@ -27,23 +29,31 @@ class Span(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The text that the span covers."""
         return self.source.text[self.start : self.end]
 
     @property
     def line(self) -> int:
+        """The line on which the span starts, counted from 1."""
         return self.source.text.count("\n", 0, self.start) + 1
 
     @property
     def column(self) -> int:
+        """The column at which the span starts, counted from 1."""
         return self.start - self.source.text.rfind("\n", 0, self.start)
 
     @property
     def place(self) -> str:
+        """The span's location as `path:line`."""
         return f"{display_path(self.source.path)}:{self.line}"
 
 
 class Diagnostic(NamedTuple):
-    """One fault. `line` and `column` count from 1, and are 0 when unknown."""
+    """One error or warning, with its location and a hint at the fix.
+
+    `line` and `column` count from 1, and are 0 when unknown. `excerpt` is the line's text, of which `length`
+    characters are underlined.
+    """
 
     message: str
     hint: str = ""
@@ -55,20 +65,30 @@ class Diagnostic(NamedTuple):
 
     @classmethod
     def at(cls, span: Span, message: str, hint: str = "") -> Diagnostic:
+        """Return a diagnostic that quotes and underlines `span`."""
         text = span.source.text
         begin = text.rfind("\n", 0, span.start) + 1
         end = text.find("\n", span.start)
-        end = len(text) if end < 0 else end
+        if end < 0:
+            end = len(text)
         length = max(1, min(span.end, end) - span.start)
         return cls(message, hint, span.source.path, span.line, span.column, text[begin:end].rstrip("\r"), length)
 
     @property
     def place(self) -> str:
-        numbers = f":{self.line}:{self.column or 1}" if self.line else ""
-        return display_path(self.path) + numbers if self.path else ""
+        """The location as `path:line:column`, or as much of that as is known."""
+        if not self.path:
+            return ""
+        if not self.line:
+            return display_path(self.path)
+        return f"{display_path(self.path)}:{self.line}:{self.column or 1}"
 
     def render(self, level: str = "error") -> str:
-        lines = [printable(f"{self.place}: {level}: {self.message}" if self.path else f"{level}: {self.message}")]
+        """Return the diagnostic as a terminal shows it: the message, the underlined excerpt and the hint."""
+        heading = f"{level}: {self.message}"
+        if self.path:
+            heading = f"{self.place}: {heading}"
+        lines = [printable(heading)]
         if self.excerpt:
             lines += self._underlined()
         if self.hint:
@@ -76,18 +96,23 @@ class Diagnostic(NamedTuple):
         return "\n".join(lines)
 
     def _underlined(self) -> list[str]:
-        at = max(self.column, 1) - 1
-        begin = 0 if at < _EXCERPT_WIDTH - 20 else at - _EXCERPT_WIDTH // 2
+        """Return the excerpt, shortened around the column if it is long, and a line of carets for below it."""
+        start = max(self.column, 1) - 1
+        begin, before = 0, ""
+        if start >= _EXCERPT_WIDTH - 20:
+            begin, before = start - _EXCERPT_WIDTH // 2, "…"
         end = begin + _EXCERPT_WIDTH
         line = self.excerpt.replace("\t", " ")
-        before = ("…" if begin else "") + printable(line[begin:at])
-        marked = printable(line[at : min(at + self.length, end)])
-        shown = before + printable(line[at:end]) + ("…" if len(line) > end else "")
+        before += printable(line[begin:start])
+        marked = printable(line[start : min(start + self.length, end)])
+        shown = before + printable(line[start:end])
+        if len(line) > end:
+            shown += "…"
         return [f"    {shown}", f"    {' ' * width(before)}{'^' * max(1, width(marked))}"]
 
 
 class MarkschemeError(Exception):
-    """A fault in a file, a flag or a suite. `diagnostics` holds every fault that was found."""
+    """An error in a file, a flag or a suite. `diagnostics` holds every problem that was found."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)
@@ -98,24 +123,30 @@ class MarkschemeError(Exception):
 
 
 def fault(message: str, hint: str = "", path: str | os.PathLike[str] = "", line: int = 0) -> MarkschemeError:
+    """Return a MarkschemeError with one diagnostic, for the caller to raise."""
     return MarkschemeError(Diagnostic(message, hint, os.fspath(path), line))
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
+    """Return the known name that is most like `word`, ignoring case, or None if none is close."""
     from difflib import get_close_matches
 
     by_lower = {name.lower(): name for name in sorted(known)}
     close = get_close_matches(word.lower(), by_lower, n=1, cutoff=0.66)
-    return by_lower[close[0]] if close else None
+    if not close:
+        return None
+    return by_lower[close[0]]
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    close = nearest(word, known)
-    return f"did you mean `{close}`?" if close else otherwise
+    """Return a hint that suggests the known name most like `word`, or `otherwise` if none is close."""
+    if close := nearest(word, known):
+        return f"did you mean `{close}`?"
+    return otherwise
 
 
 def display_path(path: str | os.PathLike[str]) -> str:
-    """The path as the user would type it: relative when it is below the current folder."""
+    """Return the path as the user would type it: relative when it is below the current folder."""
     path = os.fspath(path)
     here = os.getcwd()
     if path == here:
@@ -124,19 +155,35 @@ def display_path(path: str | os.PathLike[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Escape whatever could move a terminal's cursor, reorder a line or hide in it."""
+    """Return `text` with escapes for whatever could move a terminal's cursor, reorder a line or hide in it."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() or c == "\u3000" else c.encode("unicode_escape").decode() for c in text)
+    return "".join(map(_escape_character, text))
+
+
+def _escape_character(character: str) -> str:
+    if character.isprintable() or character == "\u3000":  # the ideographic space is ordinary in CJK text
+        return character
+    return character.encode("unicode_escape").decode()
 
 
 def width(text: str) -> int:
-    """Terminal cells that `text` takes."""
+    """Return how many terminal cells `text` takes."""
     if text.isascii():
         return len(text)
-    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
+    cells = 0
+    for character in text:
+        if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+            continue  # combining marks and format characters take no space
+        if unicodedata.east_asian_width(character) in ("W", "F"):
+            cells += 2
+        else:
+            cells += 1
+    return cells
 
 
 def plural(count: int, noun: str, many: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+    """Return a count with its noun, such as `1 case` or `2,000 cases`. `many` is an irregular plural."""
+    if count != 1:
+        noun = many or noun + "s"
+    return f"{count:,} {noun}"

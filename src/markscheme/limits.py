@@ -1,4 +1,4 @@
-"""Every stated limit. Each is far above real use; docs/formats.md says what happens past it."""
+"""The limits on input size and running time. Each is far above real use; the manual says what happens past it."""
 
 MAX_LINE_BYTES = 64 * 2**20
 MAX_ANSWER_CHARS = 16 * 2**20

@@ -15,7 +15,7 @@ REPAIRS = {name for constant, name in vars(repairs).items() if constant.isupper(
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_case(case):
+def test_an_answer_is_read_as_its_case_says(case):
     got = read(case["raw"], case.get("finish"))
     assert got.readable == ("value" in case), case["raw"]
     assert repr(got.value) == repr(json.loads(case.get("value", "null")))
@@ -62,6 +62,6 @@ def test_digit_limit(raw):
     assert "digits" in read(raw).problem
 
 
-def test_exact_numbers_and_lone_surrogates_in_a_mended_answer():
+def test_exact_numbers_and_lone_surrogates_in_a_repaired_answer():
     got = read('So: {"a": [1e400, ' + "9" * 5000 + '], "s": "\\ud800 \udc00",}')
     assert got.value == {"a": [10**400, 10**5000 - 1], "s": "\ud800 \udc00"}

@@ -2,7 +2,7 @@ import json
 import random
 
 import pytest
-from reading.invariants import check_any_text, check_cut
+from extraction.invariants import check_any_text, check_cut
 
 from markscheme.extraction.read import read
 

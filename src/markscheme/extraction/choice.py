@@ -1,64 +1,78 @@
-"""Choosing the answer among the values found, and saying how it was read."""
+"""Choosing the answer among the candidate values in a text, and listing the repairs that it needed."""
 
 import re
 
 from markscheme.extraction import repairs
-from markscheme.extraction.finder import IN_PROSE, Finder, Found
+from markscheme.extraction.finder import IN_PROSE, Candidate, CandidateFinder
 from markscheme.extraction.reasoning import LONE_STRING
-from markscheme.extraction.tolerant import Parsed, Parser
+from markscheme.extraction.tolerant import ParsedValue, TolerantParser
 from markscheme.model.paths import spell_path
 from markscheme.model.reading import Reading, unreadable
 
 _FENCE_MARK = re.compile(r"(?:```++|~~~++)[\w+#-]*+|`{1,2}\Z")
 
 
-def read_best(raw: str, start: int, finish: str | None, mends: list[str]) -> Reading:
-    """The reading of `raw[start:]`, which is not valid JSON. Raises `TooDeep` and `NumberTooLong`."""
+def read_best(raw: str, start: int, finish: str | None, applied: list[str]) -> Reading:
+    """Return the reading of `raw[start:]`, which is not valid JSON. Raises `TooDeep` and `NumberTooLong`."""
     if (string := LONE_STRING.match(raw, start)) and not string["closed"]:
         return unreadable("the answer is a string that never closes", finish)
-    found = _find_lone_unfinished(raw, start, finish) or Finder(raw, finish).find(start)
-    if not found:
-        return unreadable("the answer holds no JSON" if raw[start:].strip() else "the answer is empty", finish)
-    best = found[0].parsed if len(found) == 1 else _choose(found, finish)
-    values = [each.parsed.value for each in found if not each.parsed.fault]
-    if best.fault:
-        return unreadable(_describe_fault(raw, best), finish)._replace(values=values)
-    mends = mends + _wrappers(raw[start : best.start], raw[best.end :])
-    if len(found) > 1:
-        mends.append(repairs.SEVERAL_VALUES)
-    mends += best.repairs
+    candidates = _find_lone_unfinished(raw, start, finish) or CandidateFinder(raw, finish).find(start)
+    if not candidates:
+        if raw[start:].strip():
+            return unreadable("the answer holds no JSON", finish)
+        return unreadable("the answer is empty", finish)
+    best = _choose(candidates, finish)
+    values = [candidate.parsed.value for candidate in candidates if not candidate.parsed.error]
+    if best.error:
+        return unreadable(_describe_error(raw, best), finish)._replace(values=values)
+    applied = applied + _wrapper_repairs(raw[start : best.start], raw[best.end :])
+    if len(candidates) > 1:
+        applied.append(repairs.SEVERAL_VALUES)
+    applied += best.repairs
     span = best.start, best.end
-    if best.lost is None:
-        return Reading(best.value, True, mends, [], values, span)
-    lost = spell_path(best.lost)
-    problem = (
-        f"the answer is cut off at {lost}" if best.lost else "the answer is cut off in its outermost list or object"
-    )
-    return Reading(best.value, True, mends, [lost], values, span, best.open_path, problem)
+    if best.cut_path is None:
+        return Reading(best.value, True, applied, [], values, span)
+    cut_path = spell_path(best.cut_path)
+    problem = "the answer is cut off in its outermost list or object"
+    if best.cut_path:
+        problem = f"the answer is cut off at {cut_path}"
+    return Reading(best.value, True, applied, [cut_path], values, span, best.open_path, problem)
 
 
-def _find_lone_unfinished(raw: str, start: int, finish: str | None) -> list[Found]:
-    """A short cut for the commonest damage: the text is one object, and stops early."""
+def _find_lone_unfinished(raw: str, start: int, finish: str | None) -> list[Candidate]:
+    """Return the one candidate of a text that is a single unfinished object, the commonest case. Else nothing."""
     if not raw.startswith('{"', start) or raw[-1] == "}":
         return []
-    parsed = Parser(raw, finish).parse(start)
-    return [Found(parsed, IN_PROSE)] if parsed.end == len(raw) and not parsed.fault else []
+    parsed = TolerantParser(raw, finish).parse(start)
+    if parsed.end == len(raw) and not parsed.error:
+        return [Candidate(parsed, IN_PROSE)]
+    return []
 
 
-def _choose(found: list[Found], finish: str | None) -> Parsed:
-    """A broken value takes part like any other, so that a draft never wins because the final one went wrong."""
-    best, last = max(reversed(found), key=_rank).parsed, found[-1].parsed
-    was_cut = last.lost is not None or (finish == "length" and found[-1].runs_out)
-    # Had it been finished, it might have replaced the earlier one, wherever that stands.
-    return last if was_cut and (type(last.value) is dict or type(best.value) is not dict) else best
+def _choose(candidates: list[Candidate], finish: str | None) -> ParsedValue:
+    """Return the last of the best-ranked candidates.
+
+    Broken values compete too, so that a draft never wins because the final value is malformed.
+    """
+    last: ParsedValue = candidates[-1].parsed
+    if len(candidates) == 1:
+        return last
+    best: ParsedValue = max(reversed(candidates), key=_rank).parsed
+    was_cut = last.cut_path is not None or (finish == "length" and candidates[-1].open_at_end)
+    # A last value that was cut off might have replaced the earlier ones, so it wins wherever they stand.
+    if was_cut and (type(last.value) is dict or type(best.value) is not dict):
+        return last
+    return best
 
 
-def _rank(found: Found) -> tuple[bool, int, bool]:
-    kind = type(found.parsed.value)
-    return kind is dict or kind is list, found.place, kind is dict
+def _rank(candidate: Candidate) -> tuple[bool, int, bool]:
+    """Return a sort key that prefers containers to scalars, then the better location, then objects to lists."""
+    value_type = type(candidate.parsed.value)
+    return value_type is dict or value_type is list, candidate.location, value_type is dict
 
 
-def _wrappers(before: str, after: str) -> list[str]:
+def _wrapper_repairs(before: str, after: str) -> list[str]:
+    """Return the repairs for the text around the value: a code fence, prose, both or neither."""
     before, after = before.strip(" \t\r\n"), after.strip(" \t\r\n")
     if not before and not after:
         return []
@@ -66,12 +80,15 @@ def _wrappers(before: str, after: str) -> list[str]:
     fenced = "```" in last_line or "~~~" in last_line or _FENCE_MARK.match(after)
     if not fenced:
         return [repairs.PROSE]
-    only_fence = all(not side or _FENCE_MARK.fullmatch(side) for side in (before, after))
-    return [repairs.FENCE] if only_fence else [repairs.FENCE, repairs.PROSE]
+    if all(not side or _FENCE_MARK.fullmatch(side) for side in (before, after)):
+        return [repairs.FENCE]
+    return [repairs.FENCE, repairs.PROSE]
 
 
-def _describe_fault(raw: str, broken: Parsed) -> str:
-    line, column = raw.count("\n", 0, broken.end) + 1, broken.end - raw.rfind("\n", 0, broken.end)
-    excerpt = raw[broken.end : broken.end + 24]
-    seen = f", but found {excerpt!r}" if excerpt else ""
-    return f"the JSON is broken at line {line}, column {column}: expected {broken.fault}{seen}"
+def _describe_error(raw: str, broken: ParsedValue) -> str:
+    line = raw.count("\n", 0, broken.end) + 1
+    column = broken.end - raw.rfind("\n", 0, broken.end)
+    problem = f"the JSON is broken at line {line}, column {column}: expected {broken.error}"
+    if excerpt := raw[broken.end : broken.end + 24]:
+        problem += f", but found {excerpt!r}"
+    return problem

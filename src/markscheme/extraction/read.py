@@ -1,4 +1,4 @@
-"""Reading a raw answer. Valid JSON goes no further than this file."""
+"""Reading a raw answer. The tolerant parser is imported only when the answer is not valid JSON."""
 
 from markscheme.extraction import repairs
 from markscheme.extraction.strict import NumberTooLong, TooDeep, loads
@@ -7,7 +7,11 @@ from markscheme.model.reading import Reading, unreadable
 
 
 def read(raw: str, finish: str | None = None) -> Reading:
-    """The JSON value in `raw`. `finish` is why the model stopped, if known: `stop` or `length`. Never raises."""
+    """Return the JSON value in `raw`, with the repairs that it needed and the place where it was cut off.
+
+    `finish` is why the model stopped, if known: `stop` or `length`. Text with no value gives an unreadable
+    `Reading`, never an exception.
+    """
     if len(raw) > MAX_ANSWER_CHARS:
         return unreadable(f"the answer has {len(raw):,} characters, past the limit of {MAX_ANSWER_CHARS:,}")
     try:
@@ -19,16 +23,19 @@ def read(raw: str, finish: str | None = None) -> Reading:
 
 
 def visible_text(raw: str) -> str:
-    """`raw` without a leading reasoning block. Empty when that block never closes."""
+    """Return `raw` without a leading reasoning block, or an empty string if that block never closes."""
     if "think>" not in raw:
         return raw
     from markscheme.extraction.reasoning import answer_start
 
     start = answer_start(raw)
-    return "" if start is None else raw[start:]
+    if start is None:
+        return ""
+    return raw[start:]
 
 
-def _read_strictly(raw: str, start: int, finish: str | None, mends: list[str]) -> Reading | None:
+def _read_strictly(raw: str, start: int, finish: str | None, applied: list[str]) -> Reading | None:
+    """Return the reading of `raw[start:]` if it is valid JSON, and otherwise None."""
     text = raw[start:]
     if text[-1:] not in "} \t\r\n" and text[0] == "{":
         return None  # plainly unfinished, and a failed parse is slow to report
@@ -41,7 +48,7 @@ def _read_strictly(raw: str, start: int, finish: str | None, mends: list[str]) -
     if finish == "length" and type(value) in (int, float):
         return unreadable("the answer ends in a number, which may have had more digits", finish)
     span = len(raw) - len(text.lstrip()), start + len(text.rstrip())
-    return Reading(value, True, mends, [], [value], span)
+    return Reading(value, True, applied, [], [value], span)
 
 
 def _read_tolerantly(raw: str, finish: str | None) -> Reading:
@@ -54,7 +61,12 @@ def _read_tolerantly(raw: str, finish: str | None) -> Reading:
         start = answer_start(raw)
     if start is None:
         return unreadable("the reasoning block never closes, so there is no answer", finish)
-    mends = [repairs.REASONING_BLOCK] if start else []
+    applied = []
     if raw.startswith("\ufeff", start):
-        start, mends = start + 1, [repairs.BYTE_ORDER_MARK]
-    return (_read_strictly(raw, start, finish, mends) if start else None) or choice.read_best(raw, start, finish, mends)
+        start += 1
+        applied.append(repairs.BYTE_ORDER_MARK)
+    elif start:
+        applied.append(repairs.REASONING_BLOCK)
+    if start and (reading := _read_strictly(raw, start, finish, applied)):
+        return reading
+    return choice.read_best(raw, start, finish, applied)

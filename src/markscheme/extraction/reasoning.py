@@ -1,10 +1,10 @@
-"""Where a leading reasoning block ends."""
+"""Finding the end of a `<think>` block at the start of an answer."""
 
 import re
 
 from markscheme.extraction import repairs
 from markscheme.extraction.strict import NumberTooLong, TooDeep
-from markscheme.extraction.tolerant import Parsed, Parser
+from markscheme.extraction.tolerant import ParsedValue, TolerantParser
 from markscheme.limits import MAX_ANSWER_CHARS
 
 OPEN_TAG, CLOSE_TAG = "<think>", "</think>"
@@ -15,29 +15,33 @@ LONE_STRING = re.compile(r'\s*+(?:```(?:json)?+\s*+)?+"(?:[^"\\\n]++|\\.)*+(?:(?
 
 
 def answer_start(raw: str) -> int | None:
-    """Where the text after the reasoning begins: 0 if there is no reasoning, and None if it never closes."""
-    parser, start = Parser(raw, None), 0
-    if not raw.startswith(OPEN_TAG, _past_space(raw, 0)):
-        tag = -1 if LONE_STRING.match(raw) else _closing_tag(raw, parser, opened=False)
+    """Return where the text after the reasoning begins: 0 if there is none, and None if it never closes."""
+    parser, start = TolerantParser(raw, None), 0
+    if not raw.startswith(OPEN_TAG, _skip_space(raw, 0)):
+        # Some models leave out the opening tag.
+        if LONE_STRING.match(raw):
+            return 0
+        tag = _find_closing_tag(raw, parser, opened=False)
         if tag < 0 or OPEN_TAG in raw[:tag]:
             return 0
-        start = _past_space(raw, tag + len(CLOSE_TAG))
-    while raw.startswith(OPEN_TAG, _past_space(raw, start)):
+        start = _skip_space(raw, tag + len(CLOSE_TAG))
+    while raw.startswith(OPEN_TAG, _skip_space(raw, start)):
         # Only the first block gets the costly search, which may read far past the tag.
-        tag = raw.find(CLOSE_TAG, start) if start else _closing_tag(raw, parser, opened=True)
+        tag = _find_closing_tag(raw, parser, opened=True) if start == 0 else raw.find(CLOSE_TAG, start)
         if tag < 0:
             return None
-        start = _past_space(raw, tag + len(CLOSE_TAG))
+        start = _skip_space(raw, tag + len(CLOSE_TAG))
     return start
 
 
-def _past_space(raw: str, position: int) -> int:
+def _skip_space(raw: str, position: int) -> int:
     space = _SPACE.match(raw, position)
-    return space.end() if space else position
+    assert space  # the pattern matches the empty string
+    return space.end()
 
 
-def _closing_tag(raw: str, parser: Parser, opened: bool) -> int:
-    """The first closing tag that is not inside a JSON string, or -1."""
+def _find_closing_tag(raw: str, parser: TolerantParser, opened: bool) -> int:
+    """Return the position of the first closing tag that is not inside a JSON string, or -1."""
     tag, position = raw.find(CLOSE_TAG), 0
     if len(raw) > MAX_ANSWER_CHARS:
         return tag
@@ -54,6 +58,9 @@ def _closing_tag(raw: str, parser: Parser, opened: bool) -> int:
     return tag
 
 
-def _surely_holds_tag(parsed: Parsed, opened: bool) -> bool:
-    """A draft that stops in mid-string runs on over the tag too, but it does not then close properly."""
+def _surely_holds_tag(parsed: ParsedValue, opened: bool) -> bool:
+    """Return whether a value that spans a closing tag really has the tag in one of its strings.
+
+    A draft that stops in the middle of a string also spans the tag, but it does not then close properly.
+    """
     return not parsed.unclosed or not (opened or repairs.BARE_QUOTE in parsed.repairs)

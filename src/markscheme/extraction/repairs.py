@@ -1,4 +1,4 @@
-"""The name of every mend that `answer.repairs` can hold."""
+"""The name of every repair that `answer.repairs` can hold."""
 
 REASONING_BLOCK = "reasoning block"
 BYTE_ORDER_MARK = "byte-order mark"

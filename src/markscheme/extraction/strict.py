@@ -1,4 +1,4 @@
-"""Strict JSON with exact integers. orjson does the work; the standard library takes what it cannot."""
+"""Reading and writing strict JSON with exact integers. orjson does the work, and `json` takes what orjson cannot."""
 
 import json
 import math
@@ -9,9 +9,11 @@ import orjson
 from markscheme.limits import MAX_INTEGER_DIGITS, MAX_NESTING
 
 # Python refuses to convert longer integers in one go; 640 is the lowest that limit can be set.
-_PLAIN_DIGITS = 640
-# Digits and the minus sign become "0", what may stand before a number " ", and the rest "x".
-_SHAPES = bytes(48 if byte in b"-0123456789" else 32 if byte in b" \t\r\n[,:" else 120 for byte in range(256))
+_MAX_PLAIN_DIGITS = 640
+# A table for `bytes.translate`. Digits and the minus sign become "0", what may stand before a number " ",
+# and the rest "x".
+_CLASSES = dict.fromkeys(b"-0123456789", ord("0")) | dict.fromkeys(b" \t\r\n[,:", ord(" "))
+_TO_CLASS = bytes(_CLASSES.get(byte, ord("x")) for byte in range(256))
 # The shortest integers outside 64 bits have 20 characters, a sign included.
 _LONG_RUN = b"0" * 20
 _STRIDE = 5
@@ -34,7 +36,10 @@ class NumberTooLong(json.JSONDecodeError):
 
 
 class ExactNumbers:
-    """Converts the numbers of one text. It counts what exponents add, since `1e99999` is short and its value is not."""
+    """Converts the numbers of one text without losing digits.
+
+    It limits the digits that exponents add in all, since `1e99999` is short and its value is not.
+    """
 
     __slots__ = ("_spare_digits", "_text")
 
@@ -43,7 +48,8 @@ class ExactNumbers:
         self._spare_digits = 10 * MAX_INTEGER_DIGITS
 
     def integer(self, token: str) -> int:
-        if len(token) <= _PLAIN_DIGITS:
+        """Return the value of an integer token. Raises `NumberTooLong`."""
+        if len(token) <= _MAX_PLAIN_DIGITS:
             return int(token)
         if token[0] == "-":
             return -self.integer(token[1:])
@@ -54,7 +60,7 @@ class ExactNumbers:
         return self.integer(token[:-half]) * scale + self.integer(token[-half:])
 
     def real(self, token: str) -> float | int:
-        """A float, or the integer part of a number too large for one."""
+        """Return a float, or the integer part of a number that is too large for one."""
         value = float(token)
         if not math.isinf(value):
             return value
@@ -69,11 +75,13 @@ class ExactNumbers:
             raise self._too_long(token)
         return self.integer(format(exact, "f").partition(".")[0])
 
-    def refuse(self, word: str) -> None:
+    def reject_constant(self, word: str) -> None:
+        """Raise the error for `NaN` or `Infinity`, which `json` would otherwise accept."""
         raise json.JSONDecodeError(f"{word} is not JSON", self._text, self._text.find(word))
 
     def decoder(self) -> json.JSONDecoder:
-        return json.JSONDecoder(parse_int=self.integer, parse_float=self.real, parse_constant=self.refuse)
+        """Return a JSON decoder that converts numbers with this object."""
+        return json.JSONDecoder(parse_int=self.integer, parse_float=self.real, parse_constant=self.reject_constant)
 
     def _too_long(self, token: str) -> NumberTooLong:
         message = f"a number is past the limit of {MAX_INTEGER_DIGITS:,} digits"
@@ -81,21 +89,22 @@ class ExactNumbers:
 
 
 def has_long_digits(data: bytes) -> bool:
-    """Whether plain `orjson.loads` might turn an integer in `data` into a float."""
-    sample = data[::_STRIDE].translate(_SHAPES)
-    at = sample.find(_SAMPLED_RUN)
+    """Return whether plain `orjson.loads` might turn an integer in `data` into a float."""
+    # This runs on every line that is read, so it first looks at every fifth byte only, and then around each hit.
+    sample = data[::_STRIDE].translate(_TO_CLASS)
+    index = sample.find(_SAMPLED_RUN)
     for _ in range(_MAX_WINDOWS):
-        if at < 0:
+        if index < 0:
             return False
-        if _LONG_RUN in data[max(0, at - 1) * _STRIDE : (at + 1) * _STRIDE + len(_LONG_RUN)].translate(_SHAPES):
+        if _LONG_RUN in data[max(0, index - 1) * _STRIDE : (index + 1) * _STRIDE + len(_LONG_RUN)].translate(_TO_CLASS):
             break
-        at = sample.find(_SAMPLED_RUN, at + 1)
-    shapes = data.translate(_SHAPES)
-    return b" " + _LONG_RUN in shapes or shapes.startswith(_LONG_RUN)
+        index = sample.find(_SAMPLED_RUN, index + 1)
+    classes = data.translate(_TO_CLASS)
+    return b" " + _LONG_RUN in classes or classes.startswith(_LONG_RUN)
 
 
 def loads(data: str | bytes, max_nesting: int = MAX_NESTING) -> Any:
-    """The value of a JSON text. Raises `json.JSONDecodeError` or `TooDeep`, both a `ValueError`."""
+    """Return the value of a JSON text. Raises `json.JSONDecodeError` or `TooDeep`, both a `ValueError`."""
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
@@ -113,13 +122,15 @@ def loads(data: str | bytes, max_nesting: int = MAX_NESTING) -> Any:
 
 
 def nests_past(data: str | bytes, value: Any, limit: int) -> bool:
-    """`is_deeper`, for a value parsed from `data`, which nearly always settles it at a glance."""
+    """Return `is_deeper(value, limit)` for a value parsed from `data`, whose size nearly always settles it."""
     return len(data) > 2 * limit and _count_brackets(data) > limit and is_deeper(value, limit)
 
 
 def is_deeper(value: Any, limit: int) -> bool:
-    """Whether lists and objects are nested more than `limit` deep."""
-    level = [value] if type(value) in (dict, list) else []
+    """Return whether lists and objects are nested more than `limit` deep."""
+    if type(value) not in (dict, list):
+        return False
+    level = [value]
     for _ in range(limit):
         if not level:
             break
@@ -151,39 +162,50 @@ def _loads_exactly(data: str | bytes, max_nesting: int) -> Any:
 
 
 def dumps(value: Any, *, indent: bool = False, sort_keys: bool = False) -> str:
-    """JSON text that always encodes to UTF-8, with integers of any size."""
-    option = (orjson.OPT_INDENT_2 if indent else 0) | (orjson.OPT_SORT_KEYS if sort_keys else 0)
+    """Return JSON text that always encodes to UTF-8, with integers of any size."""
+    option, margin = 0, ""
+    if indent:
+        option, margin = orjson.OPT_INDENT_2, "\n"
+    if sort_keys:
+        option |= orjson.OPT_SORT_KEYS
     try:
         return orjson.dumps(value, option=option).decode()
     except orjson.JSONEncodeError:
-        return _dumps_exactly(value, "\n" if indent else "", sort_keys)
+        return _dumps_exactly(value, margin, sort_keys)
 
 
 def _dumps_exactly(value: Any, margin: str, sort_keys: bool) -> str:
+    """Return the JSON that orjson refuses to write. `margin` is a line break and indent, or empty for one line."""
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
     if type(value) is int:
-        return _spell_integer(value)
+        return _format_integer(value)
     if not value or not isinstance(value, dict | list | tuple):
         return orjson.dumps(value).decode()
-    inner = margin and margin + "  "
+    inner, colon = "", ":"
+    if margin:
+        inner, colon = margin + "  ", ": "
     parts = []
     if isinstance(value, dict):
-        for key in sorted(value, key=str) if sort_keys else value:
-            name = _dumps_exactly(key if isinstance(key, str) else dumps(key), "", False)
-            parts.append(name + (": " if margin else ":") + _dumps_exactly(value[key], inner, sort_keys))
+        opener, closer = "{", "}"
+        keys = list(value)
+        if sort_keys:
+            keys.sort(key=str)
+        for key in keys:
+            name = key if isinstance(key, str) else dumps(key)
+            parts.append(_dumps_exactly(name, "", False) + colon + _dumps_exactly(value[key], inner, sort_keys))
     else:
+        opener, closer = "[", "]"
         for item in value:
             parts.append(_dumps_exactly(item, inner, sort_keys))
-    opener, closer = "{}" if isinstance(value, dict) else "[]"
     return opener + inner + ("," + inner).join(parts) + margin + closer
 
 
-def _spell_integer(number: int) -> str:
-    if number.bit_length() <= 3 * _PLAIN_DIGITS:
+def _format_integer(number: int) -> str:
+    if number.bit_length() <= 3 * _MAX_PLAIN_DIGITS:
         return str(number)
     if number < 0:
-        return "-" + _spell_integer(-number)
+        return "-" + _format_integer(-number)
     half = number.bit_length() * 3 // 20
     high, low = divmod(number, 10**half)
-    return _spell_integer(high) + _spell_integer(low).zfill(half)
+    return _format_integer(high) + _format_integer(low).zfill(half)

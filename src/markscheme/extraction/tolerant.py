@@ -1,4 +1,4 @@
-"""The tolerant parser: one list or object, with its spelling mended and its cut marked."""
+"""The tolerant parser, which reads one list or object, repairs its syntax and detects where it was cut off."""
 
 import json
 import math
@@ -25,7 +25,7 @@ _THOUSANDS = re.compile(r"(?<=[0-9] )[0-9]{3}(?![0-9])")
 _LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
 # Worth a strict attempt: it opens like JSON, and a closing bracket follows or it is long.
 _LOOKS_STRICT = re.compile(r'\{\s*+(?:\}|"[^}]{0,2000}+.)|\[\s*+(?:\]|["{\[\dtfn-][^\]]{0,2000}+.)', re.S)
-# Runs of members or items that need no mending, each with its comma and the start of the next in sight.
+# Runs of members or items that need no repair, each with its comma and the start of the next in sight.
 _SCALAR = rf'(?:"{_PLAIN}"|-?(?:0|[1-9][0-9]{{0,17}}+)(?:\.[0-9]{{1,30}}+)?+|true|false|null)'
 _PLAIN_MEMBERS = re.compile(rf'(?:"{_PLAIN}": ?+{_SCALAR},[ \r\n]*+(?="{_PLAIN}(?:":|"?\Z)))++')
 _FLAT_OBJECT = rf'\{{(?:[ \r\n]*+"{_PLAIN}": ?+{_SCALAR}(?:,(?=[ \r\n]*+")|(?=[ \r\n]*+\}})))++[ \r\n]*+\}}'
@@ -33,7 +33,7 @@ _PLAIN_ITEMS = re.compile(rf'(?:(?:{_SCALAR}|{_FLAT_OBJECT}),[ \r\n]*+(?=["0-9tf
 
 
 def _finite(token: str) -> float:
-    """Leaves `NaN` and `1e400` to the slow path."""
+    """Convert a float, but raise for `NaN` and `1e400` so that the slow path handles them."""
     value = float(token)
     if not math.isfinite(value):
         raise ValueError(token)
@@ -43,8 +43,15 @@ def _finite(token: str) -> float:
 _decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).raw_decode
 
 
-class Parsed(NamedTuple):
-    """What stands at an opening bracket."""
+def empty_container(bracket: str) -> Any:
+    """Return a new object for a brace, and a new list for a square bracket."""
+    if bracket in "{}":
+        return {}
+    return []
+
+
+class ParsedValue(NamedTuple):
+    """The result of parsing from an opening bracket: a value that is whole, cut off or broken."""
 
     value: Any
     start: int
@@ -53,62 +60,70 @@ class Parsed(NamedTuple):
     repairs: list[str]
     unclosed: int = 0
     """How many brackets were still open at `end`."""
-    fault: str = ""
-    """What is wrong with a broken value."""
-    lost: JsonPath | None = None
+    error: str = ""
+    """For a broken value, what was expected at `end`."""
+    cut_path: JsonPath | None = None
+    """For a value that was cut off, the path of the first part that is missing."""
     open_path: JsonPath | None = None
+    """For a value that was cut off, the path of the innermost list or object that may have had more items."""
 
 
-class _Broken(Exception):
-    """The arguments are a position and what is wrong there."""
+class _Malformed(Exception):
+    """Raised at text that cannot be repaired. The arguments are its position and what was expected there."""
 
 
-class _Ended(Exception):
-    """The text or its fence ends. The arguments are a position, and the path lost there or None."""
+class _Truncated(Exception):
+    """Raised when the text or its fence ends early. The arguments are the position, and the cut path or None."""
 
 
-class Parser:
-    """Parses values in one text, without recursion. Calls that go left to right take linear time in all."""
+class TolerantParser:
+    """Parses values in one text, without recursion. Calls that go from left to right take linear time in all."""
 
     def __init__(self, text: str, finish: str | None) -> None:
         self._text, self._finish = text, finish
         self._numbers = ExactNumbers(text)
-        # A failed strict attempt costs up to the length of the text, so only so many are made.
+        # A failed strict attempt costs up to the length of the text, so their number is limited.
         self._attempts_left = 8
         self._stack: list[Any] = []
         self._path: list[str | int] = []
-        self._mends: dict[str, None] = {}
+        self._applied: dict[str, None] = {}
         self._ended_in_comment = False
 
-    def parse(self, start: int) -> Parsed:
-        """Raises `TooDeep` and `NumberTooLong`."""
+    def parse(self, start: int) -> ParsedValue:
+        """Parse the list or object that opens at `start`. Raises `TooDeep` and `NumberTooLong`."""
         # The caller has tried the text as a whole, so a value at its very start is unlikely to be strict.
-        whole = self._parse_strictly(start, 0) if start else None
-        if whole:
-            return Parsed(whole[0], start, whole[1], [])
-        root: Any = {} if self._text[start] == "{" else []
-        self._stack, self._path, self._mends = [root], [], {}
+        if start and (whole := self._parse_strictly(start, 0)):
+            value, end = whole
+            return ParsedValue(value, start, end, [])
+        root = empty_container(self._text[start])
+        self._stack, self._path, self._applied = [root], [], {}
         position = start + 1
         try:
             while self._stack:
-                position = self._step(position)
-        except _Broken as broken:
-            return Parsed(root, start, broken.args[0], list(self._mends), len(self._stack), broken.args[1])
-        except _Ended as ended:
-            return self._unfinished(root, start, *ended.args)
-        return Parsed(root, start, position, list(self._mends))
+                position = self._read_next(position)
+        except _Malformed as broken:
+            end, expected = broken.args
+            return ParsedValue(root, start, end, list(self._applied), len(self._stack), expected)
+        except _Truncated as truncated:
+            end, cut_path = truncated.args
+            return self._finish_truncated(root, start, end, cut_path)
+        return ParsedValue(root, start, position, list(self._applied))
 
-    def parse_scalar(self, start: int, end: int) -> Parsed | None:
-        """The string, number or literal that fills this span, if it arrived whole."""
-        text, self._mends = self._text, {}
+    def parse_scalar(self, start: int, end: int) -> ParsedValue | None:
+        """Return the string, number or literal that fills this span, or None if it is not a whole one."""
+        text, self._applied = self._text, {}
         if text[start] == '"':
-            return Parsed(strings.decode(text[start + 1 : end - 1], '"', self._mends), start, end, list(self._mends))
+            return ParsedValue(
+                strings.decode(text[start + 1 : end - 1], '"', self._applied), start, end, list(self._applied)
+            )
         try:
-            return Parsed(self._read_word(start, 0)[0], start, end, list(self._mends))
-        except (_Broken, _Ended):
+            value, _ = self._read_word(start, 0)
+        except (_Malformed, _Truncated):
             return None
+        return ParsedValue(value, start, end, list(self._applied))
 
     def _parse_strictly(self, start: int, depth: int) -> tuple[Any, int] | None:
+        """Return the value at `start` and its end if it is valid JSON, and otherwise None."""
         if not self._attempts_left or not _LOOKS_STRICT.match(self._text, start):
             return None
         try:
@@ -120,103 +135,117 @@ class Parser:
             raise TooDeep
         return value, end
 
-    def _unfinished(self, root: Any, start: int, end: int, lost: JsonPath | None) -> Parsed:
+    def _finish_truncated(self, root: Any, start: int, end: int, cut_path: JsonPath | None) -> ParsedValue:
+        """Return the result for a value whose text ends early. With no cut path, only closing brackets are missing."""
         stack, path, unclosed = self._stack, self._path, len(self._stack)
-        if lost is None:
-            return Parsed(root, start, end, [*self._mends, repairs.MISSING_BRACKET], unclosed)
+        if cut_path is None:
+            return ParsedValue(root, start, end, [*self._applied, repairs.MISSING_BRACKET], unclosed)
+        # Drop containers that were cut off before their first item: an empty one would be an invented value.
         while path and not stack[-1]:
             stack.pop()
             del stack[-1][path.pop()]
-        return Parsed(root, start, end, [*self._mends, repairs.CUT], unclosed, "", lost, tuple(path))
+        return ParsedValue(root, start, end, [*self._applied, repairs.CUT], unclosed, "", cut_path, tuple(path))
 
-    def _step(self, after: int) -> int:
+    def _read_next(self, after: int) -> int:
         """Read the innermost container's next item, or its closing bracket."""
         text, container = self._text, self._stack[-1]
         is_object = type(container) is dict
-        position = self._skip(after)
-        comma = bool(container) and text.startswith(",", position)
-        if comma:
-            position = self._skip(position + 1)
+        position = self._skip_space(after)
+        has_comma = bool(container) and text.startswith(",", position)
+        if has_comma:
+            position = self._skip_space(position + 1)
         if text.startswith("}" if is_object else "]", position):
-            if comma:
-                self._mends[repairs.TRAILING_COMMA] = None
+            if has_comma:
+                self._applied[repairs.TRAILING_COMMA] = None
             self._stack.pop()
             del self._path[-1:]
             return position + 1
         if _END.match(text, position):
-            raise _Ended(position, self._lost_between_items(comma))
-        if container and not comma:
+            raise _Truncated(position, self._cut_path_between_items(has_comma))
+        if container and not has_comma:
             if self._finish != "length" and _SIGN_OFF.match(text, after):
-                raise _Ended(after, None)
-            self._mend_missing_comma(after, position, is_object)
+                raise _Truncated(after, None)
+            self._repair_missing_comma(after, position, is_object)
         if not is_object:
             if len(self._stack) < MAX_NESTING and (plain := _PLAIN_ITEMS.match(text, position)):
-                container += _decode("[" + plain[0].rstrip()[:-1] + "]")[0]
+                items, _ = _decode("[" + plain[0].rstrip().removesuffix(",") + "]")
+                container += items
                 position = plain.end()
             return self._read_value(position, len(container))
         if plain := _PLAIN_MEMBERS.match(text, position):
-            container.update(_decode("{" + plain[0].rstrip()[:-1] + "}")[0])
+            members, _ = _decode("{" + plain[0].rstrip().removesuffix(",") + "}")
+            container.update(members)
             position = plain.end()
         key, position = self._read_key(position)
-        return self._read_value(self._skip(position), key)
+        return self._read_value(self._skip_space(position), key)
 
-    def _skip(self, position: int) -> int:
-        """Past white space and comments."""
+    def _skip_space(self, position: int) -> int:
+        """Return the position after any white space and comments."""
         text = self._text
         while text[position : position + 1] in " \t\r\n/#" and position < len(text):
-            space = _SPACE.match(text, position)
-            position = space.end() if space else position
+            if space := _SPACE.match(text, position):
+                position = space.end()
             comment = _COMMENT.match(text, position)
             if not comment:
                 break
-            self._mends[repairs.COMMENT] = None
+            self._applied[repairs.COMMENT] = None
             position = comment.end()
             self._ended_in_comment = position == len(text) and not comment[1]
         return position
 
-    def _lost_between_items(self, comma: bool) -> JsonPath | None:
+    def _cut_path_between_items(self, has_comma: bool) -> JsonPath | None:
+        """Return the cut path of a text that ends between items, or None if nothing suggests that more was to come."""
         container = self._stack[-1]
         is_list = type(container) is list
         out_of_tokens = self._finish == "length" and (is_list or len(self._stack) > 1)
-        if container and not (comma or out_of_tokens or self._ended_in_comment):
+        if container and not (has_comma or out_of_tokens or self._ended_in_comment):
             return None
-        return (*self._path, len(container)) if is_list and container else tuple(self._path)
+        if is_list and container:
+            return (*self._path, len(container))
+        return tuple(self._path)
 
-    def _mend_missing_comma(self, after: int, position: int, is_object: bool) -> None:
+    def _repair_missing_comma(self, after: int, position: int, is_object: bool) -> None:
         text = self._text
         if is_object:
             clear = text[position] in "\"'" or "\n" in text[after:position]
         else:
             clear = (position > after and not _THOUSANDS.match(text, position)) or text[position] == "{"
         if not clear:
-            raise _Broken(position, "a comma or a closing bracket")
-        self._mends[repairs.MISSING_COMMA] = None
+            raise _Malformed(position, "a comma or a closing bracket")
+        self._applied[repairs.MISSING_COMMA] = None
 
     def _read_key(self, start: int) -> tuple[str, int]:
-        """The key, and the position after its colon."""
+        """Return the key at `start`, and the position after its colon."""
         text = self._text
         if match := _PLAIN_KEY.match(text, start):
             return match[1], match.end()
         if match := strings.KEY.match(text, start):
-            key = strings.decode(match[0][1:-1], text[start], self._mends)
+            key = strings.decode(match[0][1:-1], text[start], self._applied)
         elif match := _UNQUOTED_KEY.match(text, start):
             key = match[0]
         elif match := _UNFINISHED_KEY.match(text, start):
-            raise _Ended(match.end() - 3 * match[0].endswith("\n```"), tuple(self._path))
+            end = match.end()
+            if match[0].endswith("\n```"):
+                end -= len("```")
+            raise _Truncated(end, tuple(self._path))
         else:
-            raise _Broken(start, "a key")
-        quoted, position = text[start] in "\"'", self._skip(match.end())
+            raise _Malformed(start, "a key")
+        quoted, position = text[start] in "\"'", self._skip_space(match.end())
         if text.startswith(":", position):
             if not quoted:
-                self._mends[repairs.UNQUOTED_KEY] = None
+                self._applied[repairs.UNQUOTED_KEY] = None
             return key, position + 1
         if quoted and _END.match(text, position):
-            raise self._lose(key, position)
-        if position == len(text) and repairs.MISSING_COMMA not in self._mends:
-            raise _Ended(position, tuple(self._path))
-        raise _Broken(position, "a colon")
+            raise self._cut_at(key, position)
+        if position == len(text) and repairs.MISSING_COMMA not in self._applied:
+            raise _Truncated(position, tuple(self._path))
+        raise _Malformed(position, "a colon")
 
     def _read_value(self, start: int, step: str | int) -> int:
+        """Store the value at `start` under the key or index `step`, and return the position after it.
+
+        A list or object that needs repair is only opened here; later steps fill it.
+        """
         first = self._text[start : start + 1]
         child: Any = None
         if first == '"' or first == "'":
@@ -228,7 +257,7 @@ class Parser:
         elif whole := self._parse_strictly(start, len(self._stack)):
             value, end = whole
         else:
-            child = {} if first == "{" else []
+            child = empty_container(first)
             value, end = child, start + 1
         if type(step) is int:
             self._stack[-1].append(value)
@@ -242,30 +271,33 @@ class Parser:
     def _read_string(self, start: int, step: str | int) -> tuple[Any, int]:
         text = self._text
         try:
-            return strings.read_string(text, start, type(step) is str, self._mends)
-        except strings.RanOut:
-            raise self._lose(step, len(text)) from None
-        except strings.Unclear as unclear:
-            raise _Broken(unclear.args[0], "the string before this to be closed") from None
+            return strings.read_string(text, start, type(step) is str, self._applied)
+        except strings.UnterminatedString:
+            raise self._cut_at(step, len(text)) from None
+        except strings.AmbiguousStringEnd as ambiguous:
+            (position,) = ambiguous.args
+            raise _Malformed(position, "the string before this to be closed") from None
 
     def _read_word(self, start: int, step: str | int) -> tuple[Any, int]:
         text = self._text
         if number := _NUMBER.match(text, start):
             if number.end() == len(text) and self._finish != "stop":
-                raise self._lose(step, len(text))
-            convert = self._numbers.real if number.lastindex else self._numbers.integer
-            return convert(number[0]), number.end()
+                raise self._cut_at(step, len(text))
+            if number.lastindex:  # it has a fraction or an exponent
+                return self._numbers.real(number[0]), number.end()
+            return self._numbers.integer(number[0]), number.end()
         word = _WORD.match(text, start)
         if word and word[0] in _LITERALS:
             if word[0][0].isupper():
-                self._mends[repairs.PYTHON_LITERAL] = None
+                self._applied[repairs.PYTHON_LITERAL] = None
             return _LITERALS[word[0]], word.end()
         end = word.end() if word else start
         if _END.match(text, end):
-            raise self._lose(step, end)
-        raise _Broken(start, "a value")
+            raise self._cut_at(step, end)
+        raise _Malformed(start, "a value")
 
-    def _lose(self, step: str | int, position: int) -> _Ended:
+    def _cut_at(self, step: str | int, position: int) -> _Truncated:
+        """Return the exception for a text that ends inside the value at `step`."""
         if type(step) is str:
             self._stack[-1].pop(step, None)  # the lost value would have replaced an earlier one
-        return _Ended(position, (*self._path, step))
+        return _Truncated(position, (*self._path, step))
