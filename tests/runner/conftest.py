@@ -4,7 +4,7 @@ from loopback import Server, suite_files
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("markscheme.runner.client.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("markscheme.runner.caller.FIRST_BACKOFF_SECONDS", 0.001)
     with Server() as running:
         yield running
 

@@ -3,7 +3,8 @@
 import pytest
 from loopback import OK, Response, answers, everything_in, openai
 
-from markscheme.runner import budget, calling
+from markscheme.runner.caller import Caller
+from markscheme.runner.spending_cap import SpendingCap
 
 GROUPED = [{"id": f"c{n}", "group": "rare" if n == 7 else "usual", "input": {"q": f"q{n}"}} for n in range(100)]
 HELD_OUT = [{"id": "c0", "holdout": True, "input": {"q": "SECRET"}}, {"id": "c1", "input": {"q": "open"}}]
@@ -63,8 +64,8 @@ def test_preflight_performs_the_list_and_touches_nothing(grade, server, suite):
 
 
 def test_preflight_can_fail(grade, server, suite, monkeypatch):
-    monkeypatch.setattr(budget.Budget, "_fits", lambda *_: True)
-    monkeypatch.setattr(calling.Caller, "_worst", lambda *_: "harmless")
+    monkeypatch.setattr(SpendingCap, "_fits", lambda *_: True)
+    monkeypatch.setattr(Caller, "_worst_grade", lambda *_: "harmless")
     monkeypatch.setattr("os.fsync", lambda _: None)
     result = grade("preflight", suite(server.arm(), {"2999-01-01-late.checks": 'check "x" missed require text == ""'}))
     failed = [title for title, state in states(result).items() if state == "FAILED"]

@@ -9,7 +9,7 @@ from email.utils import format_datetime
 import pytest
 from loopback import BODIES, OK, Response, answers, anthropic, everything_in, gemini, ledger, openai
 
-from markscheme.runner.providers.statuses import failure_of
+from markscheme.runner.providers.http_errors import classify_http_error
 
 each_provider = pytest.mark.parametrize("provider", BODIES)
 KEY = "synthetic-key-0123456789"
@@ -202,10 +202,12 @@ def test_the_providers_wait_is_the_one_taken(grade, server, suite, monkeypatch):
 
 def test_every_way_to_ask_for_a_wait():
     later = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
-    assert 3000 < failure_of(429, {"retry-after": later}, None, "").wait <= 3600
-    assert failure_of(429, {"retry-after-ms": "250", "retry-after": "9"}, None, "").wait == 0.25
-    assert failure_of(429, {}, {"error": {"details": [{"retryDelay": "12s"}]}}, "").wait == 12
-    assert [failure_of(429, {"retry-after": text}, None, "").wait for text in ("soon", "nan", "-1")] == [None, None, 0]
+    assert 3000 < classify_http_error(429, {"retry-after": later}, None, "").retry_after <= 3600
+    assert classify_http_error(429, {"retry-after-ms": "250", "retry-after": "9"}, None, "").retry_after == 0.25
+    assert classify_http_error(429, {}, {"error": {"details": [{"retryDelay": "12s"}]}}, "").retry_after == 12
+    assert [
+        classify_http_error(429, {"retry-after": text}, None, "").retry_after for text in ("soon", "nan", "-1")
+    ] == [None, None, 0]
 
 
 @each_provider

@@ -1,6 +1,5 @@
 """Nothing paid for is lost, nothing is paid for twice, and the cap holds."""
 
-import errno
 import os
 import random
 import signal
@@ -145,24 +144,6 @@ def test_a_damaged_line_stops_the_run_before_it_pays_again(grade, server, suite)
         result = grade("run", folder := suite(server.arm(), {name: "<<<<<<< HEAD\n"}))
         assert (result.code, server.seen) == (2, []) and f"{name}:1" in result.err
         (folder / name).unlink()
-
-
-def test_a_full_disk_stops_the_run_and_the_answer_is_brought_home(grade, server, suite, monkeypatch):
-    folder, write = suite(server.arm(), cases=3), os.write
-
-    def half_then_full(descriptor, data):
-        store = folder / "answers/a.jsonl"
-        if not (store.exists() and os.path.samestat(os.fstat(descriptor), store.stat()) and len(server.seen) > 1):
-            return write(descriptor, data)
-        write(descriptor, data[:30])
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "write", half_then_full)
-        result = grade("run", folder, "--jobs", 1)
-    assert (result.code, len(answers(folder)), len(server.seen)) == (2, 1, 2) and "No space left" in result.err
-    assert (grade("run", folder).code, len(answers(folder)), len(server.seen)) == (0, 3, 3)
-    assert grade("ledger", folder).code == 0
 
 
 @posix

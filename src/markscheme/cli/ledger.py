@@ -14,7 +14,7 @@ from markscheme.cli.output import print_faults, write
 from markscheme.diagnostics import printable
 from markscheme.report.json_report import json_line
 from markscheme.report.terminal import log_text
-from markscheme.runner.ledger_summary import as_json, as_lines, summarise_ledger
+from markscheme.runner.ledger_summary import format_ledger, ledger_to_json, summarise_ledger
 from markscheme.suite.loaded import LoadedSuite
 
 
@@ -31,9 +31,9 @@ def run(arguments: Namespace) -> int:
         accounts = summarise_ledger(LoadedSuite(spec, heed_lock=False), arguments.arm or (), arguments.reveal)
         print_faults(accounts.warnings, "warning")
         if arguments.format == "json":
-            write(json_line(as_json(spec.label, accounts)))
+            write(json_line(ledger_to_json(spec.label, accounts)))
         else:
-            lines = list(as_lines(accounts))
+            lines = list(format_ledger(accounts))
             write(log_text([printable(spec.label), *lines, ""] if specs[1:] else lines))
         reconciles &= not accounts.mismatches
     return 0 if reconciles else 1

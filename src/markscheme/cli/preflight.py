@@ -14,7 +14,7 @@ from collections import Counter
 from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.diagnostics import printable
-from markscheme.preflight.checklist import checklist
+from markscheme.preflight.checklist import run_checklist
 from markscheme.report.terminal import log_text
 
 
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     states: Counter[str] = Counter()
-    for item in checklist(flags.one_suite(arguments)):
+    for item in run_checklist(flags.one_suite(arguments)):
         states[item.state] += 1
         write(log_text([f"{item.state:<8}{item.title}", f"{'':<8}{printable(item.evidence)}"]))
     counts = f"{states['ok']} ok · {states['FAILED']} failed · {states['to do']} to do · {states['open']} open"

@@ -25,11 +25,12 @@ from markscheme.cli.progress import ProgressBar
 from markscheme.diagnostics import Diagnostic, fault, plural, printable
 from markscheme.model.finding import GRADES
 from markscheme.report.terminal import log_text
-from markscheme.runner import estimate, pilot
-from markscheme.runner.plan import Job, Plan, plan_for
-from markscheme.runner.pool import Failure, RunProgress
-from markscheme.runner.rehearsal import rehearsal, with_repeats
-from markscheme.runner.run import PAUSES, RunResult, reason_of, report_after, run_suite
+from markscheme.runner.dry_run import dry_run, find_missing_keys
+from markscheme.runner.pilot import choose_pilot_jobs, format_pilot_review
+from markscheme.runner.plan import Job, Plan, build_plan
+from markscheme.runner.pool import FailedJob, RunProgress
+from markscheme.runner.run import INCOMPLETE_STOPS, RunResult, failure_message, grade_after_run, run_suite
+from markscheme.runner.suite_overrides import with_mock_arms, with_repeats
 from markscheme.store.ledger import dollars
 from markscheme.suite.config import MAX_JOBS, MAX_REPEATS
 from markscheme.suite.loaded import LoadedSuite
@@ -69,15 +70,15 @@ def run(arguments: Namespace) -> int:
     if not arguments.mock:
         return _run(with_repeats(suite, arguments.repeats), arguments)
     with TemporaryDirectory(prefix="markscheme-mock-") as scratch:
-        mocked = rehearsal(suite, scratch, also=arguments.arm or ())
+        mocked = with_mock_arms(suite, scratch, extra_arms=arguments.arm or ())
         return _run(with_repeats(mocked, arguments.repeats), arguments)
 
 
 def _run(suite: LoadedSuite, arguments: Namespace) -> int:
     options = flags.options(arguments)
-    choose: Callable[[Plan], Sequence[Job]] = pilot.pilot_jobs if arguments.pilot else lambda plan: plan.jobs
+    choose: Callable[[Plan], Sequence[Job]] = choose_pilot_jobs if arguments.pilot else lambda plan: plan.jobs
     if arguments.dry_run:
-        plan = plan_for(suite, options.selection)
+        plan = build_plan(suite, options.selection)
         return _dry_run(suite, plan, plan.missing(choose(plan)), arguments)
     with ProgressBar() as bar:
         done = run_suite(suite, options.selection, arguments.jobs, _watcher(bar), choose, warn=_warn)
@@ -85,17 +86,17 @@ def _run(suite: LoadedSuite, arguments: Namespace) -> int:
     if done.stop and done.stop.kind == "interrupted":
         return _INTERRUPTED
     if arguments.pilot:
-        text = log_text(pilot.review(suite, plan_for(suite, options.selection), arguments.reveal))
+        text = log_text(format_pilot_review(suite, build_plan(suite, options.selection), arguments.reveal))
         (write if arguments.format == "text" else sys.stderr.write)(text)
-    report = report_after(suite, done, options)
+    report = grade_after_run(suite, done, options)
     return deliver([report._replace(notes=[*report.notes, *([_MOCK_NOTE] if arguments.mock else [])])], arguments)
 
 
 def _dry_run(suite: LoadedSuite, plan: Plan, work: Sequence[Job], arguments: Namespace) -> int:
     if arguments.format != "text" or arguments.output:
         raise fault("--dry-run grades nothing, so it has no report to format or save", "drop --format and --output")
-    lines, faults = estimate.dry_run(suite, plan, work, arguments.reveal)
-    _warn([*plan.warnings, *estimate.missing_keys(suite, work)])
+    lines, faults = dry_run(suite, plan, work, arguments.reveal)
+    _warn([*plan.warnings, *find_missing_keys(suite, work)])
     print_faults(faults)
     write(log_text(lines))
     return 2 if faults else 0
@@ -109,44 +110,44 @@ def _watcher(bar: ProgressBar) -> Callable[[RunProgress], None]:
     """A bar on a terminal, and now and then a line in a log."""
     next_line = float("inf") if sys.stderr.isatty() else monotonic() + _LOG_SECONDS
 
-    def watch(standing: RunProgress) -> None:
+    def watch(progress: RunProgress) -> None:
         nonlocal next_line
-        bar(standing.answered + len(standing.failures), standing.total, _progress(standing))
+        bar(progress.answered + len(progress.failures), progress.total, _progress(progress))
         if monotonic() > next_line:
             next_line = monotonic() + _LOG_SECONDS
-            print(_progress(standing), file=sys.stderr, flush=True)
+            print(_progress(progress), file=sys.stderr, flush=True)
 
     return watch
 
 
-def _progress(standing: RunProgress) -> str:
-    failed = [f"{len(standing.failures):,} failed"] if standing.failures else []
-    found = [f"{grade.upper()} {count:,}" for grade in ("error", *GRADES) if (count := standing.worst[grade])]
+def _progress(progress: RunProgress) -> str:
+    failed = [f"{len(progress.failures):,} failed"] if progress.failures else []
+    found = [f"{grade.upper()} {count:,}" for grade in ("error", *GRADES) if (count := progress.worst[grade])]
     return " · ".join(
-        [f"{standing.answered:,} of {standing.total:,} answered", *failed, dollars(standing.spent), *found]
+        [f"{progress.answered:,} of {progress.total:,} answered", *failed, dollars(progress.spent), *found]
     )
 
 
-def _failure_lines(failures: Sequence[Failure], reveal: bool) -> Iterator[str]:
+def _failure_lines(failures: Sequence[FailedJob], reveal: bool) -> Iterator[str]:
     """Each cause once, with its cases."""
     causes: dict[tuple[str, str], list[str]] = {}
     for failure in failures:
         id, arm, repeat = failure.job.key
-        causes.setdefault((arm, reason_of(failure, reveal)), []).append(f"{id} #{repeat}" if repeat else id)
+        causes.setdefault((arm, failure_message(failure, reveal)), []).append(f"{id} #{repeat}" if repeat else id)
     for (arm, reason), ids in list(causes.items())[:_MAX_FAILURES]:
         yield f"  {', '.join(ids[:_MAX_IDS])}{', …' if ids[_MAX_IDS:] else ''} · {arm} · {reason}"
     if more := sum(map(len, list(causes.values())[_MAX_FAILURES:])):
         yield f"  … and {more:,} more, which `grade ledger` lists"
-    yield from (f"  hint: {advice}" for advice in dict.fromkeys(failure.advice for failure in failures) if advice)
+    yield from (f"  hint: {advice}" for advice in dict.fromkeys(failure.hint for failure in failures) if advice)
 
 
 def _tell(done: RunResult, reveal: bool) -> None:
-    standing, failures = done.standing, sorted(done.standing.failures, key=lambda failure: failure.job.key)
+    progress, failures = done.progress, sorted(done.progress.failures, key=lambda failure: failure.job.key)
     reused = f" · {plural(len(done.plan.fresh), 'fresh answer')} reused" if done.plan.fresh else ""
-    lines = [(_progress(standing) if standing.total else "nothing to ask") + reused]
+    lines = [(_progress(progress) if progress.total else "nothing to ask") + reused]
     if failures:
         lines.append(f"{plural(len(failures), 'call')} failed, which the next run asks again:")
     lines += map(printable, _failure_lines(failures, reveal))
-    if done.stop and done.stop.kind in PAUSES:
+    if done.stop and done.stop.kind in INCOMPLETE_STOPS:
         lines.append(done.stop.diagnostic.render("warning"))
     sys.stderr.write(log_text(lines))

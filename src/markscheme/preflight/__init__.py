@@ -1,1 +1,1 @@
-"""Before real money: a checklist that is performed, and a prompt for a reviewer."""
+"""What to do before a paid run: `grade preflight` works through a checklist, and `grade audit` asks for a review."""

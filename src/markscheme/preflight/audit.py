@@ -1,4 +1,4 @@
-"""A prompt for an independent reviewer, holding a suite's config, criteria and samples."""
+"""`grade audit`: build a prompt that asks an independent reviewer to examine a suite."""
 
 from __future__ import annotations
 
@@ -15,17 +15,17 @@ from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.model.answer import Answer, Row, input_of, nest, raw_of
 from markscheme.report.terminal import clip, printable_lines
-from markscheme.runner.keys import Secrets
+from markscheme.runner.providers.api_keys import KeyRedactor
 from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.cases import is_marked
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
 
-SAMPLES = 10
+_MAX_SAMPLES = 10
 
-_LONGEST_VALUE = 4000
-_REQUEST = """\
+_MAX_VALUE_LENGTH = 4000
+_INSTRUCTIONS = """\
 # Audit this evaluation
 
 You did not build it. Its numbers will decide whether a prompt ships, so find the ways in which they could be
@@ -62,39 +62,50 @@ If you find nothing at a seam, say so. The commands that you can build on:
 
 
 def audit_prompt(suite: LoadedSuite, reveal: bool) -> str:
-    parts = [_REQUEST.format(suite=shlex.quote(suite.label)), *_sources(suite), *_samples(suite, reveal)]
-    return printable_lines(Secrets(suite).out_of_answer("\n".join(parts)))
+    """Return the prompt, with the suite's config, prompts, criteria and some sample answers."""
+    parts = [
+        _INSTRUCTIONS.format(suite=shlex.quote(suite.label)),
+        *_format_sources(suite),
+        *_format_samples(suite, reveal),
+    ]
+    return printable_lines(KeyRedactor(suite.arms).redact_answer("\n".join(parts)))
 
 
 def _fenced(text: str, language: str = "") -> str:
+    """Return `text` as a Markdown code block, with a fence longer than any that it holds."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}\n"
 
 
-def _file(path: str, text: str) -> str:
+def _format_file(path: str, text: str) -> str:
     return f"### {display_path(path)}\n\n{_fenced(text)}"
 
 
-def _sources(suite: LoadedSuite) -> Iterator[str]:
+def _format_sources(suite: LoadedSuite) -> Iterator[str]:
     read_context = suite.references.read_context
     yield "## Config\n"
-    config = suite.layout.path(CONFIG) if suite.layout and suite.config else None
-    yield _file(config, read_text(config, read_context)) if config else f"There is no {CONFIG}.\n"
+    if suite.layout and suite.config:
+        config = suite.layout.path(CONFIG)
+        yield _format_file(config, read_text(config, read_context))
+    else:
+        yield f"There is no {CONFIG}.\n"
     systems = (suite.resolve(arm.system_file) for arm in suite.arms.values() if arm.system_file)
     if prompts := dict.fromkeys(filter(None, (*map(suite.prompt_file, suite.arms or [None]), *systems))):
         yield "## Prompts\n"
-        yield from (_file(path, read_text(suite.references.confine(path), read_context)) for path in prompts)
+        yield from (_format_file(path, read_text(suite.references.confine(path), read_context)) for path in prompts)
     yield "## Criteria\n"
     for file in suite.files:
         path, text = file.tree.source
-        yield _file(f"std/{os.path.basename(path)}" if file.in_pack else path, text)
-    yield from (_file(path, read_text(path)) for path in suite.code if suite.references.admits(path))
+        if file.in_pack:
+            path = f"std/{os.path.basename(path)}"
+        yield _format_file(path, text)
+    yield from (_format_file(path, read_text(path)) for path in suite.code if suite.references.admits(path))
 
 
-def _samples(suite: LoadedSuite, reveal: bool) -> Iterator[str]:
+def _format_samples(suite: LoadedSuite, reveal: bool) -> Iterator[str]:
     read_diagnostics = ReadDiagnostics()
     answers = list(each_answer(suite, GradingOptions(), read_diagnostics))
-    chosen = _spread(suite, [answer for answer in answers if reveal or not is_marked(answer[4], "holdout")])
+    chosen = _choose_samples(suite, [answer for answer in answers if reveal or not is_marked(answer.case, "holdout")])
     yield "## Samples\n"
     if chosen:
         yield (
@@ -102,36 +113,39 @@ def _samples(suite: LoadedSuite, reveal: bool) -> Iterator[str]:
             f"proportion. Of all, {len(read_diagnostics.stale):,} are stale, and "
             f"{sum(read_diagnostics.unverified.values()):,} unverified.\n"
         )
-        yield from (_sample(suite, answer) for answer in chosen)
+        yield from (_format_sample(suite, answer) for answer in chosen)
         return
     yield "There is no answer to show yet, so these are cases alone. `grade run --pilot` gets the first answers.\n"
     shown = [(id, case) for id, case in (suite.cases or {}).items() if reveal or not is_marked(case, "holdout")]
-    yield from (f"### {id}\n\n{_facts(_of_the_case(case, False))}" for id, case in shown[:SAMPLES])
+    yield from (
+        f"### {id}\n\n{_format_fields(_case_fields(case, is_answer=False))}" for id, case in shown[:_MAX_SAMPLES]
+    )
 
 
-def _spread(suite: LoadedSuite, answers: Sequence[Answer]) -> list[Answer]:
-    kinds: dict[tuple[str, frozenset[str]], list[Answer]] = {}
-    for answer in sorted(answers, key=lambda answer: digest(answer[:3])):
-        grades = frozenset(mark.grade for mark in suite.program.marks(*answer[3:]))
-        kinds.setdefault((answer[1], grades), []).append(answer)
-    return [answer for answer in chain.from_iterable(zip_longest(*kinds.values())) if answer][:SAMPLES]
+def _choose_samples(suite: LoadedSuite, answers: Sequence[Answer]) -> list[Answer]:
+    """Return a few answers, taken in turn from each combination of arm and grades."""
+    groups: dict[tuple[str, frozenset[str]], list[Answer]] = {}
+    for answer in sorted(answers, key=lambda answer: digest(answer.key)):
+        grades = frozenset(finding.grade for finding in suite.program.marks(answer.row, answer.case))
+        groups.setdefault((answer.arm, grades), []).append(answer)
+    return [answer for answer in chain.from_iterable(zip_longest(*groups.values())) if answer][:_MAX_SAMPLES]
 
 
-def _of_the_case(case: Row, is_answer: bool) -> Row:
+def _case_fields(case: Row, is_answer: bool) -> Row:
     return {"input": input_of(case, is_answer=is_answer), "expected": nest(case).get("expected")}
 
 
-def _facts(fields: Row) -> str:
-    lines = (f"{name}: {clip(dumps(value), _LONGEST_VALUE)}" for name, value in fields.items() if value is not None)
+def _format_fields(fields: Row) -> str:
+    lines = (f"{name}: {clip(dumps(value), _MAX_VALUE_LENGTH)}" for name, value in fields.items() if value is not None)
     return _fenced("\n".join(lines))
 
 
-def _sample(suite: LoadedSuite, answer: Answer) -> str:
+def _format_sample(suite: LoadedSuite, answer: Answer) -> str:
     id, arm, repeat, row, case = answer
     judgement = suite.program.judge(row, case)
-    found = [f"{finding.grade} · {finding.check} · {finding.message}" for finding in judgement.findings]
-    found += (f"error · {error.check} · {error.message}" for error in judgement.errors)
+    findings = [f"{finding.grade} · {finding.check} · {finding.message}" for finding in judgement.findings]
+    findings += (f"error · {error.check} · {error.message}" for error in judgement.errors)
     stored = {name: row.get(name) for name in ("finish", "refusal", "usage", "tool_calls", "steps")}
-    facts = _facts({**_of_the_case(case, case is row), **stored, "findings": found})
-    raw = _fenced(clip(raw_of(row.get("output")), _LONGEST_VALUE))
-    return f"### {id} · arm {arm} · repeat {repeat}\n\n{facts}\nThe raw answer:\n\n{raw}"
+    fields = _format_fields({**_case_fields(case, is_answer=case is row), **stored, "findings": findings})
+    raw = _fenced(clip(raw_of(row.get("output")), _MAX_VALUE_LENGTH))
+    return f"### {id} · arm {arm} · repeat {repeat}\n\n{fields}\nThe raw answer:\n\n{raw}"

@@ -1,1 +1,4 @@
-"""Get answers: providers, the budget, the pool of calls, and the rehearsals before real money."""
+"""Get answers from models: plan the calls, make them under the spending cap, and store what arrives.
+
+Start with `run.py`, which ties the other modules together.
+"""

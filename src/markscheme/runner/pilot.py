@@ -1,4 +1,4 @@
-"""A small, evenly spread share of the work, and what to look at before paying for the rest."""
+"""`grade run --pilot`: choose a small share of the work, and show what to read before paying for the rest."""
 
 from __future__ import annotations
 
@@ -12,131 +12,175 @@ from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.finding import RANK, Judgement
 from markscheme.report.terminal import clip, table
-from markscheme.runner.estimate import budget_line, mean_cost, quoted
+from markscheme.runner.dry_run import format_spending, mean_cost, quote_lines
 from markscheme.runner.plan import Job, Plan
-from markscheme.runner.pricing import Tokens, pricing_of
+from markscheme.runner.pricing import TYPICAL_CALL, resolve_pricing
 from markscheme.store.ledger import dollars
 from markscheme.suite.cases import is_marked
 from markscheme.suite.digests import digest
 from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
-SHARE = 0.05
-
-_FEWEST_CASES = 3
-_MAX_FOR_GROUPS = 10
+_PILOT_SHARE = 0.05
+_MIN_CASES = 3
+_MAX_CASES_TO_COVER_GROUPS = 10
 _MAX_SHOWN = 10
-_LONGEST_ANSWER = 2000
+_MAX_ANSWER_LENGTH = 2000
 
 
-class Sample(NamedTuple):
+class _Sample(NamedTuple):
+    """One graded answer of the pilot."""
+
     job: Job
     row: Row
     judgement: Judgement
 
+    @property
+    def is_clean(self) -> bool:
+        """Whether the answer has neither a finding nor an error."""
+        return not (self.judgement.findings or self.judgement.errors)
 
-def pilot_jobs(plan: Plan) -> list[Job]:
-    """The same cases for every arm and on every run, taken from each group in turn. Held-out ones are spared."""
-    cases = {job.question.id: job.case for job in plan.jobs}
-    open_ids = [id for id, case in cases.items() if not is_marked(case, "holdout")] or list(cases)
+
+def choose_pilot_jobs(plan: Plan) -> list[Job]:
+    """Return the pilot's jobs: the same cases for every arm and on every run, taken from each group in turn.
+
+    Held-out cases are used only when there are no others.
+    """
+    cases = {job.case_id: job.case for job in plan.jobs}
+    eligible = [id for id, case in cases.items() if not is_marked(case, "holdout")] or list(cases)
     groups: dict[str, list[str]] = {}
-    for id in sorted(open_ids, key=digest):
+    for id in sorted(eligible, key=digest):
         groups.setdefault(dumps(cases[id].get("group")), []).append(id)
-    share = math.ceil(SHARE * len(plan.jobs) / len(plan.arms))
-    count = max(share, _FEWEST_CASES, min(len(groups), max(_MAX_FOR_GROUPS, 2 * share)))
-    chosen = set([id for id in chain.from_iterable(zip_longest(*groups.values())) if id is not None][:count])
-    return [job for job in plan.jobs if job.question.id in chosen and job.question.repeat == 0]
+    in_turn = [id for id in chain.from_iterable(zip_longest(*groups.values())) if id is not None]
+
+    share = math.ceil(_PILOT_SHARE * len(plan.jobs) / len(plan.arms))
+    one_for_each_group = min(len(groups), max(_MAX_CASES_TO_COVER_GROUPS, 2 * share))
+    chosen = set(in_turn[: max(share, _MIN_CASES, one_for_each_group)])
+    return [job for job in plan.jobs if job.case_id in chosen and job.repeat == 0]
 
 
-def review(suite: LoadedSuite, plan: Plan, reveal: bool) -> list[str]:
-    """`plan` is as it stands after the pilot's calls."""
-    samples: dict[str, list[Sample]] = {arm: [] for arm in plan.arms}
-    for job in pilot_jobs(plan):
+def format_pilot_review(suite: LoadedSuite, plan: Plan, reveal: bool) -> list[str]:
+    """Return the lines to print after a pilot. `plan` must be built after its calls."""
+    samples: dict[str, list[_Sample]] = {arm: [] for arm in plan.arms}
+    for job in choose_pilot_jobs(plan):
         if row := plan.fresh.get(job.key):
-            samples[job.arm].append(Sample(job, row, suite.program.judge(row, job.case)))
-    extremes = [line for arm, own in samples.items() if own for line in _extremes(arm, own, reveal)]
-    return [*extremes, *_projection(suite, plan, samples), *_upsets(suite, plan, samples), ""]
+            samples[job.arm].append(_Sample(job, row, suite.program.judge(row, job.case)))
+    lines: list[str] = []
+    for arm, arm_samples in samples.items():
+        if arm_samples:
+            lines += _format_uniform_results(arm, arm_samples, reveal)
+    lines += _format_projection(suite, plan, samples)
+    lines += _warn_if_best_arm_loses(suite, plan, samples)
+    return [*lines, ""]
 
 
-def _extremes(arm: str, samples: Sequence[Sample], reveal: bool) -> Iterator[str]:
-    """A result of all or none says more often that the harness is wrong than that the model is."""
-    passed, failed = [], []
+def _format_uniform_results(arm: str, samples: Sequence[_Sample], reveal: bool) -> Iterator[str]:
+    """Show the raw answers if a check passes all or fails all, which more often means a wrong harness than model."""
+    all_pass, all_fail = [], []
     for check in samples[0].judgement.outcomes:
         outcomes = {sample.judgement.outcomes[check] for sample in samples} - {"skipped"}
         if outcomes == {"pass"}:
-            passed.append(check)
+            all_pass.append(check)
         elif outcomes and "pass" not in outcomes:
-            failed.append(check)
-    none_clean = all(sample.judgement.findings or sample.judgement.errors for sample in samples)
-    if not (passed or failed or none_clean):
+            all_fail.append(check)
+    if not all_fail and not any(sample.is_clean for sample in samples):
+        all_fail.append("no answer is clean")
+    if not (all_pass or all_fail):
         return
     yield printable(f"Pilot · {arm} · read these {plural(len(samples), 'raw answer')} before trusting the numbers")
-    yield from (printable(f"  all fail: {check}") for check in failed)
-    yield from ["  all fail: no answer is clean"] if none_clean and not failed else ()
-    yield from (printable(f"  all pass: {check}") for check in passed)
+    yield from (printable(f"  all fail: {check}") for check in all_fail)
+    yield from (printable(f"  all pass: {check}") for check in all_pass)
     for sample in samples[:_MAX_SHOWN]:
-        yield from _raw_answer(sample, reveal)
+        yield from _format_raw_answer(sample, reveal)
     if len(samples) > _MAX_SHOWN:
-        rest = ", ".join(sample.job.question.id for sample in samples[_MAX_SHOWN:])
+        rest = ", ".join(sample.job.case_id for sample in samples[_MAX_SHOWN:])
         yield printable(f"  `grade show ID` prints the others: {rest}")
     yield ""
 
 
-def _raw_answer(sample: Sample, reveal: bool) -> Iterator[str]:
+def _format_raw_answer(sample: _Sample, reveal: bool) -> Iterator[str]:
     job, row, judgement = sample
-    facts = [job.question.id, "error" if judgement.errors else judgement.worst or "clean"]
-    yield printable("  " + " · ".join(facts + ([f"finish {row['finish']}"] if row.get("finish") else [])))
+    result = judgement.worst or "clean"
+    if judgement.errors:
+        result = "error"
+    heading = f"  {job.case_id} · {result}"
+    if row.get("finish"):
+        heading += f" · finish {row['finish']}"
+    yield printable(heading)
     if is_marked(job.case, "holdout") and not reveal:
         yield f"    {HIDDEN}"
         return
-    text = raw_of(row.get("output")) + (f"\n{dumps(row['tool_calls'])}" if row.get("tool_calls") else "")
-    yield from quoted(clip(text, _LONGEST_ANSWER), "    ")
+    text = raw_of(row.get("output"))
+    if row.get("tool_calls"):
+        text += f"\n{dumps(row['tool_calls'])}"
+    yield from quote_lines(clip(text, _MAX_ANSWER_LENGTH), "    ")
 
 
-def _projection(suite: LoadedSuite, plan: Plan, samples: dict[str, list[Sample]]) -> Iterator[str]:
+def _format_projection(suite: LoadedSuite, plan: Plan, samples: dict[str, list[_Sample]]) -> Iterator[str]:
     rows: list[list[object]] = [["arm", "answers", "clean", "cut", "per answer", "to go", "the rest"]]
-    rest = whole = 0.0
+    remaining_cost = full_cost = 0.0
     missing = plan.missing()
-    for arm, own in samples.items():
-        mean, to_go = mean_cost(plan, arm), sum(job.arm == arm for job in missing)
-        clean = sum(not (sample.judgement.findings or sample.judgement.errors) for sample in own)
-        cut = sum(sample.row.get("finish") == "length" for sample in own)
-        each, projected = ("?", "?") if mean is None else (dollars(mean), dollars(mean * to_go))
-        rows.append([arm, len(own), clean, cut, each, to_go, projected])
-        rest += (mean or 0) * to_go
-        whole += (mean or 0) * sum(job.arm == arm for job in plan.jobs)
-    yield from (*table(rows), "")
+    for arm, arm_samples in samples.items():
+        to_go = sum(job.arm == arm for job in missing)
+        clean = sum(sample.is_clean for sample in arm_samples)
+        cut = sum(sample.row.get("finish") == "length" for sample in arm_samples)
+        per_answer = projected = "?"
+        if (mean := mean_cost(plan, arm)) is not None:
+            per_answer, projected = dollars(mean), dollars(mean * to_go)
+            remaining_cost += mean * to_go
+            full_cost += mean * sum(job.arm == arm for job in plan.jobs)
+        rows.append([arm, len(arm_samples), clean, cut, per_answer, to_go, projected])
+    yield from table(rows)
+    yield ""
     if all(samples.values()):
-        yield f"Projected cost in full: {dollars(whole)}, with {dollars(rest)} to go. {budget_line(suite, rest)}"
+        spending = format_spending(suite, remaining_cost)
+        yield f"Projected cost in full: {dollars(full_cost)}, with {dollars(remaining_cost)} to go. {spending}"
     else:
         yield "The full cost cannot be projected until every arm has an answer."
 
 
-def _upsets(suite: LoadedSuite, plan: Plan, samples: dict[str, list[Sample]]) -> Iterator[str]:
-    marked = [arm for arm in samples if suite.arms[arm].strongest]
-    prices = {arm: (_list_price(suite, arm), mean_cost(plan, arm) or 0.0) for arm in samples}
-    dearest = [arm for arm in samples if prices[arm] == max(prices.values()) != min(prices.values())]
-    favourites = marked or dearest
-    for arm in favourites:
-        if winners := [other for other in samples if other not in favourites and _beats(samples[other], samples[arm])]:
+def _warn_if_best_arm_loses(suite: LoadedSuite, plan: Plan, samples: dict[str, list[_Sample]]) -> Iterator[str]:
+    """Warn when an arm beats the one expected to win: that marked `strongest`, or else the most expensive."""
+    expected_best = [arm for arm in samples if suite.arms[arm].strongest]
+    why_expected = "strongest"
+    if not expected_best:
+        expected_best = _find_most_expensive_arms(suite, plan)
+        why_expected = "dearest"
+    others = [arm for arm in samples if arm not in expected_best]
+    for arm in expected_best:
+        if winners := [other for other in others if _beats(samples[other], samples[arm])]:
             yield printable(
-                f"warning: the {'strongest' if marked else 'dearest'} arm, {arm}, loses to {', '.join(winners)}. "
+                f"warning: the {why_expected} arm, {arm}, loses to {', '.join(winners)}. "
                 "Harness bugs hit that arm first: look for a token limit, a format or a right answer marked wrong."
             )
 
 
-def _list_price(suite: LoadedSuite, arm: str) -> float:
+def _find_most_expensive_arms(suite: LoadedSuite, plan: Plan) -> list[str]:
+    """Return the arms with the highest price and then mean cost, or none if all arms cost the same."""
+    prices = {arm: (_price_of_typical_call(suite, arm), mean_cost(plan, arm) or 0.0) for arm in plan.arms}
+    highest = max(prices.values())
+    if highest == min(prices.values()):
+        return []
+    return [arm for arm, price in prices.items() if price == highest]
+
+
+def _price_of_typical_call(suite: LoadedSuite, arm: str) -> float:
     try:
-        return pricing_of(suite, arm).charge(Tokens(1000, 1000))
+        return resolve_pricing(suite, arm).charge(TYPICAL_CALL)
     except MarkschemeError:
         return 0.0
 
 
-def _beats(one: Sequence[Sample], other: Sequence[Sample]) -> bool:
-    """On the cases that both answered: fewer answers of the worst grade in which they differ, or more clean ones."""
-    shared = {sample.job.question.id for sample in one} & {sample.job.question.id for sample in other}
-    mine, theirs = (
-        [sum(s.judgement.worst == grade for s in samples if s.job.question.id in shared) for grade in RANK]
-        for samples in (one, other)
-    )
-    return mine < theirs or sum(mine) < sum(theirs)
+def _beats(first: Sequence[_Sample], second: Sequence[_Sample]) -> bool:
+    """Whether `first` does better on the cases that both answered.
+
+    It does if it has fewer answers of the worst grade in which the two differ, or more clean ones.
+    """
+    shared = {sample.job.case_id for sample in first} & {sample.job.case_id for sample in second}
+
+    def count_by_grade(samples: Sequence[_Sample]) -> list[int]:
+        grades = [sample.judgement.worst for sample in samples if sample.job.case_id in shared]
+        return [grades.count(grade) for grade in RANK]
+
+    first_counts, second_counts = count_by_grade(first), count_by_grade(second)
+    return first_counts < second_counts or sum(first_counts) < sum(second_counts)

@@ -1,15 +1,14 @@
-"""The work of a run: every case, arm and repeat that has no fresh answer."""
+"""Plan a run: list every case, arm and repeat, and find which of them already have a fresh answer."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
 from markscheme.model.answer import AnswerKey, Row, input_of
-from markscheme.runner.duplicate_prompts import same_prompts
-from markscheme.runner.faults import arm_fault
-from markscheme.runner.providers.base import ProviderRequest
+from markscheme.runner.providers.base import ProviderRequest, arm_error
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.reader import every_stored_answer, store_files
@@ -19,71 +18,136 @@ from markscheme.suite.escalation import with_targets
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
 
+_MAX_ERRORS = 20
+# {name}, ${name} or $name: a field as other template languages write it.
+_FOREIGN_PLACEHOLDER = re.compile(r"\$?\{(\w+)\}|\$(\w+)")
+
 
 class Job(NamedTuple):
+    """One answer to get: one repeat of one case, from one arm."""
+
     arm: str
     case: Row
-    question: ProviderRequest
+    request: ProviderRequest
+
+    @property
+    def case_id(self) -> str:
+        """The id of the case to answer."""
+        return self.request.id
+
+    @property
+    def repeat(self) -> int:
+        """Which repeat this is, counted from 0."""
+        return self.request.repeat
 
     @property
     def key(self) -> AnswerKey:
-        return self.question.id, self.arm, self.question.repeat
+        """The key of the answer that this job produces."""
+        return self.case_id, self.arm, self.repeat
+
+    @property
+    def fingerprint(self) -> str:
+        """The request's fingerprint. A stored answer is fresh if it has the same one."""
+        return self.request.rendered.fingerprint
 
 
 class Plan(NamedTuple):
+    """A run's jobs, and the answers that are already stored for them."""
+
     arms: list[str]
     jobs: list[Job]
-    """All of the work, done or not. Arms take turns, so a run that stops early has like answers from each."""
+    """All of the work, done or not. Arms take turns, so a run that stops early has comparable answers from each."""
     fresh: dict[AnswerKey, Row]
     stale: set[AnswerKey]
     warnings: Sequence[Diagnostic] = ()
 
     def missing(self, among: Sequence[Job] | None = None) -> list[Job]:
-        return [job for job in (self.jobs if among is None else among) if job.key not in self.fresh]
+        """Return the jobs that have no fresh answer, out of `among` or else out of all."""
+        if among is None:
+            among = self.jobs
+        return [job for job in among if job.key not in self.fresh]
+
+    def fresh_rows(self, arm: str) -> list[Row]:
+        """Return one arm's fresh answers."""
+        return [row for (_, answer_arm, _), row in self.fresh.items() if answer_arm == arm]
 
 
-def plan_for(suite: LoadedSuite, selection: Selection) -> Plan:
-    """Raises MarkschemeError for a prompt that cannot be filled in, or a store that cannot be read."""
-    arms, cases = _arms_to_run(suite, selection.arms), _cases_to_run(suite, selection.ids)
-    called = with_targets(suite.arms, arms)
-    questions = {(id, arm): _question(suite, arm, id, case) for id, case in cases.items() for arm in called}
-    questions = {key: question for key, question in questions.items() if key[1] in arms}
-    warnings = [w for arm in arms for w in same_prompts(suite, arm, (questions[id, arm] for id in cases))]
-    fingerprints = {key: question.request.fingerprint for key, question in questions.items()}
-    plan, read_diagnostics = Plan(arms, [], {}, set(), list(dict.fromkeys(warnings))), ReadDiagnostics()
-    held: set[AnswerKey] = set()
-    for id, arm, repeat, row, _ in every_stored_answer(suite, store_files(suite.store), selection, read_diagnostics):
-        if (id, arm) in fingerprints and row.get("request") == fingerprints[id, arm]:
-            plan.fresh[id, arm, repeat] = row
-        else:
-            plan.stale.add((id, arm, repeat))
-        if (id, arm, repeat) in plan.fresh or "request" not in row or not suite.requests.is_surplus(arm, repeat):
-            held.add((id, arm, repeat))
-    if faults := [*unread_answer_files(suite), *read_diagnostics.faults]:
-        # What cannot be read may be an answer, which would be paid for twice.
-        raise MarkschemeError(*faults[:20])
-    wanted = {(id, arm, repeat) for id, arm in questions for repeat in range(suite.requests.repeats(arm))}
+_Requests = dict[tuple[str, str], ProviderRequest]
+"""The request of the first repeat, by case id and arm."""
+
+
+def build_plan(suite: LoadedSuite, selection: Selection) -> Plan:
+    """Return the plan for the selected arms and cases.
+
+    Raises MarkschemeError for a prompt that cannot be filled in, or a store that cannot be read.
+    """
+    arms = _select_arms(suite, selection.arms)
+    cases = _select_cases(suite, selection.ids)
+    requests = _build_requests(suite, arms, cases)
+    warnings: list[Diagnostic] = []
+    for arm in arms:
+        warning = _check_duplicate_prompts(suite, arm, (requests[id, arm] for id in cases))
+        if warning and warning not in warnings:
+            warnings.append(warning)
+
+    stored = _read_store(suite, selection, requests)
+    wanted = {(id, arm, repeat) for id, arm in requests for repeat in range(suite.requests.repeats(arm))}
     if suite.requests.asked_repeats is None:
-        wanted |= held | {gap[:3] for gap in (*read_diagnostics.unanswered, *owed_repeats(suite, arms, selection.ids))}
-    places = {key: place for place, key in enumerate(questions)}
-    keys = sorted((key for key in wanted if key[:2] in places), key=lambda key: (key[2], places[key[:2]]))
-    return plan._replace(jobs=[Job(arm, cases[id], questions[id, arm]._replace(repeat=n)) for id, arm, n in keys])
+        wanted |= stored.begun
+        wanted.update(gap.key for gap in owed_repeats(suite, arms, selection.ids))
+    jobs = [
+        Job(arm, cases[id], requests[id, arm]._replace(repeat=repeat))
+        for id, arm, repeat in wanted
+        if (id, arm) in requests
+    ]
+    order = {case_and_arm: index for index, case_and_arm in enumerate(requests)}
+    jobs.sort(key=lambda job: (job.repeat, order[job.case_id, job.arm]))
+    return Plan(arms, jobs, stored.fresh, stored.stale, warnings)
 
 
-def _arms_to_run(suite: LoadedSuite, named: Collection[str]) -> list[str]:
+class _StoredAnswers(NamedTuple):
+    fresh: dict[AnswerKey, Row]
+    stale: set[AnswerKey]
+    begun: set[AnswerKey]
+    """What earlier runs answered or tried to. A run without `--repeats` keeps all of these up to date."""
+
+
+def _read_store(suite: LoadedSuite, selection: Selection, requests: _Requests) -> _StoredAnswers:
+    fingerprints = {case_and_arm: request.rendered.fingerprint for case_and_arm, request in requests.items()}
+    stored = _StoredAnswers({}, set(), set())
+    diagnostics = ReadDiagnostics()
+    for answer in every_stored_answer(suite, store_files(suite.store), selection, diagnostics):
+        id, arm, repeat, row, _ = answer
+        key = (id, arm, repeat)
+        if (id, arm) in fingerprints and row.get("request") == fingerprints[id, arm]:
+            stored.fresh[key] = row
+        else:
+            stored.stale.add(key)
+        if key in stored.fresh or "request" not in row or not suite.requests.is_surplus(arm, repeat):
+            stored.begun.add(key)
+    if errors := [*unread_answer_files(suite), *diagnostics.faults]:
+        # What cannot be read may be an answer, which would be paid for twice.
+        raise MarkschemeError(*errors[:_MAX_ERRORS])
+    stored.begun.update(gap.key for gap in diagnostics.unanswered)
+    return stored
+
+
+def _select_arms(suite: LoadedSuite, named: Collection[str]) -> list[str]:
     for name in named:
         if suite.arms and name not in suite.arms:
             hint = did_you_mean(name, suite.arms, f"the arms are: {', '.join(suite.arms)}")
             raise fault(f"there is no arm {name!r} in {CONFIG}", hint, suite.label)
     arms = [name for name, arm in suite.arms.items() if arm.provider and (not named or name in named)]
-    if not arms:
-        hint = f'rehearse with `grade run --mock`, or add to {CONFIG}:\n[arms.small]\nprovider = "openai"\nmodel = "…"'
-        which = f"the arm {next(iter(named))!r} has no" if named else "no arm has a"
-        raise fault(f"{which} provider, so there is nothing to call", hint, suite.label)
-    return arms
+    if arms:
+        return arms
+    problem = "no arm has a provider"
+    if named:
+        problem = f"the arm {next(iter(named))!r} has no provider"
+    hint = f'rehearse with `grade run --mock`, or add to {CONFIG}:\n[arms.small]\nprovider = "openai"\nmodel = "…"'
+    raise fault(f"{problem}, so there is nothing to call", hint, suite.label)
 
 
-def _cases_to_run(suite: LoadedSuite, ids: Collection[str]) -> dict[str, Row]:
+def _select_cases(suite: LoadedSuite, ids: Collection[str]) -> dict[str, Row]:
     if suite.cases is None:
         hint = 'add cases.jsonl, with lines such as {"id": "t-1", "input": {"ticket": "…"}}'
         raise fault("there are no cases, so there is nothing to ask", hint, suite.label)
@@ -93,19 +157,74 @@ def _cases_to_run(suite: LoadedSuite, ids: Collection[str]) -> dict[str, Row]:
     return {id: case for id, case in suite.cases.items() if not ids or id in ids}
 
 
-def _question(suite: LoadedSuite, arm: str, id: str, case: Row) -> ProviderRequest:
-    given = input_of(case)
+def _build_requests(suite: LoadedSuite, arms: Sequence[str], cases: dict[str, Row]) -> _Requests:
+    requests = {}
+    called_arms = with_targets(suite.arms, arms)
+    for id, case in cases.items():
+        for arm in called_arms:
+            # An escalation target's request is built too, so that an error in its prompt shows before any call.
+            request = _build_request(suite, arm, id, case)
+            if arm in arms:
+                requests[id, arm] = request
+    return requests
+
+
+def _build_request(suite: LoadedSuite, arm: str, id: str, case: Row) -> ProviderRequest:
+    case_input = input_of(case)
     try:
-        request = suite.requests.request(arm, given)
+        rendered = suite.requests.request(arm, case_input)
     except MarkschemeError as error:
         first = error.diagnostics[0]
         if first.message.startswith("cannot fill in"):
             raise MarkschemeError(first._replace(message=f"{first.message} (case {id})")) from None
         raise
-    if request.prompt is None and type(given) is not str and suite.arms[arm].provider in HTTP_PROVIDERS:
-        raise arm_fault(suite, arm, "has no prompt", 'write prompt.md beside the cases, or name one: prompt = "FILE"')
-    question = ProviderRequest(id, 0, given, request)
-    if suite.arms[arm].provider in HTTP_PROVIDERS and not question.text.strip():
-        hint = "an empty message would be paid for; mend the prompt or the case"
-        raise fault(f"the prompt for case {id} is empty", hint, suite.prompt_file(arm) or suite.label)
-    return question
+    request = ProviderRequest(id, 0, case_input, rendered)
+    if suite.arms[arm].provider in HTTP_PROVIDERS:
+        if rendered.prompt is None and type(case_input) is not str:
+            hint = 'write prompt.md beside the cases, or name one: prompt = "FILE"'
+            raise arm_error(suite, arm, "has no prompt", hint)
+        if not request.text.strip():
+            hint = "an empty message would be paid for; fix the prompt or the case"
+            raise fault(f"the prompt for case {id} is empty", hint, suite.prompt_file(arm) or suite.label)
+    return request
+
+
+def _check_duplicate_prompts(suite: LoadedSuite, arm: str, requests: Iterable[ProviderRequest]) -> Diagnostic | None:
+    """Return a warning if two cases with different inputs would be sent the same text.
+
+    Raises MarkschemeError when the cause is clear: a field written in another template language.
+    """
+    first_with_text: dict[tuple[str | None, str | None], ProviderRequest] = {}
+    for request in requests:
+        first = first_with_text.setdefault((request.rendered.prompt, request.rendered.system), request)
+        if request.rendered.prompt is not None and first.input != request.input:
+            return _explain_duplicate_prompt(suite, arm, first, request)
+    return None
+
+
+def _explain_duplicate_prompt(
+    suite: LoadedSuite, arm: str, first: ProviderRequest, second: ProviderRequest
+) -> Diagnostic | None:
+    message = f"the cases {first.id} and {second.id} have different inputs, and get the same prompt"
+    first_fields, second_fields = _template_fields(first), _template_fields(second)
+    differing = [name for name in first_fields | second_fields if first_fields.get(name) != second_fields.get(name)]
+    path = suite.prompt_file(arm) or suite.label
+    # A function can take the input as an argument, so its prompt need not hold it.
+    is_function = suite.arms[arm].function is not None
+    for placeholder in _FOREIGN_PLACEHOLDER.finditer(f"{first.text}\n{first.rendered.system or ''}"):
+        name = placeholder[1] or placeholder[2]
+        if name in differing:
+            diagnostic = Diagnostic(message, f"{placeholder[0]} is not filled in; write {{{{ {name} }}}}", path)
+            if is_function:
+                return diagnostic
+            raise MarkschemeError(diagnostic)
+    if is_function:
+        return None
+    return Diagnostic(message, f"write {{{{ {differing[-1]} }}}} where it belongs in the prompt", path)
+
+
+def _template_fields(request: ProviderRequest) -> Row:
+    fields = {"input": request.input}
+    if type(request.input) is dict:
+        fields.update(request.input)
+    return fields

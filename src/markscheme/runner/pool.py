@@ -1,7 +1,8 @@
-"""Work through jobs, several at once, and end cleanly on Ctrl-C."""
+"""Run jobs on a pool of threads, and stop cleanly on Ctrl-C."""
 
 from __future__ import annotations
 
+import math
 import signal
 import sys
 import threading
@@ -14,139 +15,162 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, plural
 from markscheme.model.answer import Row
-from markscheme.runner.client import Caller, Stopped
+from markscheme.runner.caller import Caller, CallSkipped
 from markscheme.runner.plan import Job
 from markscheme.runner.providers.base import CallFailed
 
-_TICK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 # With no terminal, nobody is there to press Ctrl-C again.
 _UNATTENDED_GRACE_SECONDS = 10.0
 
 
-class Failure(NamedTuple):
+class FailedJob(NamedTuple):
+    """A job that got no answer, even after its retries."""
+
     job: Job
     message: str
-    advice: str = ""
+    hint: str = ""
 
 
 class RunProgress:
-    """How a run is going."""
+    """The running totals of a run."""
 
     def __init__(self, total: int) -> None:
         self.total = total
         self.answered = 0
-        self.failures: list[Failure] = []
+        self.failures: list[FailedJob] = []
         self.worst: Counter[str] = Counter()
-        """The new answers by their worst grade."""
+        """The number of new answers with each worst grade."""
         self.spent = 0.0
 
 
-Watch = Callable[[RunProgress], None]
-Outcome = Row | BaseException
+ProgressCallback = Callable[[RunProgress], None]
 
 
-class Pool:
+class _WaitingJob(NamedTuple):
+    position: int
+    """The job's place in the plan."""
+    job: Job
+
+
+class JobPool:
+    """Calls `answer` for each job, with at most `threads` in flight, and within each arm's own `jobs` setting."""
+
     def __init__(
         self,
         caller: Caller,
         jobs: Sequence[Job],
-        width: int,
-        watch: Watch | None = None,
-        answer: Callable[[Job], Row] | None = None,
+        threads: int,
+        answer: Callable[[Job], Row],
+        on_progress: ProgressCallback | None = None,
     ) -> None:
-        self.standing = RunProgress(len(jobs))
+        self._progress = RunProgress(len(jobs))
         self._caller = caller
-        self._answer = answer or caller.answer
-        self._width = min(width, len(jobs))
-        self._watch = watch
-        self._waiting: dict[str, deque[tuple[int, Job]]] = {}
-        for place, job in enumerate(jobs):
-            self._waiting.setdefault(job.arm, deque()).append((place, job))
+        self._answer = answer
+        self._threads = min(threads, len(jobs))
+        self._on_progress = on_progress
+        self._waiting: dict[str, deque[_WaitingJob]] = {}
+        for position, job in enumerate(jobs):
+            self._waiting.setdefault(job.arm, deque()).append(_WaitingJob(position, job))
         self._in_flight: Counter[str] = Counter()
-        self._handed_out: SimpleQueue[Job | None] = SimpleQueue()
-        self._outcomes: SimpleQueue[tuple[Job, Outcome]] = SimpleQueue()
-        self._signals = 0
-        self._deadline: float | None = None
-        self._crash: BaseException | None = None
+        self._started: SimpleQueue[Job | None] = SimpleQueue()
+        self._finished: SimpleQueue[tuple[Job, Row | BaseException]] = SimpleQueue()
+        self._interrupts = 0
+        self._shutdown_deadline: float | None = None
+        self._unexpected_error: BaseException | None = None
 
     def run(self) -> RunProgress:
+        """Work until the jobs are done or the run is stopped, and return the totals."""
         # Daemons, so that a call that never returns cannot hold the process after a second Ctrl-C.
-        for _ in range(self._width):
+        for _ in range(self._threads):
             threading.Thread(target=self._work, daemon=True).start()
         try:
-            with _on_signals(self._count_signal):
-                while self._hand_out() and not self._gives_up():
-                    self._collect()
+            with _handle_interrupts(self._count_interrupt):
+                while True:
+                    self._start_jobs()
+                    if self._interrupts and self._shutdown_deadline is None:
+                        self._begin_shutdown()
+                    if not self._in_flight.total() or self._should_abandon_calls():
+                        break
+                    self._collect_result()
         finally:
             self._caller.halt.set()
-            for _ in range(self._width):
-                self._handed_out.put(None)
-        if self._crash:
-            raise self._crash
-        return self.standing
+            for _ in range(self._threads):
+                self._started.put(None)
+        if self._unexpected_error:
+            raise self._unexpected_error
+        return self._progress
 
     def _work(self) -> None:
-        while job := self._handed_out.get():
+        while job := self._started.get():
             try:
-                self._outcomes.put((job, self._answer(job)))
+                self._finished.put((job, self._answer(job)))
             except BaseException as error:
-                self._outcomes.put((job, error))
+                self._finished.put((job, error))
 
-    def _hand_out(self) -> bool:
-        """Start what may start, and say whether anything is in flight."""
-        arms = self._caller.suite.arms
-        while self._in_flight.total() < self._width and not (self._caller.halt.is_set() or self._signals):
-            has_room = (arm for arm in self._waiting if self._in_flight[arm] < (arms[arm].jobs or self._width))
-            if not (queues := [self._waiting[arm] for arm in has_room if self._waiting[arm]]):
+    def _start_jobs(self) -> None:
+        """Give each idle thread the earliest waiting job whose arm has room."""
+        while self._in_flight.total() < self._threads and not (self._caller.halt.is_set() or self._interrupts):
+            candidates = [queue[0] for arm, queue in self._waiting.items() if queue and self._has_room(arm)]
+            if not candidates:
                 break
-            _, job = min(queues, key=lambda queue: queue[0][0]).popleft()
+            job = min(candidates, key=lambda waiting: waiting.position).job
+            self._waiting[job.arm].popleft()
             self._in_flight[job.arm] += 1
-            self._handed_out.put(job)
-        if self._signals and self._deadline is None:
-            self._wind_down()
-        return self._in_flight.total() > 0
+            self._started.put(job)
 
-    def _collect(self) -> None:
+    def _has_room(self, arm: str) -> bool:
+        return self._in_flight[arm] < (self._caller.suite.arms[arm].jobs or self._threads)
+
+    def _collect_result(self) -> None:
         try:
-            job, outcome = self._outcomes.get(timeout=_TICK_SECONDS)
+            job, result = self._finished.get(timeout=_POLL_SECONDS)
         except Empty:
             pass
         else:
             self._in_flight[job.arm] -= 1
-            self._note(job, outcome)
-        self.standing.spent = self._caller.budget.spent_now
-        if self._watch:
-            self._watch(self.standing)
+            self._record_result(job, result)
+        self._progress.spent = self._caller.cap.spent_this_run
+        if self._on_progress:
+            self._on_progress(self._progress)
 
-    def _note(self, job: Job, outcome: Outcome) -> None:
-        if isinstance(outcome, dict):
-            self.standing.answered += 1
-            self.standing.worst[outcome.get("worst") or "clean"] += 1
-        elif isinstance(outcome, CallFailed):
-            self.standing.failures.append(Failure(job, str(outcome), outcome.advice))
-        elif not isinstance(outcome, Stopped):
-            self._crash = outcome
+    def _record_result(self, job: Job, result: Row | BaseException) -> None:
+        if isinstance(result, dict):
+            self._progress.answered += 1
+            self._progress.worst[result.get("worst") or "clean"] += 1
+        elif isinstance(result, CallFailed):
+            self._progress.failures.append(FailedJob(job, str(result), result.address_hint))
+        elif not isinstance(result, CallSkipped):
+            self._unexpected_error = result
             self._caller.halt.set()
 
-    def _count_signal(self, *_: object) -> None:
-        self._signals += 1
+    def _count_interrupt(self, *_: object) -> None:
+        self._interrupts += 1
 
-    def _wind_down(self) -> None:
-        self._caller.end("interrupted", Diagnostic("interrupted", "what arrived is stored; run again for the rest"))
-        self._deadline = float("inf") if sys.stderr.isatty() else monotonic() + _UNATTENDED_GRACE_SECONDS
+    def _begin_shutdown(self) -> None:
+        diagnostic = Diagnostic("interrupted", "what arrived is stored; run again for the rest")
+        self._caller.stop_run("interrupted", diagnostic)
+        if sys.stderr.isatty():
+            self._shutdown_deadline = math.inf
+        else:
+            self._shutdown_deadline = monotonic() + _UNATTENDED_GRACE_SECONDS
         if calls := self._in_flight.total():
             print(f"\nwaiting for {plural(calls, 'call')} in flight; Ctrl-C again leaves them", file=sys.stderr)
 
-    def _gives_up(self) -> bool:
-        return self._deadline is not None and (self._signals > 1 or monotonic() > self._deadline)
+    def _should_abandon_calls(self) -> bool:
+        if self._shutdown_deadline is None:
+            return False
+        return self._interrupts > 1 or monotonic() > self._shutdown_deadline
 
 
 @contextmanager
-def _on_signals(handler: Callable[..., None]) -> Iterator[None]:
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM) if is_main}
+def _handle_interrupts(handler: Callable[..., None]) -> Iterator[None]:
+    """Send SIGINT and SIGTERM to `handler` for a while. Python allows that only in the main thread."""
+    previous = {}
+    if threading.current_thread() is threading.main_thread():
+        previous = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier)
+        for number, previous_handler in previous.items():
+            signal.signal(number, previous_handler)

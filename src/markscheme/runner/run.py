@@ -1,4 +1,4 @@
-"""A whole run: plan, call, and report as a rescore would."""
+"""`grade run`: plan the calls, make them, and grade the store as `--rescore` would."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import rescore
 from markscheme.grading.verdict import RunSummary
 from markscheme.model.report import Report
-from markscheme.runner.attempts import Loops, loop_notes, looping, verifier_for
-from markscheme.runner.client import Opener, Stop, open_caller, open_clients
-from markscheme.runner.plan import Job, Plan, plan_for
-from markscheme.runner.pool import Failure, Pool, RunProgress, Watch
-from markscheme.runner.providers import open_provider
-from markscheme.runner.spool import rescue_file
+from markscheme.runner.caller import ProviderFactory, StopReason, open_caller, open_clients
+from markscheme.runner.looping_arms import LoopingCaller, build_verifier, find_looping_arms, format_loop_notes
+from markscheme.runner.plan import Job, Plan, build_plan
+from markscheme.runner.pool import FailedJob, JobPool, ProgressCallback, RunProgress
+from markscheme.runner.providers.registry import open_provider
+from markscheme.runner.spool import find_spool_files
 from markscheme.store.join import Selection
 from markscheme.suite.cases import is_marked
 from markscheme.suite.escalation import with_targets
@@ -26,15 +26,17 @@ from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_JOBS = 4
-PAUSES = ("cap", "interrupted", "unreachable")
-"""The stops that leave a run incomplete. Any other is an error."""
+INCOMPLETE_STOPS = ("cap", "interrupted", "unreachable")
+"""The kinds of stop that leave a run incomplete. Any other kind is an error."""
 
 
 class RunResult(NamedTuple):
+    """What a run set out to do, and how far it got."""
+
     plan: Plan
-    """As it stood before the calls."""
-    standing: RunProgress
-    stop: Stop | None = None
+    """The plan as it stood before the calls."""
+    progress: RunProgress
+    stop: StopReason | None = None
     warnings: Sequence[Diagnostic] = ()
 
 
@@ -42,53 +44,64 @@ def run_suite(
     suite: LoadedSuite,
     selection: Selection = Selection(),  # noqa: B008
     jobs: int | None = None,
-    watch: Watch | None = None,
+    on_progress: ProgressCallback | None = None,
     choose: Callable[[Plan], Sequence[Job]] = lambda plan: plan.jobs,
-    opener: Opener = open_provider,
+    provider_factory: ProviderFactory = open_provider,
     warn: Callable[[Sequence[Diagnostic]], object] = lambda _: None,
 ) -> RunResult:
-    """Answer those of the chosen jobs that have no fresh answer. Every fault that can be foreseen comes first."""
-    plan = plan_for(suite, selection)
-    work = plan.missing(choose(plan))
-    warn(plan.warnings if work else ())
-    verifier = verifier_for(suite, work)
+    """Get and store an answer for each chosen job that has no fresh one, with up to `jobs` calls at once.
+
+    Every error that can be foreseen is raised before the first call.
+    """
+    plan = build_plan(suite, selection)
+    pending = plan.missing(choose(plan))
+    if pending:
+        warn(plan.warnings)
+    verifier = build_verifier(suite, pending)
+    # An arm with nothing to do is not opened, so it needs no key.
+    arms = list(dict.fromkeys(job.arm for job in pending))
     warnings: list[Diagnostic] = []
     # What the user's code prints must not get into a report.
     with redirect_stdout(sys.stderr):
-        # An arm with nothing to do needs no key.
-        lines = open_clients(suite, with_targets(suite.arms, (job.arm for job in work)), opener)
-        if not (work or os.path.isfile(suite.ledger or "") or os.path.isfile(rescue_file(suite))):
+        clients = open_clients(suite, with_targets(suite.arms, arms), provider_factory)
+        if not (pending or os.path.isfile(suite.ledger or "") or find_spool_files(suite)):
             return RunResult(plan, RunProgress(0))
-        with open_caller(suite, lines, warnings) as caller:
-            for arm in dict.fromkeys(job.arm for job in work):
+        with open_caller(suite, clients, warnings) as caller:
+            for arm in arms:
                 caller.store.journal(arm).open()
-            # Another run may have ended between the plan and the lock.
-            plan = plan_for(suite, selection) if work else plan
-            work = plan.missing(work)
-            answer = Loops(caller, verifier).answer if verifier else caller.answer
-            standing = Pool(caller, work, jobs or _default_jobs(suite, plan), watch, answer).run()
-            return RunResult(plan, standing, caller.stop, warnings)
+            if pending:
+                # The store may have grown since the plan: by spooled answers, or by a run that held the lock.
+                plan = build_plan(suite, selection)
+                pending = plan.missing(pending)
+            answer = caller.answer
+            if verifier:
+                answer = LoopingCaller(caller, verifier).answer
+            progress = JobPool(caller, pending, jobs or _default_jobs(suite, plan), answer, on_progress).run()
+            return RunResult(plan, progress, caller.stop, warnings)
 
 
 def _default_jobs(suite: LoadedSuite, plan: Plan) -> int:
-    given = suite.config.jobs if suite.config else None
-    return given or max(suite.arms[arm].jobs or DEFAULT_JOBS for arm in plan.arms)
+    if suite.config and suite.config.jobs:
+        return suite.config.jobs
+    return max(suite.arms[arm].jobs or DEFAULT_JOBS for arm in plan.arms)
 
 
-def reason_of(failure: Failure, reveal: bool) -> str:
-    """An error may quote the prompt."""
-    return HIDDEN if is_marked(failure.job.case, "holdout") and not reveal else failure.message
+def failure_message(failure: FailedJob, reveal: bool) -> str:
+    """Return why a job failed. That is hidden for a held-out case, since an error may quote the prompt."""
+    if is_marked(failure.job.case, "holdout") and not reveal:
+        return HIDDEN
+    return failure.message
 
 
-def report_after(suite: LoadedSuite, run: RunResult, options: GradingOptions) -> Report:
+def grade_after_run(suite: LoadedSuite, run: RunResult, options: GradingOptions) -> Report:
     """Grade the store after a run, taking account of its failed calls and of why it stopped."""
-    failures = {failure.job.key: reason_of(failure, options.reveal) for failure in run.standing.failures}
+    failures = {failure.job.key: failure_message(failure, options.reveal) for failure in run.progress.failures}
     summary = RunSummary(failures, run.warnings)
-    if looping(suite, run.plan.arms):
-        summary = summary._replace(notes=list(loop_notes(suite, plan_for(suite, options.selection))))
+    if find_looping_arms(suite.arms, run.plan.arms):
+        summary = summary._replace(notes=list(format_loop_notes(suite, build_plan(suite, options.selection))))
     if run.stop:
-        # An arm that does not count may be out of reach, and change nothing.
+        # An unreachable arm stops only itself, and it may be one that does not count towards the verdict.
         summary = summary._replace(stopped=True, cut_short=run.stop.kind != "unreachable")
-        if run.stop.kind not in PAUSES:
+        if run.stop.kind not in INCOMPLETE_STOPS:
             summary = summary._replace(error=run.stop.diagnostic)
     return rescore(suite, options, run=summary)

@@ -1,4 +1,7 @@
-"""A paid answer that the store could not take is kept elsewhere, for the next run to bring home."""
+"""Keep a paid answer that the store could not take, so that the next run can store it.
+
+The spool is in the user's state folder, since a cache may be cleared at any time.
+"""
 
 from __future__ import annotations
 
@@ -15,32 +18,58 @@ from markscheme.store.reader import stored_rows
 from markscheme.store.writer import StoreWriter
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
+from markscheme.user_dirs import state_dir
 
 
-def rescue_file(suite: LoadedSuite) -> str:
-    state = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(os.path.join("~", ".cache"))
-    return os.path.join(state, "markscheme", "rescued", f"{digest(os.path.realpath(suite.store or ''))}.jsonl")
+def spool_answer(suite: LoadedSuite, row: Row) -> str:
+    """Append an answer to the suite's spool, and return a hint that says where it went.
 
-
-def rescue(suite: LoadedSuite, row: Row) -> str:
-    """Keep the row, and say where it went."""
+    If the spool cannot be written either, the answer is printed.
+    """
+    path = _spool_path(suite)
     try:
-        with closing(Journal(rescue_file(suite))) as journal:
-            journal.append([row])
+        with closing(Journal(path)) as spool:
+            spool.append([row])
     except WriteFailed:
         with suppress(OSError):
             sys.stderr.write(f"this answer could not be written anywhere; add the line to the store:\n{dumps(row)}\n")
         return "the answers in flight are printed above"
-    return f"the answers in flight are kept in {journal.path}, and the next run stores them"
+    return f"the answers in flight are kept in {path}, and the next run stores them"
 
 
-def restore_spooled(suite: LoadedSuite, store: StoreWriter, notes: list[Diagnostic]) -> None:
-    if not os.path.isfile(path := rescue_file(suite)):
-        return
-    stored = {str(row.get("call")) for row in stored_rows(suite)}
+def find_spool_files(suite: LoadedSuite) -> list[str]:
+    """Return the files that hold spooled answers of the suite, the older first."""
+    return [path for path in (_legacy_spool_path(suite), _spool_path(suite)) if os.path.isfile(path)]
+
+
+def restore_spooled(suite: LoadedSuite, store: StoreWriter, warnings: list[Diagnostic]) -> None:
+    """Move the suite's spooled answers into its store, skipping those that are already there."""
+    restored = 0
+    for path in find_spool_files(suite):
+        stored_calls = {str(row.get("call")) for row in stored_rows(suite)}
+        missing = [row for row in _read_spool(path) if row["call"] not in stored_calls]
+        if missing:
+            store.extend(missing)
+            restored += len(missing)
+        os.remove(path)
+    if restored:
+        warnings.append(Diagnostic(f"stored {plural(restored, 'answer')} that an earlier run could not write"))
+
+
+def _read_spool(path: str) -> list[Row]:
     with open(path, "rb") as file:
-        rows = [row for batch in jsonl_batches(file, path) for row in batch.rows if isinstance(row, dict)]
-    if rows := [row for row in rows if row["call"] not in stored]:
-        store.extend(rows)
-        notes.append(Diagnostic(f"stored {plural(len(rows), 'answer')} that an earlier run could not write"))
-    os.remove(path)
+        return [row for batch in jsonl_batches(file, path) for row in batch.rows if isinstance(row, dict)]
+
+
+def _spool_path(suite: LoadedSuite) -> str:
+    return os.path.join(state_dir(), "spool", _file_name(suite))
+
+
+def _legacy_spool_path(suite: LoadedSuite) -> str:
+    """Return where the first release spooled answers. It used this folder on macOS and Windows too."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(os.path.join("~", ".cache"))
+    return os.path.join(cache, "markscheme", "rescued", _file_name(suite))
+
+
+def _file_name(suite: LoadedSuite) -> str:
+    return f"{digest(os.path.realpath(suite.store or ''))}.jsonl"

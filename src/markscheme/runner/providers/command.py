@@ -1,4 +1,4 @@
-"""Any program as a model: the prompt on standard input, the answer on standard output, and no shell."""
+"""Use any program as a model. It is started without a shell."""
 
 from __future__ import annotations
 
@@ -11,15 +11,16 @@ from contextlib import suppress
 
 from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
-from markscheme.runner.faults import arm_fault
-from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest
+from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest, arm_error
 from markscheme.suite.arm_code import command_words
 from markscheme.suite.loaded import LoadedSuite
 
-_LAST_LINES = 3
+_MAX_STDERR_LINES = 3
 
 
-class Command(Provider):
+class CommandProvider(Provider):
+    """Runs a program for each request, with the prompt on standard input and the answer on standard output."""
+
     def __init__(self, suite: LoadedSuite, name: str) -> None:
         arm = suite.arms[name]
         self._name, self._folder = name, suite.resolve(".")
@@ -27,64 +28,71 @@ class Command(Provider):
             program, *arguments = command_words(arm.command or [])
         except ValueError:
             hint = 'write it as a list: command = ["python", "answer.py"]'
-            raise arm_fault(suite, name, "has a `command` that cannot be split into words", hint, "command") from None
-        found = shutil.which(suite.resolve(program) if os.path.dirname(program) else program)
-        if found is None:
+            raise arm_error(suite, name, "has a `command` that cannot be split into words", hint, "command") from None
+        executable = shutil.which(suite.resolve(program) if os.path.dirname(program) else program)
+        if executable is None:
             hint = f'it must be executable, and on the PATH; a file in the suite is "./{os.path.basename(program)}"'
-            raise arm_fault(suite, name, f"cannot find the program {program!r}", hint, "command")
+            raise arm_error(suite, name, f"cannot find the program {program!r}", hint, "command")
         super().__init__(arm, os.path.basename(program))
-        self._words = [os.path.abspath(found), *arguments]
+        self._argv = [os.path.abspath(executable), *arguments]
         self._running: set[subprocess.Popen[bytes]] = set()
 
-    def ask(self, question: ProviderRequest) -> Row:
-        process = self._start(question)
+    def send(self, request: ProviderRequest) -> Row:
+        """Run the program once, and return what it printed."""
+        process = self._start(request)
         seconds = self.arm.timeout or DEFAULT_TIMEOUT
         self._running.add(process)
         try:
             with process:
                 try:
-                    out, err = process.communicate(question.text.encode(errors="replace"), seconds)
+                    stdout, stderr = process.communicate(request.text.encode(errors="replace"), seconds)
                 except subprocess.TimeoutExpired as error:
                     _kill(process)
-                    raise _failed(f"timed out after {seconds:g} seconds", error.stdout) from None
+                    raise _command_failure(f"timed out after {seconds:g} seconds", error.stdout) from None
         finally:
             self._running.discard(process)
         if process.returncode:
-            said = " ".join(err.decode(errors="replace").strip().splitlines()[-_LAST_LINES:])
-            raise _failed(f"{self.target} exited with {process.returncode}: {said}".removesuffix(": "), out)
+            stderr_tail = " ".join(stderr.decode(errors="replace").strip().splitlines()[-_MAX_STDERR_LINES:])
+            raise _command_failure(
+                f"{self.target} exited with {process.returncode}: {stderr_tail}".removesuffix(": "), stdout
+            )
         # A program does not say why it stopped, so the answer has no `finish`.
-        return {"output": out.decode(errors="backslashreplace")}
+        return {"output": stdout.decode(errors="backslashreplace")}
 
     def close(self) -> None:
+        """Kill the programs that are still running."""
         for process in list(self._running):
             _kill(process)
 
-    def _start(self, question: ProviderRequest) -> subprocess.Popen[bytes]:
-        request, pipe = question.request, subprocess.PIPE
-        parameters = {**self.arm.parameters, **self.settings(question)}
-        told = {
-            "ID": question.id,
+    def _start(self, request: ProviderRequest) -> subprocess.Popen[bytes]:
+        """Start the program, with the rest of the request in `GRADE_*` environment variables."""
+        rendered, pipe = request.rendered, subprocess.PIPE
+        parameters = {**self.arm.parameters, **self.settings(request)}
+        variables = {
+            "ID": request.id,
             "ARM": self._name,
-            "REPEAT": str(question.repeat),
+            "REPEAT": str(request.repeat),
             "MODEL": self.arm.model,
-            "SYSTEM": request.system,
+            "SYSTEM": rendered.system,
             "PARAMETERS": parameters and dumps(parameters),
-            "TOOLS": request.tools and dumps(request.tools),
-            "SCHEMA": request.schema and dumps(request.schema),
+            "TOOLS": rendered.tools and dumps(rendered.tools),
+            "SCHEMA": rendered.schema and dumps(rendered.schema),
         }
-        env = {**os.environ, **{f"GRADE_{name}": str(value) for name, value in told.items() if value}}
+        env = {**os.environ, **{f"GRADE_{name}": str(value) for name, value in variables.items() if value}}
         try:
             # In a session of its own, Ctrl-C does not reach it, and its answer can still arrive.
             return subprocess.Popen(
-                self._words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self._folder, env=env, start_new_session=True
+                self._argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self._folder, env=env, start_new_session=True
             )
         except (OSError, ValueError) as error:
             raise CallFailed(f"cannot start {self.target}: {error}") from None
 
 
-def _failed(message: str, out: bytes | None) -> CallFailed:
-    kept = {"response": out.decode(errors="backslashreplace")} if out else {}
-    return CallFailed(message, retry=True, billed=True, kept=kept)
+def _command_failure(message: str, stdout: bytes | None) -> CallFailed:
+    received = {}
+    if stdout:
+        received["response"] = stdout.decode(errors="backslashreplace")
+    return CallFailed(message, retryable=True, billed=True, received=received)
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -1,4 +1,4 @@
-"""How each HTTP API wants a request. Only what the user set is sent."""
+"""Build requests in the format of each HTTP API. Only what the user set is sent."""
 
 from __future__ import annotations
 
@@ -23,91 +23,125 @@ _GEMINI_NAMES = {
 
 
 class Dialect(NamedTuple):
+    """The address, headers and request format of one HTTP API."""
+
     base_url: str
     key_variable: str
     path: Callable[[str, str], str]
-    """Given the base URL's path and the model."""
+    """Returns the endpoint's path, given the base URL's path and the model."""
     body: Callable[[str, ProviderRequest, Settings], Row]
+    """Returns the JSON body, given the model, the request and the sampling settings."""
     key_header: tuple[str, str]
+    """The name of the header that carries the API key, and the text before the key."""
     headers: tuple[tuple[str, str], ...] = ()
 
 
-def merged(body: Row, extra: Row) -> Row:
-    """Tables are joined at every depth, so an extra field never displaces its neighbours."""
-    both = {key: merged(body[key], extra[key]) for key in extra if type(extra[key]) is type(body.get(key)) is dict}
-    return {**body, **extra, **both}
+def deep_merge(body: Row, extra: Row) -> Row:
+    """Return `body` with the fields of `extra`. Objects are merged at every depth, and other values are replaced."""
+    merged = dict(body)
+    for key, value in extra.items():
+        if type(value) is dict and type(body.get(key)) is dict:
+            merged[key] = deep_merge(body[key], value)
+        else:
+            merged[key] = value
+    return merged
 
 
-def _given(**fields: Any) -> Row:
+def _rename_keys(fields: Row, names: dict[str, str]) -> Row:
+    return {names.get(key, key): value for key, value in fields.items()}
+
+
+def _non_empty(**fields: Any) -> Row:
     return {name: value for name, value in fields.items() if value}
 
 
-def _function_of(tool: Row) -> Row | None:
-    """A function's name, description and parameters. Any other tool is the provider's own, and is left alone."""
+def _as_function(tool: Row) -> Row | None:
+    """Return a function tool's name, description and parameters, or None for a provider's built-in tool."""
     if type(tool.get("function")) is dict:
         return dict(tool["function"])
-    is_function = "name" in tool and tool.get("type", "function") == "function"
-    renamed = {"parameters" if key == "input_schema" else key: value for key, value in tool.items() if key != "type"}
-    return renamed if is_function else None
+    if "name" not in tool or tool.get("type", "function") != "function":
+        return None
+    function = _rename_keys(tool, {"input_schema": "parameters"})
+    function.pop("type", None)
+    return function
 
 
 def _with_stop_list(settings: Settings) -> Settings:
-    return {**settings, "stop": [settings["stop"]]} if type(settings.get("stop")) is str else settings
+    if type(settings.get("stop")) is str:
+        return {**settings, "stop": [settings["stop"]]}
+    return settings
 
 
-def _openai_body(model: str, question: ProviderRequest, settings: Settings) -> Row:
-    request = question.request
-    system = [{"role": "system", "content": request.system}] if request.system else []
-    tools = [{"type": "function", "function": f} if (f := _function_of(tool)) else tool for tool in request.tools or ()]
-    schema = request.schema and {"type": "json_schema", "json_schema": {"name": "answer", "schema": request.schema}}
-    messages = [*system, {"role": "user", "content": question.text}]
-    return {"model": model, "messages": messages, **settings, **_given(tools=tools, response_format=schema)}
+def _openai_tool(tool: Row) -> Row:
+    if function := _as_function(tool):
+        return {"type": "function", "function": function}
+    return tool
+
+
+def _openai_body(model: str, request: ProviderRequest, settings: Settings) -> Row:
+    rendered = request.rendered
+    messages = []
+    if rendered.system:
+        messages.append({"role": "system", "content": rendered.system})
+    messages.append({"role": "user", "content": request.text})
+    body = {"model": model, "messages": messages, **settings}
+    if rendered.tools:
+        body["tools"] = [_openai_tool(tool) for tool in rendered.tools]
+    if rendered.schema:
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": rendered.schema}}
+    return body
 
 
 def _anthropic_tool(tool: Row) -> Row:
-    if (function := _function_of(tool)) is None:
+    if (function := _as_function(tool)) is None:
         return tool
     schema = function.pop("parameters", {"type": "object"})
     return {**function, "input_schema": schema}
 
 
-def _anthropic_body(model: str, question: ProviderRequest, settings: Settings) -> Row:
-    request = question.request
-    named = {"stop_sequences" if key == "stop" else key: value for key, value in _with_stop_list(settings).items()}
-    optional = _given(
-        system=request.system,
-        tools=[_anthropic_tool(tool) for tool in request.tools or ()],
-        output_config=request.schema and {"format": {"type": "json_schema", "schema": request.schema}},
+def _anthropic_body(model: str, request: ProviderRequest, settings: Settings) -> Row:
+    rendered = request.rendered
+    renamed = _rename_keys(_with_stop_list(settings), {"stop": "stop_sequences"})
+    optional = _non_empty(
+        system=rendered.system,
+        tools=[_anthropic_tool(tool) for tool in rendered.tools or ()],
+        output_config=rendered.schema and {"format": {"type": "json_schema", "schema": rendered.schema}},
     )
-    return {"model": model, "messages": [{"role": "user", "content": question.text}], **named, **optional}
+    return {"model": model, "messages": [{"role": "user", "content": request.text}], **renamed, **optional}
 
 
 def _gemini_tools(tools: list[Row]) -> list[Row]:
-    # `parameters` takes only a subset of JSON Schema, and `parametersJsonSchema` all of it.
-    declarations = [
-        {"parametersJsonSchema" if key == "parameters" else key: f[key] for key in f if key != "strict"}
-        for tool in tools
-        if (f := _function_of(tool))
-    ]
-    own = [tool for tool in tools if not _function_of(tool)]
-    return [{"functionDeclarations": declarations}, *own] if declarations else own
+    declarations, built_in = [], []
+    for tool in tools:
+        if function := _as_function(tool):
+            function.pop("strict", None)
+            # `parameters` takes only a subset of JSON Schema, and `parametersJsonSchema` all of it.
+            declarations.append(_rename_keys(function, {"parameters": "parametersJsonSchema"}))
+        else:
+            built_in.append(tool)
+    if declarations:
+        return [{"functionDeclarations": declarations}, *built_in]
+    return built_in
 
 
-def _gemini_body(model: str, question: ProviderRequest, settings: Settings) -> Row:
-    request = question.request
-    config = {_GEMINI_NAMES.get(key, key): value for key, value in _with_stop_list(settings).items()}
-    if request.schema:
-        config |= {"responseMimeType": "application/json", "responseJsonSchema": request.schema}
-    optional = _given(
-        systemInstruction=request.system and {"parts": [{"text": request.system}]},
-        tools=_gemini_tools(request.tools or []),
+def _gemini_body(model: str, request: ProviderRequest, settings: Settings) -> Row:
+    rendered = request.rendered
+    config = _rename_keys(_with_stop_list(settings), _GEMINI_NAMES)
+    if rendered.schema:
+        config |= {"responseMimeType": "application/json", "responseJsonSchema": rendered.schema}
+    optional = _non_empty(
+        systemInstruction=rendered.system and {"parts": [{"text": rendered.system}]},
+        tools=_gemini_tools(rendered.tools or []),
         generationConfig=config,
     )
-    return {"contents": [{"role": "user", "parts": [{"text": question.text}]}], **optional}
+    return {"contents": [{"role": "user", "parts": [{"text": request.text}]}], **optional}
 
 
-def _versioned(base: str, version: str) -> str:
-    return base if re.search(r"/v\d\w*(/|\Z)", base) else f"{base}/{version}"
+def _with_version(base: str, version: str) -> str:
+    """Add the API version to a URL path that has none."""
+    if re.search(r"/v\d\w*(/|\Z)", base):
+        return base
+    return f"{base}/{version}"
 
 
 DIALECTS = {
@@ -121,7 +155,7 @@ DIALECTS = {
     "anthropic": Dialect(
         "https://api.anthropic.com",
         "ANTHROPIC_API_KEY",
-        lambda base, model: f"{_versioned(base.removesuffix('/messages'), 'v1')}/messages",
+        lambda base, model: f"{_with_version(base.removesuffix('/messages'), 'v1')}/messages",
         _anthropic_body,
         ("x-api-key", ""),
         (("anthropic-version", _ANTHROPIC_VERSION),),
@@ -130,7 +164,7 @@ DIALECTS = {
         "https://generativelanguage.googleapis.com",
         "GEMINI_API_KEY",
         lambda base, model: (
-            f"{_versioned(base, 'v1beta')}/models/{quote(model.removeprefix('models/'))}:generateContent"
+            f"{_with_version(base, 'v1beta')}/models/{quote(model.removeprefix('models/'))}:generateContent"
         ),
         _gemini_body,
         ("x-goog-api-key", ""),

@@ -1,50 +1,54 @@
-"""Synthetic answers, offline. The same case, arm, repeat and request always give the same one."""
+"""Make up synthetic answers offline. The same case, arm, repeat and request always give the same one."""
 
 from __future__ import annotations
 
+import math
 from random import Random
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
 from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row, raw_of
-from markscheme.runner.providers.base import Provider, ProviderRequest, request_bytes
+from markscheme.runner.providers.base import BYTES_PER_TOKEN, Provider, ProviderRequest, request_bytes
 from markscheme.suite.loaded import LoadedSuite
 
-BYTES_PER_TOKEN = 4
-
 _WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron")
-_DEEPEST = 6
+_MAX_SCHEMA_DEPTH = 6
 
 
-class Mock(Provider):
-    """It follows the arm's schema, or else borrows an answer from the checks' examples."""
+class MockProvider(Provider):
+    """Answers with a value that follows the arm's schema, or else with an answer from the checks' examples."""
 
     def __init__(self, suite: LoadedSuite, name: str) -> None:
         super().__init__(suite.arms[name], "mock")
         self._name = name
-        self._samples = _samples_in(suite)
+        self._examples = _example_answers(suite)
 
-    def ask(self, question: ProviderRequest) -> Row:
-        request = question.request
-        random = Random(dumps([self._name, question.id, question.repeat, request.fingerprint]) + question.feedback)
-        if request.schema:
-            row = {"output": dumps(_instance(request.schema, request.schema, random))}
-        elif self._samples:
-            row = random.choice(self._samples)
+    def send(self, request: ProviderRequest) -> Row:
+        """Return a synthetic answer, cut at the arm's token limit as a real one would be."""
+        rendered = request.rendered
+        random = Random(dumps([self._name, request.id, request.repeat, rendered.fingerprint]) + request.feedback)
+        if rendered.schema:
+            row = {"output": dumps(_generate_value(rendered.schema, rendered.schema, random))}
+        elif self._examples:
+            row = random.choice(self._examples)
         else:
             row = {"output": dumps({"mock": " ".join(random.sample(_WORDS, 3))})}
-        limit, text = self.arm.token_limit, row["output"]
-        kept = text[: limit * BYTES_PER_TOKEN] if limit else text
-        usage = {"input_tokens": _tokens(request_bytes(self.arm, question)), "output_tokens": _tokens(len(kept))}
-        return {**row, "output": kept, "finish": "stop" if kept == text else "length", "usage": usage, "model": "mock"}
+        output, finish = row["output"], "stop"
+        max_length = (self.arm.token_limit or 0) * BYTES_PER_TOKEN
+        if max_length and len(output) > max_length:
+            output, finish = output[:max_length], "length"
+        input_tokens = _count_tokens(request_bytes(self.arm, request))
+        usage = {"input_tokens": input_tokens, "output_tokens": _count_tokens(len(output))}
+        return {**row, "output": output, "finish": finish, "usage": usage, "model": "mock"}
 
 
-def _tokens(size: int) -> int:
-    return -(-size // BYTES_PER_TOKEN)
+def _count_tokens(size: int) -> int:
+    return math.ceil(size / BYTES_PER_TOKEN)
 
 
-def _samples_in(suite: LoadedSuite) -> list[Row]:
+def _example_answers(suite: LoadedSuite) -> list[Row]:
+    """Return the answers of the suite's own examples: those that should pass, or all if there are none."""
     in_packs = {check.name for check in suite.program.checks if check.placed.in_pack}
     try:
         own = [trace for trace in suite.program.examples() if trace.check not in in_packs]
@@ -57,26 +61,34 @@ def _samples_in(suite: LoadedSuite) -> list[Row]:
     ]
 
 
-def _instance(schema: Any, root: Row, random: Random, depth: int = 0) -> Any:
-    """A value of the schema's shape. Patterns and most bounds are not met."""
-    if type(schema) is not dict or depth > _DEEPEST:
+def _generate_value(schema: Any, root: Row, random: Random, depth: int = 0) -> Any:
+    """Return a value of the schema's shape. Patterns and most bounds are not met."""
+    if type(schema) is not dict or depth > _MAX_SCHEMA_DEPTH:
         return None
-    if "const" in schema or _listed(schema.get("enum")):
-        return schema["const"] if "const" in schema else random.choice(schema["enum"])
+    if "const" in schema:
+        return schema["const"]
+    if choices := _list_or_empty(schema.get("enum")):
+        return random.choice(choices)
     if type(reference := schema.get("$ref")) is str:
         target: Any = root
         for key in reference.split("/")[1:]:
-            target = target.get(key) if type(target) is dict else None
-        return _instance(target, root, random, depth + 1)
-    if options := _listed(schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")):
-        return _instance(options[0], root, random, depth + 1)
-    kind = schema.get("type", "object" if "properties" in schema else "string")
-    match next(iter(_listed(kind)), kind):
+            if type(target) is not dict:
+                return None
+            target = target.get(key)
+        return _generate_value(target, root, random, depth + 1)
+    if options := _list_or_empty(schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")):
+        return _generate_value(options[0], root, random, depth + 1)
+    json_type = schema.get("type", "object" if "properties" in schema else "string")
+    if types := _list_or_empty(json_type):
+        json_type = types[0]
+    match json_type:
         case "object":
-            fields = schema["properties"] if type(schema.get("properties")) is dict else {}
-            return {name: _instance(field, root, random, depth + 1) for name, field in fields.items()}
+            fields = schema.get("properties")
+            if type(fields) is not dict:
+                return {}
+            return {name: _generate_value(field, root, random, depth + 1) for name, field in fields.items()}
         case "array":
-            return [_instance(schema.get("items", {}), root, random, depth + 1)]
+            return [_generate_value(schema.get("items", {}), root, random, depth + 1)]
         case "integer" | "number":
             return schema.get("minimum", schema.get("maximum", random.randint(1, 99)))
         case "boolean":
@@ -86,5 +98,5 @@ def _instance(schema: Any, root: Row, random: Random, depth: int = 0) -> Any:
     return " ".join(random.sample(_WORDS, 2))
 
 
-def _listed(value: Any) -> list[Any]:
+def _list_or_empty(value: Any) -> list[Any]:
     return value if type(value) is list else []

@@ -1,0 +1,78 @@
+"""Decide what an HTTP error means for a run: retry the call, give it up, or stop the run."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from markscheme.runner.providers.base import CallFailed
+from markscheme.store.responses import error_text, get_nested, objects
+
+_QUOTA_ERROR_CODES = (
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "enforced_spend_limit_reached",
+)
+_ADDRESS_HINT = "check `model` and `base_url`, which mostly ends in /v1 for `openai`, and not for the other providers"
+_SPEND_LIMIT = re.compile(r"(?i)spend(ing)? limit|usage limit|credit balance")
+_BAD_KEY = re.compile(r"(?i)API key (not valid|expired)")
+_MODERATION = re.compile(r"(?i)moderation|flagged")
+
+
+def classify_http_error(status: int, headers: Mapping[str, str], body: Any, text: str, url: str = "") -> CallFailed:
+    """Return the failure for an error response. `body` is the parsed `text`, or None."""
+    if type(body) is list and body:
+        body = body[0]
+    reason = text
+    if type(body) is dict:
+        reason = error_text(body)
+    message = f"HTTP {status}: {reason}".removesuffix(": ")
+    error = get_nested(body, "error")
+    details = objects(get_nested(error, "details"))
+    if _is_out_of_quota(status, error, details, reason):
+        return CallFailed(message, stop_hint="the quota is used up; raise it with the provider, and run again")
+    is_bad_key = any(detail.get("reason") == "API_KEY_INVALID" for detail in details) or _BAD_KEY.search(reason)
+    if status == 401 or (status == 403 and not _MODERATION.search(reason)) or (status == 400 and is_bad_key):
+        return CallFailed(message, stop_hint="the key was refused; check the variable that `api_key_env` names")
+    if 300 <= status < 400:
+        return CallFailed(f"HTTP {status}: a redirect, which is not followed; check `base_url`")
+    if status in (404, 405) and url:
+        return CallFailed(f"HTTP {status} from {url}: {reason}".removesuffix(": "), address_hint=_ADDRESS_HINT)
+    should_retry = headers.get("x-should-retry")
+    if should_retry in ("true", "false"):
+        retryable = should_retry == "true"
+    else:
+        retryable = status in (408, 409, 429) or status >= 500
+    return CallFailed(message, retryable=retryable, retry_after=_parse_retry_after(headers, details))
+
+
+def _is_out_of_quota(status: int, error: Any, details: list[dict[str, Any]], reason: str) -> bool:
+    codes = (get_nested(error, "type"), get_nested(error, "code"), get_nested(error, "details", "error_code"))
+    quotas = (str(violation.get("quotaId")) for detail in details for violation in objects(detail.get("violations")))
+    return (
+        status == 402
+        or any(code in _QUOTA_ERROR_CODES for code in codes)
+        or (status == 429 and any("PerDay" in quota for quota in quotas))
+        or (status == 400 and bool(_SPEND_LIMIT.search(reason)))
+    )
+
+
+def _parse_retry_after(headers: Mapping[str, str], details: list[dict[str, Any]]) -> float | None:
+    """Return the seconds that the provider asks us to wait, from its headers or from Gemini's error details."""
+    delays = [(str(detail.get("retryDelay")).removesuffix("s"), 1) for detail in details]
+    for text, units_per_second in ((headers.get("retry-after-ms"), 1000), (headers.get("retry-after"), 1), *delays):
+        with suppress(ValueError):
+            if math.isfinite(seconds := float(text or "") / units_per_second):
+                return max(0.0, seconds)
+    with suppress(ValueError, OverflowError):
+        retry_time = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0.0, (retry_time.replace(tzinfo=retry_time.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+    return None
