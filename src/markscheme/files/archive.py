@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import io
-import sys
+import zipfile
+import zlib
 
 from markscheme.diagnostics import MarkschemeError, fault
-from markscheme.files.opening import verify_size
+from markscheme.files.opening import verify_size, zstd
 
-if sys.version_info >= (3, 14):
-    import zipfile
-else:
-    from backports.zstd import zipfile
+_ZIP_ZSTANDARD = 93
 
 
 class Archive:
@@ -31,9 +30,26 @@ class Archive:
         member = self.zip.getinfo(name)
         verify_size(member.file_size, self.path)
         try:
+            if member.compress_type == _ZIP_ZSTANDARD:
+                return self._read_zstd(member)
             return self.zip.read(member)
         except Exception as error:  # each codec has errors of its own
             raise self._damage_error(error) from None
+
+    def _read_zstd(self, member: zipfile.ZipInfo) -> bytes:
+        """A zstd member, read as raw bytes and then decompressed.
+
+        `zipfile` stops after the first zstd frame, and Inspect splits a large member into several.
+        """
+        raw = copy.copy(member)
+        raw.compress_type = zipfile.ZIP_STORED
+        raw.file_size = member.compress_size
+        del raw.CRC  # it is the checksum of the decompressed bytes
+        with self.zip.open(raw) as compressed:
+            content: bytes = zstd().ZstdFile(compressed).read(member.file_size)
+        if zlib.crc32(content) != member.CRC:
+            raise zipfile.BadZipFile(f"bad checksum for {member.filename}")
+        return content
 
     def _damage_error(self, error: Exception) -> MarkschemeError:
         return fault(f"this zip file is cut off or damaged: {error}", "save or copy it again", self.path)
