@@ -14,7 +14,6 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.files.archive import Archive
 from markscheme.files.headers import ColumnNames, fold_name
 from markscheme.files.jsonl import Batch
-from markscheme.files.opening import verify_size
 from markscheme.files.options import ReadContext
 from markscheme.files.tables import NOT_CALCULATED, Record, find_header, read_table
 
@@ -109,9 +108,9 @@ def _has_output(header: Record, names: ColumnNames) -> bool:
 
 def _find_overrides(archive: Archive) -> dict[str, Overrides]:
     """For each sheet of an xlsx file, its errors, its formulas without a value and its zero-padded numbers."""
-    for member in archive.zip.infolist():
-        if member.filename.endswith(".xml"):
-            verify_size(member.file_size, archive.path)
+    for name in archive.names:
+        if name.endswith(".xml"):
+            archive.read(name)  # raises if the member is damaged or too large, which calamine may overlook
     members: dict[str | None, str] = {}
     for link in _elements(archive, "xl/_rels/workbook.xml.rels", "Relationship"):
         members[link.get("Id")] = "xl/" + link.get("Target", "").removeprefix("/").removeprefix("xl/")
