@@ -5,9 +5,9 @@ import os
 import pytest
 from support import run_grade
 
-from markscheme.hook.affected import touched_suites
+from markscheme.hook.affected import find_affected_suites
 from markscheme.hook.git import Git
-from markscheme.hook.trees import Index
+from markscheme.hook.trees import IndexTree
 
 NEW_PROMPT = "Please find the order in {{ ticket }}\n"
 RULES = "a/2026-02-01-more.checks"
@@ -39,7 +39,7 @@ depends_on = ["../src/**/*.sql", "../corpus"]
 
 
 def touched(repo, path):
-    return [suite.place.path("") for suite in touched_suites(Index(Git(str(repo.folder))), {path})]
+    return [suite.layout.path("") for suite in find_affected_suites(IndexTree(Git(str(repo.folder))), {path})]
 
 
 def test_every_file_that_a_suite_rests_on_touches_it_also_when_deleted(repo):

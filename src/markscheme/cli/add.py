@@ -16,7 +16,7 @@ from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.diagnostics import fault, printable
 from markscheme.extraction.strict import loads
-from markscheme.history.add import AddOptions, add, read_failure
+from markscheme.history.add import AddOptions, add_failure, read_failure
 from markscheme.model.finding import GRADES
 
 
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
     incident = AddOptions(
         arguments.name, arguments.date or date.today().isoformat(), arguments.grade, arguments.because
     )
-    added = add(suite, trace, incident, arguments.reveal)
+    added = add_failure(suite, trace, incident, arguments.reveal)
     lines = [*added.written, "", *(f"to do: {step}" for step in added.to_do)]
     write("".join(f"{printable(line)}\n" for line in lines))
     return 0

@@ -22,7 +22,8 @@ from collections.abc import Sequence
 from markscheme.cli.commands import load_command
 from markscheme.cli.output import write
 from markscheme.diagnostics import did_you_mean, fault, printable
-from markscheme.hook.commit import Change, repository_here
+from markscheme.hook.change import Change
+from markscheme.hook.git import current_repository
 from markscheme.model.report import EXIT_CODES, worst_verdict
 from markscheme.report.terminal import Style
 from markscheme.report.wording import VERDICTS
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> int:
     if word in _COMMANDS:
         from markscheme.hook.install import install, uninstall
 
-        git = repository_here()
+        git = current_repository()
         write(printable(install(git, arguments.run) if word == "install" else uninstall(git)) + "\n")
         return 0
     if word.isalpha() and not os.path.lexists(word):
@@ -50,11 +51,11 @@ def run(arguments: Namespace) -> int:
     style = Style.of(sys.stdout)
     change = Change(arguments.files, arguments.since or os.environ.get("PRE_COMMIT_FROM_REF"), style)
     verdicts = ["ship"]
-    for ruling in change.rulings(_refresh if arguments.run else None):
-        verdicts.append(ruling.verdict)
-        if ruling.lines:
-            verdict = style.paint(VERDICTS[ruling.verdict], ruling.verdict)
-            write("\n".join([f"━━ {style.paint(ruling.label, 'bold')} → {verdict}", *ruling.lines]).rstrip() + "\n")
+    for result in change.verify(_refresh if arguments.run else None):
+        verdicts.append(result.verdict)
+        if result.lines:
+            verdict = style.paint(VERDICTS[result.verdict], result.verdict)
+            write("\n".join([f"━━ {style.paint(result.label, 'bold')} → {verdict}", *result.lines]).rstrip() + "\n")
     return EXIT_CODES[worst_verdict(verdicts)]
 
 

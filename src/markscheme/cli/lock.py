@@ -12,8 +12,8 @@ from argparse import ArgumentParser, Namespace
 from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.diagnostics import display_path, fault, printable
-from markscheme.history.lock import append, lock_of, next_entry
-from markscheme.history.log import describe
+from markscheme.history.lock import append_lock_entry, read_suite_lock, build_lock_entry
+from markscheme.history.log import describe_lock_entry
 from markscheme.suite.loaded import LoadedSuite
 
 
@@ -27,12 +27,12 @@ def run(arguments: Namespace) -> int:
     if arguments.amend is not None and specs[1:]:
         raise fault(f"there are {len(specs)} suites here", f"amend one at a time, such as {specs[0].label}")
     suites = [LoadedSuite(spec._replace(checks=()), heed_lock=False) for spec in specs]
-    locks = {lock.path: (suite, lock) for suite in suites for lock in [lock_of(suite)]}
+    locks = {lock.path: (suite, lock) for suite in suites for lock in [read_suite_lock(suite)]}
     # Nothing is written until every suite is known to be sound.
-    for lock, entry in [(lock, next_entry(suite, lock, arguments.amend)) for suite, lock in locks.values()]:
+    for lock, entry in [(lock, build_lock_entry(suite, lock, arguments.amend)) for suite, lock in locks.values()]:
         done = "up to date, so nothing was added"
         if entry:
-            append(lock, entry)
-            done = f"{'amended:' if entry.reason else 'locked'} {describe(entry, lock)}"
+            append_lock_entry(lock, entry)
+            done = f"{'amended:' if entry.reason else 'locked'} {describe_lock_entry(entry, lock)}"
         write(printable(f"{display_path(lock.path)}: {done}") + "\n")
     return 0

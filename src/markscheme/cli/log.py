@@ -13,8 +13,8 @@ from itertools import groupby
 from markscheme.cli import flags
 from markscheme.cli.output import print_faults, section, write
 from markscheme.diagnostics import printable
-from markscheme.history.lock import breaches, lock_of
-from markscheme.history.log import Event, history
+from markscheme.history.lock import find_lock_errors, read_suite_lock
+from markscheme.history.log import LogItem, build_log
 from markscheme.report.json_report import json_line
 from markscheme.report.terminal import Style
 from markscheme.suite.loaded import LoadedSuite
@@ -32,9 +32,9 @@ def run(arguments: Namespace) -> int:
     specs, style = flags.specs(arguments), Style.of(sys.stdout)
     for spec in specs:
         suite = LoadedSuite(spec, heed_lock=False)
-        lock = lock_of(suite) if suite.layout else None
-        events = history(suite, lock)
-        print_faults(breaches(suite, lock) if lock else (), "warning")
+        lock = read_suite_lock(suite) if suite.layout else None
+        events = build_log(suite, lock)
+        print_faults(find_lock_errors(suite, lock) if lock else (), "warning")
         if arguments.format == "json":
             write(json_line({"format": _FORMAT, "suite": suite.label, "events": [e._asdict() for e in events]}))
         else:
@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _lines(events: list[Event], style: Style) -> Iterator[str]:
+def _lines(events: list[LogItem], style: Style) -> Iterator[str]:
     for (date, file), together in groupby(events, lambda event: (event.date, event.file)):
         yield style.paint(date or "undated", "bold") + style.paint(f" · {file}", "dim")
         for event in together:

@@ -1,96 +1,53 @@
-"""Whether a file that `--output` names is one that a suite rests on.
-
-It asks the hook's footprint, which reads a suite's files for paths, and so answers also for a suite that does not load.
-"""
+"""Keep `--output` from overwriting a file that a suite or the command reads."""
 
 from __future__ import annotations
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 from markscheme.cli import flags
 from markscheme.diagnostics import MarkschemeError
 from markscheme.files.references import is_inside
-from markscheme.hook.affected import Listing, SuiteFiles
-from markscheme.hook.trees import Tree, relative_to
-from markscheme.suite.layout import Layout, folders_below, suites_with_data
-from markscheme.suite.loaded import check_files_at
-
-_MAX_FOLDERS = 200
+from markscheme.suite.dependencies import Dependencies, FileTree, find_on_disk
+from markscheme.suite.layout import Layout, check_files_at, suites_with_data
 
 
 def is_an_input(path: str, arguments: Namespace) -> bool:
-    """`path` exists."""
-    given, real = vars(arguments), os.path.realpath(path)
-    places = [*(given.get("answers") or ()), *filter(None, [given.get("cases")])]
-    checks = [file for place in given.get("checks") or () for file in check_files_at(os.path.abspath(place))]
-    if any(_is_same(real, place) or _is_same(os.path.dirname(real), place) for place in places):
-        return True
-    layouts = {*_layouts(arguments, real), *(Layout(os.path.dirname(file)) for file in checks)}
-    return any(_rests_on(layout, checks, real) for layout in layouts)
+    """Whether the command or a nearby suite reads `path`, which must exist. The suite need not load."""
+    options = vars(arguments)
+    path = os.path.realpath(path)
+    for named in filter(None, [*(options.get("answers") or ()), options.get("cases")]):
+        if _is_same_file(path, named) or _is_same_file(os.path.dirname(path), named):
+            return True
+    checks = [file for named in options.get("checks") or () for file in check_files_at(os.path.abspath(named))]
+    layouts = {*_find_layouts(arguments, path), *(Layout(os.path.dirname(file)) for file in checks)}
+    return any(_is_dependency(path, find_on_disk(layout, checks)) for layout in layouts)
 
 
-def _layouts(arguments: Namespace, real: str) -> Iterator[Layout]:
-    """The suites of this command, and any other that the file lies in."""
+def _find_layouts(arguments: Namespace, path: str) -> Iterator[Layout]:
+    """Yield the suites of this command, and any other suite that the file lies in."""
     with suppress(MarkschemeError):
         yield from (spec.layout for spec in flags.specs(arguments) if spec.layout)
-    for folder in (os.path.dirname(real), os.path.dirname(os.path.dirname(real))):
-        yield from suites_with_data(*next(folders_below(folder), (folder, [])))
+    parent = os.path.dirname(path)
+    for folder in (parent, os.path.dirname(parent)):
+        yield from suites_with_data(folder, FileTree().names_in(folder))
 
 
-class _Footprint(SuiteFiles):
-    def __init__(self, tree: Tree, place: Layout, checks: Sequence[str]) -> None:
-        super().__init__(Listing(tree), place)
-        for path in checks:
-            self._file(path)
-        # An arm's command may be one string, with a script among its words.
-        for words in [path.removeprefix(f"{place.folder}/") for path in self.files if " " in path]:
-            self.files.update(map(self._path, words.split()))
-
-
-def _rests_on(layout: Layout, checks: Sequence[str], real: str) -> bool:
-    root = os.path.splitdrive(real)[0] + os.sep
-    footprint = _footprint(root, layout, checks, real)
-    if any(_is_same(real, os.path.join(root, file)) for file in footprint.files):
+def _is_dependency(path: str, dependencies: Dependencies) -> bool:
+    if any(_is_same_file(path, file) for file in dependencies.files):
         return True
-    # A folder that holds the whole suite, as in `checks = ["."]`, also holds its reports.
-    folders = (os.path.realpath(os.path.join(root, folder)) for folder in footprint.folders)
-    if holding := [folder for folder in folders if is_inside(real, folder)]:
-        return any(not is_inside(os.path.realpath(layout.folder), folder) for folder in holding)
-    return footprint.holds(relative_to(root, real))
+    folders = [os.path.realpath(folder) for folder in dependencies.folders if os.path.isdir(folder)]
+    if containing := [folder for folder in folders if is_inside(path, folder)]:
+        # A folder that holds the whole suite, as in `checks = ["."]`, also holds its reports.
+        suite_folder = os.path.realpath(dependencies.layout.folder)
+        return any(not is_inside(suite_folder, folder) for folder in containing)
+    return dependencies.includes(path.replace(os.sep, "/"))
 
 
-def _footprint(root: str, layout: Layout, checks: Sequence[str], real: str) -> SuiteFiles:
-    """The tree starts as the suite's folder and takes in what is named, so that no repository is walked."""
-    below = islice(folders_below(layout.folder), _MAX_FOLDERS)
-    known = {
-        real,
-        *checks,
-        *(os.path.join(folder, name) for folder, names in below for name in names if name[-1] != "/"),
-    }
-    place = layout._replace(folder=relative_to(root, layout.folder))
-    while True:
-        tree = Tree(root, (relative_to(root, file) for file in known if os.path.isfile(file)))
-        footprint = _Footprint(tree, place, [relative_to(root, file) for file in checks])
-        folders = {*map(os.path.dirname, footprint.files), *footprint.folders}
-        near = {file for folder in folders for file in _files_in(os.path.join(root, folder))}
-        if near <= known:
-            return footprint
-        known |= near
-
-
-def _files_in(folder: str) -> list[str]:
+def _is_same_file(first: str, second: str) -> bool:
     try:
-        return [os.path.join(folder, name) for name in os.listdir(folder)]
-    except (OSError, ValueError):
-        return []
-
-
-def _is_same(a: str, b: str) -> bool:
-    try:
-        return os.path.samefile(a, b)
+        return os.path.samefile(first, second)
     except (OSError, ValueError):
         return False

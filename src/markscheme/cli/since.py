@@ -6,8 +6,8 @@ from markscheme.cli import flags
 from markscheme.cli.output import emit, print_faults, section, style_for
 from markscheme.cli.progress import ProgressBar
 from markscheme.diagnostics import fault
-from markscheme.history.flips import compare
-from markscheme.history.render import comparison_json, comparison_lines
+from markscheme.history.flips import find_flips
+from markscheme.history.render import flips_as_json, format_flips
 from markscheme.model.report import EXIT_CODES, worst_verdict
 from markscheme.report.json_report import json_line
 
@@ -17,15 +17,15 @@ def run_since(arguments: Namespace) -> int:
         raise fault(f"--since has no {arguments.format} format", "use --format text or json")
     options = flags.options(arguments)
     with ProgressBar() as progress:
-        found = [compare(spec, options, arguments.since, progress) for spec in flags.specs(arguments)]
+        found = [find_flips(spec, options, arguments.since, progress) for spec in flags.specs(arguments)]
     style, text = style_for(arguments), ""
     for comparison in found:
         print_faults(comparison.report.faults)
         if arguments.format == "json":
-            text += json_line(comparison_json(comparison))
+            text += json_line(flips_as_json(comparison))
         else:
             text += section(
-                comparison.report.suite, comparison_lines(comparison, style, arguments.all), len(found), style
+                comparison.report.suite, format_flips(comparison, style, arguments.all), len(found), style
             )
     emit(arguments, text)
     return EXIT_CODES[worst_verdict(comparison.report.verdict for comparison in found)]

@@ -1,4 +1,4 @@
-"""Turn a failure into a case, a trace, and a dated file with a check to finish."""
+"""`grade add`: turn a failure into a case, a trace, and a dated file with a check to finish."""
 
 from __future__ import annotations
 
@@ -30,82 +30,9 @@ from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.lock import relative_name
 
 
-def case_in(trace: Row) -> Row:
-    """The case that a trace carries, without the fields that label or store its answer."""
-    left_out = LABEL_FIELDS
-    if is_stored(trace):
-        left_out += STORE_FIELDS
-    return {name: value for name, value in case_of(trace).items() if name not in left_out}
-
-
-def trace_of(row: Row, case: Row) -> Row:
-    # A flat case's own `time` or `cost` would be taken for the answer's, so its input is spelled out.
-    input = {"input": input_of(case)} if case and case is not row else {}
-    return {**case_in(case), **input, **{name: row[name] for name in REPLY_FIELDS if name in row and name != "error"}}
-
-
-def read_failure(suite: LoadedSuite, given: str, arms: tuple[str, ...], repeat: int | None) -> Row:
-    """`given` is a file, `-` for standard input, or a stored answer's id."""
-    if given == "-":
-        return _parsed(decode(sys.stdin.buffer.read(), "standard input"), "standard input")
-    if os.path.exists(given) and not os.path.isdir(given):
-        return _parsed(decode(read_bytes(given), given), given)
-    found = each_answer(suite, GradingOptions(selection=Selection(arms, (given,))), ReadDiagnostics())
-    answers = [answer for answer in found if repeat in (None, answer[2])]
-    if not answers:
-        hint = did_you_mean(given, set(suite.cases or ()) - {given}, "give a file, `-` for standard input, or an id")
-        raise fault(f"{given!r} is neither a file nor the id of a stored answer", hint)
-    if answers[1:]:
-        choices = (f"--arm {arm}" + f" --repeat {n}" * any(a[2] for a in answers) for _, arm, n, *_ in answers[:8])
-        raise fault(f"{given!r} has {len(answers)} stored answers", f"choose one: {', '.join(choices)}")
-    return {**trace_of(*answers[0][3:]), "id": given}
-
-
-def _parsed(text: str, path: str) -> Row:
-    if not text.strip():
-        raise fault("there is nothing here", 'for a blank answer, give {"input": …, "output": ""}', path)
-    if row := _stored_answer(text):
-        return trace_of(row, row)
-    lines = [line for line in text.split("\n") if line.strip()]
-    value = _json(text)
-    rows = value if type(value) is list else [_json(line) for line in lines] if _stored_answer(lines[0]) else []
-    if rows and all(type(row) is dict and "output" in row for row in rows):
-        if rows[1:]:
-            hint = f"add one at a time, such as: tail -n 1 {path} | grade add - --name NAME"
-            raise fault(f"there are {len(rows):,} answers here", hint, path)
-        return trace_of(rows[0], rows[0])
-    _refuse_damaged_trace(text, path)
-    reply = reply_of(value)
-    return trace_of(reply.row(), {}) if reply and not reply.error else {"output": text}
-
-
-def _refuse_damaged_trace(text: str, path: str) -> None:
-    """One with a stray comma would otherwise pass for raw text."""
-    if all(re.search(rf'"{field}"\s*:', text) for field in ("input", "output")):
-        try:
-            loads(text)
-        except ValueError as error:
-            hint = 'mend it; or if this is the raw answer, give it as the string in {"input": …, "output": …}'
-            raise MarkschemeError(json_fault(error, text, path)._replace(excerpt="", hint=hint)) from None
-
-
-def _stored_answer(text: str) -> Row | None:
-    value = _json(text)
-    if type(value) is not dict or reply_of(value):
-        return None
-    # A model's own JSON may well have `steps`.
-    return value if "output" in value or ("input" in value and value.keys() & {"steps", "tool_calls"}) else None
-
-
-def _json(text: str) -> Any:
-    try:
-        return loads(text)
-    except ValueError:
-        return None
-
-
+_MAX_CHOICES = 8
 _SLUG = re.compile(r"\w[\w-]{0,79}")
-_CHECK = """\
+_CHECK_TEMPLATE = """\
 # To finish: put what a right answer must do in place of `true`, and grade the harm.
 
 check {name} {grade}
@@ -116,45 +43,144 @@ check {name} {grade}
 
 
 class AddOptions(NamedTuple):
+    """The flags of `grade add`. `slug` names the new files, the case and the check."""
     slug: str
     date: str
     grade: str = "fatal"
     because: str | None = None
 
 
-class Added(NamedTuple):
+class AddResult(NamedTuple):
+    """What `grade add` wrote, and what the user must still do."""
     written: list[str]
     """What was written where, a line each."""
     to_do: list[str]
 
 
-def add(suite: LoadedSuite, trace: Row, incident: AddOptions, reveal: bool = False) -> Added:
+def _case_in(trace: Row) -> Row:
+    """Return the case that a trace carries, without the fields that label or store its answer."""
+    left_out = LABEL_FIELDS
+    if is_stored(trace):
+        left_out += STORE_FIELDS
+    return {name: value for name, value in case_of(trace).items() if name not in left_out}
+
+
+def _build_trace(row: Row, case: Row) -> Row:
+    """Return one object that holds both an answer and its case."""
+    trace = _case_in(case)
+    if case and case is not row:
+        # A flat case's own `time` or `cost` would be taken for the answer's, so its input is spelled out.
+        trace["input"] = input_of(case)
+    return trace | {name: row[name] for name in REPLY_FIELDS if name in row and name != "error"}
+
+
+def read_failure(suite: LoadedSuite, source: str, arms: tuple[str, ...], repeat: int | None) -> Row:
+    """Return the trace of a failure. `source` is a file, `-` for standard input, or a stored answer's id."""
+    if source == "-":
+        return _parse_failure(decode(sys.stdin.buffer.read(), "standard input"), "standard input")
+    if os.path.exists(source) and not os.path.isdir(source):
+        return _parse_failure(decode(read_bytes(source), source), source)
+    found = each_answer(suite, GradingOptions(selection=Selection(arms, (source,))), ReadDiagnostics())
+    answers = [answer for answer in found if repeat in (None, answer.repeat)]
+    if not answers:
+        hint = did_you_mean(source, set(suite.cases or ()) - {source}, "give a file, `-` for standard input, or an id")
+        raise fault(f"{source!r} is neither a file nor the id of a stored answer", hint)
+    if len(answers) > 1:
+        has_repeats = any(answer.repeat for answer in answers)
+        choices = []
+        for answer in answers[:_MAX_CHOICES]:
+            choices.append(f"--arm {answer.arm}")
+            if has_repeats:
+                choices[-1] += f" --repeat {answer.repeat}"
+        raise fault(f"{source!r} has {len(answers)} stored answers", f"choose one: {', '.join(choices)}")
+    (answer,) = answers
+    return {**_build_trace(answer.row, answer.case), "id": source}
+
+
+def _parse_failure(text: str, path: str) -> Row:
+    """Return the trace in `text`, which is a stored answer, a provider's response or a model's raw text."""
+    if not text.strip():
+        raise fault("there is nothing here", 'for a blank answer, give {"input": …, "output": ""}', path)
+    if row := _parse_stored_answer(text):
+        return _build_trace(row, row)
+    lines = [line for line in text.split("\n") if line.strip()]
+    value = _json_or_none(text)
+    rows = []
+    if type(value) is list:
+        rows = value
+    elif _parse_stored_answer(lines[0]):
+        rows = [_json_or_none(line) for line in lines]
+    if rows and all(type(row) is dict and "output" in row for row in rows):
+        if len(rows) > 1:
+            hint = f"add one at a time, such as: tail -n 1 {path} | grade add - --name NAME"
+            raise fault(f"there are {len(rows):,} answers here", hint, path)
+        return _build_trace(rows[0], rows[0])
+    _reject_damaged_trace(text, path)
+    reply = reply_of(value)
+    if reply and not reply.error:
+        return _build_trace(reply.row(), {})
+    return {"output": text}
+
+
+def _reject_damaged_trace(text: str, path: str) -> None:
+    """Raise MarkschemeError for a trace with broken JSON, which would otherwise pass for raw text."""
+    if all(re.search(rf'"{field}"\s*:', text) for field in ("input", "output")):
+        try:
+            loads(text)
+        except ValueError as error:
+            hint = 'mend it; or if this is the raw answer, give it as the string in {"input": …, "output": …}'
+            raise MarkschemeError(json_fault(error, text, path)._replace(excerpt="", hint=hint)) from None
+
+
+def _parse_stored_answer(text: str) -> Row | None:
+    value = _json_or_none(text)
+    if type(value) is not dict or reply_of(value):
+        return None
+    # A model's own JSON may well have `steps`.
+    if "output" in value or ("input" in value and value.keys() & {"steps", "tool_calls"}):
+        return value
+    return None
+
+
+def _json_or_none(text: str) -> Any:
+    try:
+        return loads(text)
+    except ValueError:
+        return None
+
+
+def add_failure(suite: LoadedSuite, trace: Row, options: AddOptions, reveal: bool = False) -> AddResult:
+    """Write the trace and an unfinished check, and add the case if it is new. No file is overwritten."""
     assert suite.layout
-    _vet(suite, incident)
-    known = _known_case(suite, trace)
+    _validate(suite, options)
+    known = _find_known_case(suite, trace)
     if known is not None:
-        trace = {**trace_of({}, (suite.cases or {})[known]), **trace, "id": known}
+        trace = {**_build_trace({}, (suite.cases or {})[known]), **trace, "id": known}
     if not reveal and is_held_out(suite, trace, trace):
         hint = "a check written for it ends its use as a test; if you mean to, add --reveal"
         raise fault("this case is held out, and its trace would show it", hint)
-    trace_path = os.path.join(suite.layout.path("traces"), f"{incident.slug}.json")
-    check_path, is_loaded = _check_path(suite, f"{incident.date}-{incident.slug}{CHECKS}")
+    trace_path = os.path.join(suite.layout.path("traces"), f"{options.slug}.json")
+    check_path, is_loaded = _check_path(suite, f"{options.date}-{options.slug}{CHECKS}")
     for path in (trace_path, check_path):
         if os.path.lexists(suite.references.confine(path)):
             raise fault("this file exists, and is never overwritten", "choose another --name", path)
-    blocker = None if known is not None else _no_room_for_case(suite, trace, trace_path)
-    is_new = known is None and not blocker
-    if is_new and incident.slug in (suite.cases or ()):
-        raise fault(f"there is a case {incident.slug!r} already, with another input", "choose another --name")
-    own = {name: value for name, value in trace.items() if name != "id"}
-    trace = {"id": incident.slug, **own} if is_new else own if known is None else trace
-    _create(trace_path, json.dumps(trace, indent=2, ensure_ascii=False) + "\n")
-    _create(check_path, _check_text(incident, relative_name(trace_path, os.path.dirname(check_path))))
-    added = Added([f"trace  {display_path(trace_path)}", f"check  {display_path(check_path)}"], [])
+    not_added = None
+    if known is None:
+        not_added = _why_no_case_is_added(suite, trace, trace_path)
+    is_new = known is None and not not_added
+    if is_new and options.slug in (suite.cases or ()):
+        raise fault(f"there is a case {options.slug!r} already, with another input", "choose another --name")
+    if known is None:
+        trace = {name: value for name, value in trace.items() if name != "id"}
     if is_new:
-        _add_case(suite, case_in(trace), added)
-    elif blocker:
-        added.to_do.append(blocker)
+        trace = {"id": options.slug, **trace}
+    _create(trace_path, json.dumps(trace, indent=2, ensure_ascii=False) + "\n")
+    _create(check_path, _check_text(options, relative_name(trace_path, os.path.dirname(check_path))))
+    added = AddResult([f"trace  {display_path(trace_path)}", f"check  {display_path(check_path)}"], [])
+    if is_new:
+        _add_case(suite, _case_in(trace), added)
+    elif not_added:
+        added.to_do.append(not_added)
     else:
         added.written.insert(0, f"case   {known} was there already")
     if not is_loaded:
@@ -163,50 +189,52 @@ def add(suite: LoadedSuite, trace: Row, incident: AddOptions, reveal: bool = Fal
     return added
 
 
-def _vet(suite: LoadedSuite, incident: AddOptions) -> None:
-    if not _SLUG.fullmatch(incident.slug):
-        raise fault(f"{incident.slug!r} cannot name a file", "use up to 80 letters, digits and `-`: swapped-digits")
-    if not is_date(incident.date):
-        raise fault(f"{incident.date!r} is not a date", "write it as YYYY-MM-DD")
-    if suite.lock and incident.date < suite.lock.through:
+def _validate(suite: LoadedSuite, options: AddOptions) -> None:
+    if not _SLUG.fullmatch(options.slug):
+        raise fault(f"{options.slug!r} cannot name a file", "use up to 80 letters, digits and `-`: swapped-digits")
+    if not is_date(options.date):
+        raise fault(f"{options.date!r} is not a date", "write it as YYYY-MM-DD")
+    if suite.lock and options.date < suite.lock.through:
         raise fault(f"the criteria are locked through {suite.lock.through}", "leave out --date")
-    taken = {getattr(placed.node, "name", None) for placed in suite.program.criteria.record}
-    if (name := _check_name(incident)) in {*taken, CUT_OFF, UNREADABLE}:
+    taken = {getattr(statement.node, "name", None) for statement in suite.program.criteria.record}
+    if (name := _check_name(options)) in {*taken, CUT_OFF, UNREADABLE}:
         raise fault(f"the name {name!r} is taken", "choose another --name")
 
 
-def _check_name(incident: AddOptions) -> str:
-    return incident.slug.replace("-", " ").strip()
+def _check_name(options: AddOptions) -> str:
+    return options.slug.replace("-", " ").strip()
 
 
-def _known_case(suite: LoadedSuite, trace: Row) -> str | None:
-    """The case that the trace names, or that has its input."""
-    cases, id, input = suite.cases or {}, name_of(trace.get("id")), input_of(case_in(trace))
+def _find_known_case(suite: LoadedSuite, trace: Row) -> str | None:
+    """Return the id of the case that the trace names, or that has its input."""
+    cases, id, input = suite.cases or {}, name_of(trace.get("id")), input_of(_case_in(trace))
     if id in cases and input in ({}, input_of(cases[id])):
         return id
     return next((id for id, case in cases.items() if input != {} and input_of(case) == input), None)
 
 
-def _no_room_for_case(suite: LoadedSuite, trace: Row, trace_path: str) -> str | None:
-    """Why no case can be added, with what to do about it."""
+def _why_no_case_is_added(suite: LoadedSuite, trace: Row, trace_path: str) -> str | None:
+    """Return why the trace's case cannot be added and what to do, or None if it can."""
     path, shown = suite.cases_file, display_path(trace_path)
-    if input_of(case_in(trace)) == {}:
+    if input_of(_case_in(trace)) == {}:
         return f"no case was added, as the answer came with no input (see --input): put `input` in {shown}, and add one"
     if path is None:
-        own_cases = "no case was added: the stored answers carry their own, and a cases file would leave them out"
-        return own_cases if store_files(suite.store) else None
-    if _is_a_case_a_line(path, len(suite.cases or ())):
+        if store_files(suite.store):
+            return "no case was added: the stored answers carry their own, and a cases file would leave them out"
+        return None
+    if _is_plain_jsonl(path, len(suite.cases or ())):
         return None
     return f"add the case to {display_path(path)} yourself, as only JSONL is appended to: {shown} has its fields"
 
 
-def _is_a_case_a_line(path: str, cases: int) -> bool:
+def _is_plain_jsonl(path: str, cases: int) -> bool:
+    """Whether the file has one case on each line, so that a line can be appended."""
     data = read_bytes(path)
     is_jsonl = path.lower().endswith((".jsonl", ".ndjson")) and kind_of(data[:START_BYTES], path) == "lines"
     return is_jsonl and not wide_encoding(data) and sum(bool(line.strip()) for line in data.split(b"\n")) == cases
 
 
-def _add_case(suite: LoadedSuite, case: Row, added: Added) -> None:
+def _add_case(suite: LoadedSuite, case: Row, added: AddResult) -> None:
     assert suite.layout
     path = suite.cases_file or suite.layout.path("cases.jsonl")
     append_line(path, dumps(case))
@@ -216,17 +244,18 @@ def _add_case(suite: LoadedSuite, case: Row, added: Added) -> None:
 
 
 def _check_path(suite: LoadedSuite, name: str) -> tuple[str, bool]:
-    """Where the new file goes, and whether the suite will load it there."""
+    """Return where the new check file goes, and whether the suite will load it there."""
     assert suite.layout
     listed = [suite.resolve(path) for path in (suite.config and suite.config.checks) or ()]
-    folders = list(filter(os.path.isdir, listed))
-    return (os.path.join(folders[-1], name), True) if folders else (suite.layout.path(name), not listed)
+    if folders := list(filter(os.path.isdir, listed)):
+        return os.path.join(folders[-1], name), True
+    return suite.layout.path(name), not listed
 
 
-def _check_text(incident: AddOptions, trace: str) -> str:
-    because = incident.because or f"it went wrong on {incident.date}"
-    return _CHECK.format(
-        name=dumps(_check_name(incident)), grade=incident.grade, because=dumps(because), trace=dumps(trace)
+def _check_text(options: AddOptions, trace: str) -> str:
+    because = options.because or f"it went wrong on {options.date}"
+    return _CHECK_TEMPLATE.format(
+        name=dumps(_check_name(options)), grade=options.grade, because=dumps(because), trace=dumps(trace)
     )
 
 

@@ -4,10 +4,12 @@ import os
 
 
 def append_line(path: str, line: str) -> None:
-    """The line stands alone, even if the file did not end in a line feed."""
+    """Append a line with the file's own line ending. An unfinished last line is ended first."""
     with open(path, "ab+") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 2))
         ending = file.read()
         newline = b"\r\n" if ending == b"\r\n" else b"\n"
-        lead = newline if ending and not ending.endswith(b"\n") else b""
-        file.write(lead + line.encode(errors="backslashreplace") + newline)
+        content = line.encode(errors="backslashreplace") + newline
+        if ending and not ending.endswith(b"\n"):
+            content = newline + content
+        file.write(content)

@@ -1,4 +1,4 @@
-"""Grade then and now, and find why each verdict that flipped did so."""
+"""`--since`: grade the past and the present, and find the cause of each verdict that flipped."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import NamedTuple
 from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.engine.program import Program
 from markscheme.engine.runtime.events import ERROR
-from markscheme.grading.options import GradingOptions, Progress
-from markscheme.grading.rescore import each_answer, rescore
-from markscheme.history.past import Key, Past, keyed, past_of
-from markscheme.model.answer import Row, case_of, input_of
+from markscheme.inputs.options import GradingOptions, Progress
+from markscheme.inputs.rescore import each_answer, rescore
+from markscheme.history.past import PastSuite, load_past, with_unique_keys
+from markscheme.model.answer import Answer, Row, case_of, input_of
 from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Report
 from markscheme.store.join import ReadDiagnostics
@@ -26,6 +26,7 @@ CAUSES = ("rules", "key", "answer")
 
 
 class Flip(NamedTuple):
+    """An answer whose verdict has changed. The fields are those of the JSON report."""
     id: str
     arm: str
     repeat: int
@@ -37,33 +38,36 @@ class Flip(NamedTuple):
     message: str
 
 
-class Comparison(NamedTuple):
+class FlipReport(NamedTuple):
+    """The result of `--since`: today's report, and the verdicts that differ from the past."""
     report: Report
     since: str
-    meaning: str = ""
-    """What "then" was. Empty if it could not be graded."""
+    past_description: str = ""
+    """What the present was compared with. Empty if nothing was compared."""
     flips: Sequence[Flip] = ()
     compared: int = 0
     new: int = 0
     gone: int = 0
 
 
-class _Grading(NamedTuple):
-    """Its fields are in the order of CAUSES."""
+class _Inputs(NamedTuple):
+    """The three things that decide an answer's verdict, in the order of CAUSES."""
 
     program: Program
     case: Row
     row: Row
 
     def verdict(self) -> str:
+        """Return the worst grade that the answer gets, or CLEAN."""
         return min((mark.grade for mark in self.program.marks(self.row, self.case)), key=VERDICTS.index, default=CLEAN)
 
-    def taking(self, field: str, other: _Grading) -> _Grading:
+    def with_field_of(self, field: str, other: _Inputs) -> _Inputs:
+        """Return these inputs with one field taken from `other`."""
         return self._replace(**{field: getattr(other, field)})
 
 
-def compare(spec: SuiteSpec, options: GradingOptions, since: str, progress: Progress | None = None) -> Comparison:
-    """A suite that cannot be graded, then or now, gives a report of its faults."""
+def find_flips(spec: SuiteSpec, options: GradingOptions, since: str, progress: Progress | None = None) -> FlipReport:
+    """Grade a suite and compare it with its past. If either cannot be graded, the report holds the errors."""
     try:
         for path in filter(None, (*options.answers, spec.cases)):
             if path == "-" or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))):
@@ -71,51 +75,66 @@ def compare(spec: SuiteSpec, options: GradingOptions, since: str, progress: Prog
         suite = LoadedSuite(spec)
         report = rescore(suite, options, progress)
         if report.faults:
-            return Comparison(report, since)
-        return _with_flips(Comparison(report, since), suite, options, past_of(suite, options, since))
+            return FlipReport(report, since)
+        return _with_flips(FlipReport(report, since), suite, options, load_past(suite, options, since))
     except MarkschemeError as error:
-        return Comparison(Report(spec.label, "error", faults=error.diagnostics), since)
+        return FlipReport(Report(spec.label, "error", faults=error.diagnostics), since)
 
 
-def _with_flips(comparison: Comparison, suite: LoadedSuite, options: GradingOptions, past: Past) -> Comparison:
-    flips, compared, new = [], 0, 0
-    for key, (row, case) in keyed(each_answer(suite, options, ReadDiagnostics())):
-        if past.answers is not None:
-            old_row, old_case = past.answers.get(key, (None, None))
-        else:
-            old_row, old_case = row, case if past.cases is None else past.cases.get(key[0])
-        if old_row is None or old_case is None:
+def _with_flips(result: FlipReport, suite: LoadedSuite, options: GradingOptions, past: PastSuite) -> FlipReport:
+    flips = []
+    compared = new = gone = 0
+    for key, answer in with_unique_keys(each_answer(suite, options, ReadDiagnostics())):
+        old = _with_past_case(answer, past) if past.answers is None else past.answers.get(key)
+        if old is None:
             new += 1
             continue
         compared += 1
-        then, now = _grading(past.program, old_row, old_case), _grading(suite.program, row, case)
+        then, now = _inputs_of(past.program, old), _inputs_of(suite.program, answer)
         if then.verdict() != now.verdict():
-            hidden = not options.reveal and (is_marked(case, "holdout") or is_marked(old_case, "holdout"))
-            flips.append(_flip(key, then, now, hidden))
+            is_held_out = is_marked(answer.case, "holdout") or is_marked(old.case, "holdout")
+            flips.append(_describe_flip(answer, then, now, hide_message=is_held_out and not options.reveal))
     flips.sort(key=lambda flip: (VERDICTS.index(flip.now), -VERDICTS.index(flip.then)))
-    gone = 0 if past.answers is None else len(past.answers) - compared
-    return comparison._replace(meaning=past.meaning, flips=flips, compared=compared, new=new, gone=gone)
+    if past.answers is not None:
+        gone = len(past.answers) - compared
+    return result._replace(past_description=past.description, flips=flips, compared=compared, new=new, gone=gone)
 
 
-def _grading(program: Program, row: Row, case: Row) -> _Grading:
-    """A row that is its own case is taken apart, so that either part can change alone."""
-    return _Grading(program, {**case_of(row), "input": input_of(row, is_answer=True)} if case is row else case, row)
+def _with_past_case(answer: Answer, past: PastSuite) -> Answer | None:
+    """Return today's answer with its case as it was, or None if the case is new."""
+    if past.cases is None:
+        return answer
+    if answer.id not in past.cases:
+        return None
+    return answer._replace(case=past.cases[answer.id])
 
 
-def _flip(key: Key, then: _Grading, now: _Grading, hidden: bool) -> Flip:
-    before, after = then.verdict(), now.verdict()
-    worse = min((then, now), key=lambda grading: VERDICTS.index(grading.verdict()))
+def _inputs_of(program: Program, answer: Answer) -> _Inputs:
+    case = answer.case
+    if case is answer.row:
+        # A row that is its own case is taken apart, so that either part can change alone.
+        case = {**case_of(answer.row), "input": input_of(answer.row, is_answer=True)}
+    return _Inputs(program, case, answer.row)
+
+
+def _describe_flip(answer: Answer, then: _Inputs, now: _Inputs, hide_message: bool) -> Flip:
+    worse = min((then, now), key=lambda inputs: VERDICTS.index(inputs.verdict()))
     judgement = worse.program.judge(worse.row, worse.case, worse.program.marks(worse.row, worse.case))
     items: list[Finding | SuiteError] = [*judgement.errors, *judgement.findings]
-    check, message = (items[0].check, items[0].message) if items else ("", "")
-    return Flip(*key[:3], before, after, _causes(then, now), check, HIDDEN if hidden else message)
+    check = message = ""
+    if items:
+        check, message = items[0].check, items[0].message
+    if hide_message:
+        message = HIDDEN
+    causes = _find_causes(then, now)
+    return Flip(answer.id, answer.arm, answer.repeat, then.verdict(), now.verdict(), causes, check, message)
 
 
-def _causes(then: _Grading, now: _Grading) -> list[str]:
-    """The changes that flip the verdict alone; or else those without which it would not have flipped."""
+def _find_causes(then: _Inputs, now: _Inputs) -> list[str]:
+    """Return the changes that flip the verdict alone, or else those without which it would not have flipped."""
     before, after = then.verdict(), now.verdict()
-    fields = dict(zip(CAUSES, _Grading._fields, strict=True))
-    alone = {cause: then.taking(field, now).verdict() for cause, field in fields.items()}
+    fields = dict(zip(CAUSES, _Inputs._fields, strict=True))
+    alone = {cause: then.with_field_of(field, now).verdict() for cause, field in fields.items()}
     enough = [cause for cause in CAUSES if alone[cause] == after]
-    needed = [cause for cause, field in fields.items() if now.taking(field, then).verdict() != after]
+    needed = [cause for cause, field in fields.items() if now.with_field_of(field, then).verdict() != after]
     return enough or needed or [cause for cause in CAUSES if alone[cause] != before] or list(CAUSES)

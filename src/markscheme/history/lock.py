@@ -1,4 +1,4 @@
-"""Append to a suite's lock."""
+"""`grade lock`: build the next entry of a suite's lock, and append it."""
 
 from __future__ import annotations
 
@@ -10,19 +10,22 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.extraction.strict import dumps
 from markscheme.history.appending import append_line
 from markscheme.lint.unfinished import unfinished_checks
-from markscheme.suite.loaded import LOCK, LoadedSuite
-from markscheme.suite.lock import LOCK_FORMAT, Lock, LockEntry, case_hash, data_hashes, file_hash, read_lock, refuse
+from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.layout import LOCK
+from markscheme.suite.lock import LOCK_FORMAT, Lock, LockEntry, case_hash, file_hash, read_lock, raise_errors
 
 
-def lock_of(suite: LoadedSuite) -> Lock:
-    """Its lock, which has no entries if there is none yet."""
+def read_suite_lock(suite: LoadedSuite) -> Lock:
+    """Return the suite's lock, which has no entries if there is no lock file yet."""
     assert suite.layout
     path = suite.references.confine(suite.layout.path(LOCK))
-    return read_lock(path) if os.path.lexists(path) else Lock(path)
+    if not os.path.lexists(path):
+        return Lock(path)
+    return read_lock(path)
 
 
-def breaches(suite: LoadedSuite, lock: Lock) -> Sequence[Diagnostic]:
-    """Why the suite would not load under its lock."""
+def find_lock_errors(suite: LoadedSuite, lock: Lock) -> Sequence[Diagnostic]:
+    """Return the reasons why the suite would not load under its lock."""
     try:
         if lock.entries:
             LoadedSuite(suite.spec).cases  # noqa: B018 (loading them verifies the key)
@@ -31,30 +34,37 @@ def breaches(suite: LoadedSuite, lock: Lock) -> Sequence[Diagnostic]:
     return ()
 
 
-def next_entry(suite: LoadedSuite, lock: Lock, reason: str | None) -> LockEntry | None:
-    """What the lock lacks, or None. Only an amendment, which has a reason, can change what it holds."""
-    data, cases = data_hashes(suite, lock.folder), suite.cases or {}
-    refuse(lock.changed_files(suite.files, whole=True), unfinished_checks(suite.program))
+def build_lock_entry(suite: LoadedSuite, lock: Lock, reason: str | None) -> LockEntry | None:
+    """Return an entry with whatever the lock lacks, or None if it is up to date.
+
+    Only an amendment, which has a `reason`, may change what the lock already holds.
+    """
+    data, cases = suite.data_hashes(lock.folder), suite.cases or {}
+    raise_errors(lock.changed_files(suite.files, expect_all=True), unfinished_checks(suite.program))
     if reason is None:
-        refuse(lock.back_dated(suite.files), lock.changed_data(data), lock.changed_key(cases, suite.cases_file))
+        raise_errors(lock.back_dated(suite.files), lock.changed_data(data), lock.changed_key(cases, suite.cases_file))
     elif not reason.strip():
         raise fault("an amendment needs a reason", "say what was wrong with the key: `grade log` shows it for good")
     elif not lock.entries:
         raise fault("nothing is locked yet, so there is nothing to amend", "run `grade lock`", suite.label)
     files = {lock.name_of(file): file_hash(file) for file in suite.files if not file.in_pack}
+    case_hashes = {id: case_hash(case) for id, case in cases.items()}
     entry = LockEntry(
         datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         # A file dated in the future must not make today's back-dated.
         through=min(max(file.date or "" for file in suite.files), date.today().isoformat()),
         files={name: now for name, now in files.items() if name not in lock.files},
         data={name: now for name, now in data.items() if lock.data.get(name) != now},
-        cases={id: now for id, case in cases.items() if lock.cases.get(id) != (now := case_hash(case))},
+        cases={id: now for id, now in case_hashes.items() if lock.cases.get(id) != now},
         removed=[id for id in lock.cases if id not in cases],
         reason=(reason or "").strip(),
     )
-    return entry if entry.files or entry.data or entry.cases or entry.removed else None
+    if entry.files or entry.data or entry.cases or entry.removed:
+        return entry
+    return None
 
 
-def append(lock: Lock, entry: LockEntry) -> None:
+def append_lock_entry(lock: Lock, entry: LockEntry) -> None:
+    """Write an entry to the end of the lock file."""
     fields = {name: value for name, value in entry._asdict().items() if value or name == "through"}
     append_line(lock.path, dumps({"format": LOCK_FORMAT, **fields}))

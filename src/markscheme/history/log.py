@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from markscheme.diagnostics import display_path, plural
 from markscheme.engine.check.criteria import DatedStatement, worst
 from markscheme.engine.explain.display import source
 from markscheme.suite.loaded import LoadedSuite
-from markscheme.suite.lock import Lock, LockEntry, list_some
+from markscheme.suite.lock import Lock, LockEntry, format_some
 from markscheme.syntax import nodes as n
 
 
-class Event(NamedTuple):
+class LogItem(NamedTuple):
+    """One line of `grade log`. The fields are those of its JSON."""
     date: str | None
     action: str
     """added, replaced, retired, locked or amended"""
@@ -23,21 +24,24 @@ class Event(NamedTuple):
     line: int
 
 
-def history(suite: LoadedSuite, lock: Lock | None) -> list[Event]:
-    """Oldest first. A pack stands as its `use`."""
-    events = [_statement_event(placed) for placed in suite.program.criteria.record if not placed.in_pack]
-    events += _lock_events(lock) if lock else ()
-    as_of = suite.spec.as_of
-    return sorted((e for e in events if not as_of or (e.date or "") <= as_of), key=lambda event: event.date or "")
+def build_log(suite: LoadedSuite, lock: Lock | None) -> list[LogItem]:
+    """Return the suite's history, oldest first. A pack appears only as its `use`."""
+    items = [_statement_item(statement) for statement in suite.program.criteria.record if not statement.in_pack]
+    if lock:
+        items += _lock_items(lock)
+    if as_of := suite.spec.as_of:
+        items = [item for item in items if (item.date or "") <= as_of]
+    return sorted(items, key=lambda item: item.date or "")
 
 
-def _statement_event(placed: DatedStatement) -> Event:
-    action, what, why = "added", source(placed.node), ""
-    match node := placed.node:
-        case n.Check() | n.Rule():
-            grade = node.grade if isinstance(node, n.Check) else worst(arm.grade for arm in node.branches)
-            what = f'{type(node).__name__.lower()} "{node.name}" {grade or ""}'.rstrip()
-            why = " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
+def _statement_item(statement: DatedStatement) -> LogItem:
+    action, what, why = "added", source(statement.node), ""
+    match node := statement.node:
+        case n.Check():
+            what, why = f'check "{node.name}" {node.grade}', _reasons(node)
+        case n.Rule():
+            grade = worst(branch.grade for branch in node.branches)
+            what, why = f'rule "{node.name}" {grade or ""}'.rstrip(), _reasons(node)
         case n.Let():
             what = f"let {node.name}"
         case n.Retire():
@@ -46,21 +50,32 @@ def _statement_event(placed: DatedStatement) -> Event:
             what, why = f"exempt {node.path}", node.reason
         case n.Meaning():
             what = f'grade {node.grade} "{node.meaning}"'
-    action = "replaced" if getattr(node, "replaces", False) else action
-    return Event(placed.date, action, what, why, display_path(node.span.source.path), node.span.line)
+        case n.Use() | n.ShipWhen() | n.On():
+            pass  # shown as they are written
+        case _:
+            assert_never(node)
+    if isinstance(node, n.Check | n.Rule | n.Let) and node.replaces:
+        action = "replaced"
+    return LogItem(statement.date, action, what, why, display_path(node.span.source.path), node.span.line)
 
 
-def _lock_events(lock: Lock) -> Iterator[Event]:
+def _reasons(node: n.Check | n.Rule) -> str:
+    return " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
+
+
+def _lock_items(lock: Lock) -> Iterator[LogItem]:
     before = Lock(lock.path)
     for line, entry in enumerate(lock.entries, 1):
         action = "amended" if entry.reason else "locked"
-        yield Event(entry.time[:10], action, describe(entry, before), entry.reason, display_path(lock.path), line)
+        yield LogItem(entry.time[:10], action, describe_lock_entry(entry, before), entry.reason, display_path(lock.path), line)
         before.add(entry)
 
 
-def describe(entry: LockEntry, before: Lock) -> str:
-    """What an entry adds to the lock as it was."""
-    late = [name for name in entry.files if entry.reason and before.entries]
+def describe_lock_entry(entry: LockEntry, before: Lock) -> str:
+    """Return, in words, what an entry adds to the lock as it was `before`."""
+    late = []
+    if entry.reason and before.entries:
+        late = list(entry.files)
     new_cases = sum(id not in before.cases for id in entry.cases)
     new_data = sum(name not in before.data for name in entry.data)
     counts = (len(entry.files) - len(late), "check file"), (new_data, "reference"), (new_cases, "case")
@@ -70,5 +85,5 @@ def describe(entry: LockEntry, before: Lock) -> str:
         "changed": [name for name in entry.data if name in before.data],
         "let in": late,
     }
-    parts = [f"{what} {list_some(names)}" for what, names in named.items() if names]
+    parts = [f"{what} {format_some(names)}" for what, names in named.items() if names]
     return " · ".join(parts + [plural(count, noun) for count, noun in counts if count])

@@ -1,10 +1,11 @@
-"""What `--since` means by "then": the rules, the answer key and the answers at a date or a revision."""
+"""Load what `--since` compares with: the rules, the answer key and the answers at a date or a revision."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -13,81 +14,119 @@ from markscheme.engine.program import Program
 from markscheme.files.references import repository_of
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
-from markscheme.history.revisions import Snapshot, commit_named, last_commit_by
+from markscheme.history.revisions import Snapshot, find_commit, find_last_commit
 from markscheme.model.answer import Answer, Row
 from markscheme.store.join import ReadDiagnostics
-from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 _LIKE_A_DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}")
 
-Key = tuple[str, str, int, int]
-"""id, arm, repeat, and how many earlier rows had the same three."""
+
+class UniqueKey(NamedTuple):
+    """What pairs a past answer with a present one."""
+
+    id: str
+    arm: str
+    repeat: int
+    occurrence: int
+    """How many earlier answers have the same id, arm and repeat."""
 
 
-class Past(NamedTuple):
+class PastSuite(NamedTuple):
+    """A suite as it was. Where `answers` or `cases` is None, today's stand in."""
+
     program: Program
-    answers: Mapping[Key, tuple[Row, Row]] | None
-    """Each row with its case. None stands for today's."""
+    answers: Mapping[UniqueKey, Answer] | None
     cases: Mapping[str, Row] | None
-    meaning: str
+    description: str
+    """Which parts are from the past, in words."""
 
 
-def keyed(answers: Iterator[Answer]) -> Iterator[tuple[Key, tuple[Row, Row]]]:
-    seen: dict[tuple[str, str, int], int] = {}
-    for id, arm, repeat, row, case in answers:
-        earlier = seen[id, arm, repeat] = seen.get((id, arm, repeat), -1) + 1
-        yield (id, arm, repeat, earlier), (row, case)
+def with_unique_keys(answers: Iterable[Answer]) -> Iterator[tuple[UniqueKey, Answer]]:
+    """Yield each answer with a key that no other answer has."""
+    seen: Counter[object] = Counter()
+    for answer in answers:
+        yield UniqueKey(answer.id, answer.arm, answer.repeat, seen[answer.key]), answer
+        seen[answer.key] += 1
 
 
-def past_of(suite: LoadedSuite, options: GradingOptions, since: str) -> Past:
-    root = repository_of(suite.layout.folder if suite.layout else os.path.dirname(suite.check_files[0]))
-    is_date = bool(_LIKE_A_DATE.fullmatch(since))
-    if is_date:
+def load_past(suite: LoadedSuite, options: GradingOptions, since: str) -> PastSuite:
+    """Return the suite as it was at `since`, which is a date or a git revision."""
+    repository = repository_of(suite.layout.folder if suite.layout else os.path.dirname(suite.check_files[0]))
+    if _LIKE_A_DATE.fullmatch(since):
         rules = LoadedSuite(suite.spec._replace(as_of=since), heed_lock=False, code_of=suite).program
-        commit = root and last_commit_by(root, since)
-    else:
-        commit = root and commit_named(root, since)
-    if root and commit:
-        with TemporaryDirectory(prefix="markscheme-") as scratch:
-            snapshot = Snapshot(root, commit, scratch)
-            try:
-                if past := _at_commit(suite, options, snapshot, since if is_date else None):
-                    return past
-            except MarkschemeError as error:
-                raise MarkschemeError(*map(snapshot.relabelled, error.diagnostics)) from None
-    if is_date:
-        return Past(rules, None, None, f"the rules as of {since}, with today's key and answers")
-    if commit:
+        past = None
+        if repository and (commit := find_last_commit(repository, since)):
+            past = _load_commit(suite, options, repository, commit, since)
+        return past or PastSuite(rules, None, None, f"the rules as of {since}, with today's key and answers")
+    message = f"{since!r} is neither a date nor a git revision"
+    if not repository:
+        raise fault(message, "give a date as YYYY-MM-DD; this is no git repository")
+    commit = find_commit(repository, since)
+    if not commit:
+        raise fault(message, "give a date as YYYY-MM-DD, or a commit, branch or tag")
+    past = _load_commit(suite, options, repository, commit, None)
+    if not past:
         raise fault(f"this suite did not exist at {since}", "choose a later revision", suite.label)
-    hint = "give a date as YYYY-MM-DD" + (", or a commit, branch or tag" if root else "; this is no git repository")
-    raise fault(f"{since!r} is neither a date nor a git revision", hint)
+    return past
 
 
-def _at_commit(suite: LoadedSuite, options: GradingOptions, snapshot: Snapshot, date: str | None) -> Past | None:
-    spec = suite.spec
-    folder = suite.layout and snapshot.fetch(suite.layout.folder)
-    checks = tuple(suite.check_files if date else filter(None, map(snapshot.fetch, spec.checks)))
-    if (suite.layout and not folder) or (spec.checks and not checks):
+def _load_commit(
+    suite: LoadedSuite, options: GradingOptions, repository: str, commit: str, date: str | None
+) -> PastSuite | None:
+    """Return the suite at a commit, or None if it did not exist. With `date`, the rules are today's as of that day."""
+    with TemporaryDirectory(prefix="markscheme-") as scratch:
+        snapshot = Snapshot(repository, commit, scratch)
+        try:
+            spec = _past_spec(suite, snapshot, date)
+            if spec is None:
+                return None
+            then = LoadedSuite(spec, heed_lock=False, code_of=suite)
+            # What was never committed is taken to have been as it is today.
+            from_today = []
+            if then.cases is None and suite.cases is not None:
+                then.cases = suite.cases
+                from_today.append("key")
+            answers = _past_answers(then, options, snapshot)
+        except MarkschemeError as error:
+            raise MarkschemeError(*map(snapshot.relabel, error.diagnostics)) from None
+    if not answers:
+        from_today.append("answers")
+    if suite.program.functions:
+        from_today.append("Python functions")
+    description = f"everything at commit {commit[:8]}"
+    if date:
+        description = f"the rules as of {date}, and the rest at commit {commit[:8]}"
+    if from_today:
+        description += f", but today's {' and '.join(from_today)}"
+    return PastSuite(then.program, answers or None, then.cases, description)
+
+
+def _past_spec(suite: LoadedSuite, snapshot: Snapshot, date: str | None) -> SuiteSpec | None:
+    """Copy the suite's old files, and return a spec that loads them. None means that the suite did not exist."""
+    spec, layout = suite.spec, suite.layout
+    if layout:
+        folder = snapshot.fetch(layout.folder)
+        if not folder:
+            return None
+        layout = layout._replace(folder=folder)
+    checks = tuple(suite.check_files)
+    if not date:
+        checks = tuple(filter(None, map(snapshot.fetch, spec.checks)))
+    if spec.checks and not checks:
         return None
-    old = spec._replace(
-        layout=suite.layout._replace(folder=folder) if suite.layout and folder else None,
-        checks=checks,
-        cases=spec.cases and (snapshot.fetch(spec.cases) or spec.cases),
-        as_of=date,
-    )
-    then = LoadedSuite(old, heed_lock=False, code_of=suite)
-    # What was never committed is taken to have been as it is today.
-    todays = ["key"] if then.cases is None and suite.cases is not None else []
-    then.cases = suite.cases if todays else then.cases
-    paths = [snapshot.fetch(path) for path in options.answers]
-    read_diagnostics = ReadDiagnostics()
-    named = tuple(old or new for old, new in zip(paths, options.answers, strict=True))
-    found = each_answer(then, options._replace(answers=named), read_diagnostics)
-    answers = dict(keyed(found)) if any(paths) or not paths else {}
-    if read_diagnostics.faults:
-        raise MarkschemeError(*(fault._replace(excerpt="") for fault in read_diagnostics.faults))
-    todays += ["answers"] * (not answers) + ["Python functions"] * bool(suite.program.functions)
-    commit = f"commit {snapshot.commit[:8]}"
-    meaning = f"the rules as of {date}, and the rest at {commit}" if date else f"everything at {commit}"
-    meaning += f", but today's {' and '.join(todays)}" if todays else ""
-    return Past(then.program, answers or None, then.cases, meaning)
+    snapshot.fetch_dependencies(suite.layout, spec.checks)
+    cases = spec.cases and (snapshot.fetch(spec.cases) or spec.cases)
+    return spec._replace(layout=layout, checks=checks, cases=cases, as_of=date)
+
+
+def _past_answers(then: LoadedSuite, options: GradingOptions, snapshot: Snapshot) -> dict[UniqueKey, Answer]:
+    copies = [snapshot.fetch(path) for path in options.answers]
+    if copies and not any(copies):
+        return {}
+    paths = tuple(copy or path for copy, path in zip(copies, options.answers, strict=True))
+    diagnostics = ReadDiagnostics()
+    answers = dict(with_unique_keys(each_answer(then, options._replace(answers=paths), diagnostics)))
+    if diagnostics.faults:
+        raise MarkschemeError(*(error._replace(excerpt="") for error in diagnostics.faults))
+    return answers

@@ -1,96 +1,120 @@
-"""A suite's files as they were at a git revision, copied to a scratch folder."""
+"""Copy a suite's files, as they were at a git commit, to a scratch folder."""
 
 from __future__ import annotations
 
 import os
 import posixpath
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from markscheme.diagnostics import Diagnostic, fault
 from markscheme.files.references import is_inside
+from markscheme.suite.dependencies import LINK_MODE, Dependencies, ListedTree, is_under, join
 from markscheme.suite.git import ask_git
-
-_QUOTED = re.compile(r"""(?=["']([^"'\n#]{1,300})["'#])""")
-_REFERENCE = re.compile(r'"\$ref"\s*:\s*"([^"#]+)')
-_LINK = "120000"
+from markscheme.suite.layout import Layout, is_check_file
 
 
-def commit_named(root: str, revision: str) -> str | None:
-    words = "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-    return (ask_git(root, *words) or b"").decode().strip() or None
+def find_commit(repository: str, revision: str) -> str | None:
+    """Return the commit that a branch, tag or other revision names, if any."""
+    output = ask_git(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return (output or b"").decode().strip() or None
 
 
-def last_commit_by(root: str, date: str) -> str | None:
-    words = "rev-list", "-1", "--first-parent", f"--until={date} 23:59:59", "HEAD"
-    return (ask_git(root, *words) or b"").decode().strip() or None
+def find_last_commit(repository: str, date: str) -> str | None:
+    """Return the last commit made on or before `date`, if any."""
+    output = ask_git(repository, "rev-list", "-1", "--first-parent", f"--until={date} 23:59:59", "HEAD")
+    return (output or b"").decode().strip() or None
 
 
-class Snapshot:
-    def __init__(self, root: str, commit: str, scratch: str) -> None:
-        self.root, self.commit, self.scratch = root, commit, os.path.realpath(scratch)
-        entries = (line.split(None, 3) for line in os.fsdecode(self._git("ls-tree", "-r", "-z", commit)).split("\0"))
-        self._uncopied = {entry[3]: (entry[0], entry[2]) for entry in entries if entry and entry[1] == "blob"}
+class Snapshot(ListedTree):
+    """The files of one commit. Each is copied into the empty folder `scratch` when it is first needed."""
+
+    def __init__(self, repository: str, commit: str, scratch: str) -> None:
+        self.repository = repository
+        self.commit = commit
+        self._blobs: dict[str, str] = {}
+        links = []
+        for line in os.fsdecode(self._git("ls-tree", "-r", "-z", commit)).split("\0")[:-1]:
+            description, _, name = line.partition("\t")
+            mode, object_type, blob = description.split()
+            if object_type == "blob":
+                self._blobs[name] = blob
+            if mode == LINK_MODE:
+                links.append(name)
+        super().__init__(os.path.realpath(scratch), self._blobs)
+        targets = zip(links, map(os.fsdecode, self._read_blobs(links)), strict=True)
+        self.links = {link: join(posixpath.dirname(link), target) for link, target in targets}
+        self._uncopied = set(self.files)
         # This makes the scratch folder the boundary of what the old suite may read.
-        os.mkdir(os.path.join(self.scratch, ".git"))
+        os.mkdir(os.path.join(self.root, ".git"))
 
     def fetch(self, path: str) -> str | None:
-        """The old copy of a file or folder of the work tree, with all that it refers to. None if there was none."""
-        name = os.path.relpath(os.path.realpath(path), self.root).replace(os.sep, "/")
-        wanted = {name}
-        while names := self._take(wanted):
-            wanted = {other for copied, data in self._copy(names) for other in _referred_to(copied, data)}
-        copy = os.path.normpath(os.path.join(self.scratch, name))
-        return copy if is_inside(copy, self.scratch) and os.path.exists(copy) else None
+        """Copy the old version of a file or folder of the work tree. Return the copy's path, or None if it is new."""
+        name = self._name_of(path)
+        self._copy(file for file in self._uncopied if is_under(file, name))
+        copy = os.path.normpath(os.path.join(self.root, name))
+        if is_inside(copy, self.root) and os.path.exists(copy):
+            return copy
+        return None
 
-    def relabelled(self, diagnostic: Diagnostic) -> Diagnostic:
-        def label(text: str) -> str:
-            return text.replace(self.scratch + os.sep, f"{self.commit[:8]}:").replace(self.scratch, self.commit[:8])
+    def fetch_dependencies(self, layout: Layout | None, checks: Sequence[str]) -> None:
+        """Copy the files that a suite of the work tree depended on. `checks` are files or folders named by flags."""
+        names = [self._name_of(path) for path in checks]
+        names += [join(folder, name) for folder in names for name in self.names_in(folder) if is_check_file(name)]
+        layout = layout or Layout(os.path.dirname(os.path.abspath(checks[0])))
+        dependencies = Dependencies(self, layout._replace(folder=self._name_of(layout.folder)), names)
+        self._copy(filter(dependencies.includes, self._uncopied))
 
-        return diagnostic._replace(path=label(diagnostic.path), message=label(diagnostic.message))
+    def read_bytes(self, path: str) -> bytes:
+        """Return a file's content at the commit."""
+        self._copy([path])
+        return super().read_bytes(path)
 
-    def _take(self, wanted: set[str]) -> list[str]:
-        folders = tuple("" if name == "." else f"{name}/" for name in wanted)
-        return [name for name in self._uncopied if name in wanted or name.startswith(folders)]
+    def relabel(self, diagnostic: Diagnostic) -> Diagnostic:
+        """Return the diagnostic with the commit's name in place of the scratch folder."""
 
-    def _copy(self, names: list[str]) -> Iterator[tuple[str, bytes | str]]:
-        """Each file with its content, or a link with its target."""
-        entries = [(name, *self._uncopied.pop(name)) for name in names]
-        batch = self._git("cat-file", "--batch", given="".join(f"{blob}\n" for *_, blob in entries).encode())
-        at = 0
-        for name, mode, _ in entries:
-            start = batch.index(b"\n", at) + 1
-            size = batch[at:start].split()[-1]
-            if not size.isdigit():
-                raise fault(f"this clone lacks {name} at {self.commit[:8]}", "fetch that revision in full")
-            data, at = batch[start : start + int(size)], start + int(size) + 1
-            path = os.path.join(self.scratch, name)
-            if not is_inside(os.path.realpath(path), self.scratch):
+        def relabel(text: str) -> str:
+            return text.replace(self.root + os.sep, f"{self.commit[:8]}:").replace(self.root, self.commit[:8])
+
+        return diagnostic._replace(path=relabel(diagnostic.path), message=relabel(diagnostic.message))
+
+    def _name_of(self, path: str) -> str:
+        return os.path.relpath(os.path.realpath(path), self.repository).replace(os.sep, "/")
+
+    def _copy(self, wanted: Iterable[str]) -> None:
+        """Copy files, and whatever the links among them lead to."""
+        names = sorted(self._uncopied.intersection(wanted))
+        self._uncopied.difference_update(names)
+        for name, content in zip(names, self._read_blobs(names), strict=True):
+            path = os.path.join(self.root, name)
+            if not is_inside(os.path.realpath(path), self.root):
                 continue
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            if mode == _LINK:
+            if name in self.links:
                 with suppress(OSError):
-                    os.symlink(os.fsdecode(data), path)
-                yield name, os.fsdecode(data)
+                    os.symlink(os.fsdecode(content), path)
+                self._copy(file for file in self._uncopied if is_under(file, self.links[name]))
             else:
                 with open(path, "wb") as file:
-                    file.write(data)
-                yield name, data
+                    file.write(content)
 
-    def _git(self, *words: str, given: bytes = b"") -> bytes:
-        output = ask_git(self.root, *words, given=given)
+    def _read_blobs(self, names: list[str]) -> Iterator[bytes]:
+        """Yield each file's content, from a single call of git."""
+        if not names:
+            return
+        batch = self._git("cat-file", "--batch", stdin="".join(f"{self._blobs[name]}\n" for name in names).encode())
+        header_start = 0
+        for name in names:
+            start = batch.index(b"\n", header_start) + 1
+            size = batch[header_start:start].split()[-1]
+            if not size.isdigit():
+                raise fault(f"this clone lacks {name} at {self.commit[:8]}", "fetch that revision in full")
+            end = start + int(size)
+            yield batch[start:end]
+            header_start = end + 1
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        output = ask_git(self.repository, *arguments, given=stdin)
         if output is None:
             raise fault(f"git cannot read the revision {self.commit[:8]}", "in a shallow clone, fetch more history")
         return output
-
-
-def _referred_to(name: str, content: bytes | str) -> set[str]:
-    """Any string may be a path. One that is none costs nothing."""
-    targets: Iterable[str] = ()
-    if isinstance(content, str):
-        targets = [content]
-    elif name.endswith((".checks", ".toml", ".json")):
-        targets = (_REFERENCE if name.endswith(".json") else _QUOTED).findall(content.decode(errors="replace"))
-    folder = posixpath.dirname(name)
-    return {posixpath.normpath(posixpath.join(folder, target.replace("\\", "/"))) for target in targets}

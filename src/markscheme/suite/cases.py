@@ -1,4 +1,4 @@
-"""The cases file: inputs and the answer key, by id."""
+"""Read the cases file: the inputs and the answer key, by id."""
 
 from __future__ import annotations
 
@@ -12,25 +12,28 @@ from markscheme.files.rows import read_entries
 from markscheme.model.answer import Row, nest
 
 ID_HINT = "an id is a string or a number"
-_YES = ("true", "yes", "y", "1", "1.0", "x", "✓", "✔", "wahr", "vrai", "verdadero")
+_TRUE_WORDS = ("true", "yes", "y", "1", "1.0", "x", "✓", "✔", "wahr", "vrai", "verdadero")
 
 
 def name_of(value: Any) -> str | None:
-    """An id, arm or group as text, so that 7 and "7" are the same."""
+    """Return an id, arm or group as text, so that 7 and "7" are the same. None means that it cannot be one."""
     if type(value) is str:
         return value
     if type(value) is float and value.is_integer():
         value = int(value)
-    return str(value) if type(value) is float or (type(value) is int and abs(value) < 10**100) else None
+    if type(value) is float or (type(value) is int and abs(value) < 10**100):
+        return str(value)
+    return None
 
 
 def is_marked(case: Row, flag: str) -> bool:
     """Whether a case sets a flag such as `holdout`, in JSON or in a table's cell."""
     value = case.get(flag)
-    return value is not None and str(value).strip().lower() in _YES
+    return value is not None and str(value).strip().lower() in _TRUE_WORDS
 
 
 class Cases(NamedTuple):
+    """The content of a cases file, with an error for each row that was left out."""
     by_id: dict[str, Row]
     broken: list[Diagnostic]
     duplicates: list[Diagnostic]
@@ -40,13 +43,15 @@ class Cases(NamedTuple):
 
 
 def read_cases(path: str, columns: Mapping[str, str], read_context: ReadContext) -> Cases:
+    """Read a cases file. `columns` is `--map`. A case with no id takes its position in the file."""
     lines: dict[str, int] = {}
-    entries = read_entries(path, read_context, "cases")
-    cases = Cases({}, [], [], found_fields((row for _, row in entries if isinstance(row, dict)), columns))
-    for number, (line, row) in enumerate(entries, 1):
+    rows = read_entries(path, read_context, "cases")
+    cases = Cases({}, [], [], found_fields((row for _, row in rows if isinstance(row, dict)), columns))
+    for number, (line, row) in enumerate(rows, 1):
         if isinstance(row, Diagnostic):
-            # A line that does not parse cannot say for sure that it is held out.
-            cases.broken.append(row._replace(excerpt="") if "holdout" in row.excerpt else row)
+            if "holdout" in row.excerpt:  # the line does not parse, so it may be held out
+                row = row._replace(excerpt="")
+            cases.broken.append(row)
             continue
         case = map_row(row, columns) if columns else nest(row)
         if case.get("group") == "":
@@ -55,11 +60,13 @@ def read_cases(path: str, columns: Mapping[str, str], read_context: ReadContext)
         if case_id is None:
             cases.broken.append(Diagnostic(f"case {number} has an id that cannot be used", ID_HINT, path, line))
         elif case_id in lines:
-            message = f"duplicate case id {case_id!r}" + (f", first on line {lines[case_id]}" if line else "")
+            message = f"duplicate case id {case_id!r}"
+            if line:
+                message += f", first on line {lines[case_id]}"
             cases.duplicates.append(Diagnostic(message, "give each case its own id", path, line))
         else:
             case.setdefault("id", number)
             cases.by_id[case_id], lines[case_id] = case, line
-    if not entries:
+    if not rows:
         raise fault("there are no cases in this file", 'add a line such as {"id": "t-1", "input": {…}}', path)
     return cases

@@ -1,4 +1,4 @@
-"""Check files to one record of statements: in date order, with each `use` brought in once."""
+"""Load check files into one list of statements, in date order, with each `use` brought in once."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ _PACK_PREFIX = "std/"
 
 
 class CheckFile(NamedTuple):
+    """A parsed check file. `used` says that a `use` brought it in, and `in_pack` that it ships with markscheme."""
     tree: n.File
     date: str | None
     """A used file has the date of the file that uses it."""
@@ -30,6 +31,7 @@ class CheckFile(NamedTuple):
 
 
 def is_date(text: str) -> bool:
+    """Whether `text` is a real date, written as YYYY-MM-DD."""
     from datetime import date
 
     try:
@@ -39,61 +41,67 @@ def is_date(text: str) -> bool:
 
 
 def date_of(path: str) -> str | None:
-    found = _DATE.search(os.path.basename(path))
-    if found and not is_date(found[0]):
-        raise fault(f"{found[0]} in this file's name is not a date", "write it as YYYY-MM-DD", path)
-    return found[0] if found else None
+    """Return the date in a file's name, if any."""
+    match = _DATE.search(os.path.basename(path))
+    if not match:
+        return None
+    if not is_date(match[0]):
+        raise fault(f"{match[0]} in this file's name is not a date", "write it as YYYY-MM-DD", path)
+    return match[0]
 
 
 def pack_names() -> list[str]:
+    """Return the names of the bundled packs, as `use` takes them."""
     return sorted(_PACK_PREFIX + f.removesuffix(CHECKS) for f in os.listdir(bundled("checks")) if f.endswith(CHECKS))
 
 
-class Loader:
+class CheckFileLoader:
+    """Parses check files and those that they `use`. It collects errors, and does not raise them."""
     def __init__(self, references: References) -> None:
         self.references = references
         self.files: list[CheckFile] = []
-        self.record: list[DatedStatement] = []
-        self.faults: list[Diagnostic] = []
+        self.statements: list[DatedStatement] = []
+        self.errors: list[Diagnostic] = []
         self._seen: set[str] = set()
 
     def load(self, paths: Sequence[str], as_of: str | None) -> None:
+        """Load the files by date and then by name, leaving out those dated after `as_of`."""
         for date, _, path in sorted((date_of(path) or "", os.path.basename(path), path) for path in paths):
             if as_of is None or date <= as_of:
-                self._file(path, date or None, used=False)
+                self._load_file(path, date or None, used=False)
 
-    def _file(self, path: str, date: str | None, used: bool) -> None:
+    def _load_file(self, path: str, date: str | None, used: bool) -> None:
         real = os.path.realpath(path)
         if real in self._seen:
             return
         self._seen.add(real)
         try:
-            tree, faults = parse_leniently(Source(path, self._text(path)))
+            tree, errors = parse_leniently(Source(path, self._read(path)))
         except MarkschemeError as error:
-            self.faults += error.diagnostics
+            self.errors += error.diagnostics
             return
         in_pack = is_inside(real, os.path.realpath(bundled("checks")))
-        self.faults += faults
+        self.errors += errors
         self.files.append(CheckFile(tree, date, used, in_pack))
         for statement in tree.statements:
-            self.record.append(DatedStatement(statement, date, in_pack, len(self.record)))
+            self.statements.append(DatedStatement(statement, date, in_pack, len(self.statements)))
             if isinstance(statement, n.Use):
-                self._use(statement, date)
+                self._load_used_file(statement, date)
 
-    def _text(self, path: str) -> str:
+    def _read(self, path: str) -> str:
         if not self.references.admits(path):
             raise fault("this link leads outside the repository", "keep check files in the repository", path)
         if os.path.isfile(path) and os.path.getsize(path) > MAX_CHECK_FILE_BYTES:
             raise fault(f"this file is past the limit of {MAX_CHECK_FILE_BYTES // 2**20} MB", "split it", path)
         return read_text(path, self.references.read_context)
 
-    def _use(self, use: n.Use, date: str | None) -> None:
+    def _load_used_file(self, use: n.Use, date: str | None) -> None:
         try:
-            self._file(self._used_path(use), date, used=True)
+            self._load_file(self._used_path(use), date, used=True)
         except MarkschemeError as error:
-            self.faults += error.diagnostics
+            self.errors += error.diagnostics
         except RecursionError:
-            self.faults.append(Diagnostic.at(use.span, "too many files use each other in a row", "shorten the chain"))
+            self.errors.append(Diagnostic.at(use.span, "too many files use each other in a row", "shorten the chain"))
 
     def _used_path(self, use: n.Use) -> str:
         if use.target.startswith(_PACK_PREFIX):

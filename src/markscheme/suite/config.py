@@ -1,4 +1,4 @@
-"""What `grade.toml` may hold."""
+"""The keys of `grade.toml`. The docstrings and descriptions here also appear in `grade schema config`."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ MAX_REPEATS = 10_000
 
 
 class Section(BaseModel):
+    """A table of the config. Unknown keys and values of the wrong type are errors."""
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
 
@@ -28,6 +29,7 @@ class Price(Section):
 
 
 class Budget(Section):
+    """The limit on spending."""
     cap: float | None = Field(default=None, ge=0, description="Dollars, over the ledger's whole life.")
 
 
@@ -71,19 +73,22 @@ class Arm(Section):
 
     @property
     def loops(self) -> bool:
+        """Whether the arm tries again when an answer fails its checks."""
         return self.attempts > 1 or self.escalate is not None
 
     @property
     def token_limit(self) -> int | None:
+        """The most tokens that an answer may have, if set."""
         return self.max_tokens or self.max_completion_tokens
 
     def settings(self) -> dict[str, Any]:
-        """The named sampling parameters that the user set."""
+        """Return the named sampling parameters that the user set."""
         names = ("max_tokens", "max_completion_tokens", "temperature", "top_p", "seed", "stop")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
 class Config(Section):
+    """A suite's settings."""
     prompt: str | None = None
     cases: str | None = None
     checks: list[str] | None = None

@@ -1,4 +1,4 @@
-"""Settings of an arm that are each valid, and wrong together."""
+"""Find the settings of an arm that are each valid, but wrong together."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from markscheme.model.finding import GRADES
 from markscheme.suite.config import HTTP_PROVIDERS, Arm
 from markscheme.suite.escalation import chain
 
-_NEEDS = {
+_REQUIRED_KEY = {
     **dict.fromkeys(HTTP_PROVIDERS, ("model", 'model = "NAME"')),
     "command": ("command", 'command = ["python", "answer.py"]'),
     "python": ("function", 'function = "module:function"'),
 }
-_ONLY_FOR = {"command": "command", "function": "python"}
+_PROVIDER_OF_KEY = {"command": "command", "function": "python"}
 # The budget and the reading of replies rest on these, so `parameters` may not change them.
-_NOT_PARAMETERS = {
+_RESERVED_PARAMETERS = {
     **dict.fromkeys(("model", "max_tokens", "max_completion_tokens"), "set it on the arm itself"),
     **dict.fromkeys(("maxOutputTokens", "max_output_tokens", "n_predict"), "set `max_tokens` on the arm itself"),
     **dict.fromkeys(("messages", "contents"), "the prompt file gives the message"),
@@ -28,12 +28,14 @@ _NOT_PARAMETERS = {
 
 
 class Problem(NamedTuple):
+    """A mistake in `grade.toml`. `keys` is the path of the key at which to show it."""
     keys: tuple[str, ...]
     message: str
     hint: str
 
 
 def arm_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[Problem]:
+    """Yield the mistakes in one arm's settings."""
     arm = arms[name]
     if not name.strip() or not name.isprintable() or name[0] in "./\\" or ".." in name:
         yield Problem(("arms", name), f"{name!r} cannot name an arm", "use letters, digits and dashes")
@@ -42,10 +44,11 @@ def arm_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[Problem]:
 
 
 def _provider_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
-    needed, example = _NEEDS.get(arm.provider or "", ("", ""))
+    """Yield the key, message and hint of each mistake, as do the other two groups of rules."""
+    needed, example = _REQUIRED_KEY.get(arm.provider or "", ("", ""))
     if needed and not getattr(arm, needed):
         yield "", f"has no `{needed}`", f"add {example}"
-    for key, provider in _ONLY_FOR.items():
+    for key, provider in _PROVIDER_OF_KEY.items():
         if getattr(arm, key) is not None and arm.provider not in (provider, "mock"):
             yield key, f"would not use its `{key}`", f'set provider = "{provider}"'
     if arm.api_key_env is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", arm.api_key_env):
@@ -65,7 +68,7 @@ def _loop_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[tuple[str, st
     elif arms[names[-1]].escalate == name:
         hint = "let the last arm escalate to none; to try the same one again, set `attempts`"
         yield "escalate", f"escalates in a circle: {' → '.join((*names, name))}", hint
-    elif arm.provider and names[1:] and not arms[names[1]].provider:
+    elif arm.provider and len(names) > 1 and not arms[names[1]].provider:
         yield "escalate", f"escalates to `{names[1]}`, which has no provider", "name an arm that can be called"
     if "retry_on" in arm.model_fields_set and not arm.loops:
         yield "retry_on", "would not use its `retry_on`", "add attempts = 3, or an arm to `escalate` to"
@@ -81,10 +84,10 @@ def _request_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
             yield other, f"has both `{one}` and `{other}`", "keep one"
     if arm.system and re.fullmatch(r"\S+\.(md|txt|j2|jinja2?)", arm.system):
         yield "system", "has a file's name as its system prompt", f'write system_file = "{arm.system}"'
-    nested = (table for key in ("generationConfig", "generation_config") if (table := arm.parameters.get(key)))
-    for table in (arm.parameters, *nested) if arm.provider in HTTP_PROVIDERS else ():
-        for key in table if type(table) is dict else ():
-            if key in _NOT_PARAMETERS:
-                yield f"parameters {key}", f"cannot have `{key}` among its parameters", _NOT_PARAMETERS[key]
-    for key in arm.settings().keys() & arm.parameters.keys() - _NOT_PARAMETERS.keys():
+    if arm.provider in HTTP_PROVIDERS:
+        tables = (arm.parameters, arm.parameters.get("generationConfig"), arm.parameters.get("generation_config"))
+        for key in (key for table in tables if type(table) is dict for key in table):
+            if key in _RESERVED_PARAMETERS:
+                yield f"parameters {key}", f"cannot have `{key}` among its parameters", _RESERVED_PARAMETERS[key]
+    for key in arm.settings().keys() & arm.parameters.keys() - _RESERVED_PARAMETERS.keys():
         yield f"parameters {key}", f"sets `{key}` twice", "keep one"

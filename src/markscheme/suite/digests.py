@@ -7,4 +7,5 @@ from markscheme.extraction.strict import dumps
 
 
 def digest(value: Any) -> str:
+    """Return 16 hex digits of the SHA-256 of JSON data, whatever the order of its keys."""
     return sha256(dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,29 +1,37 @@
-"""When a loop tries again, and the arms that it goes through."""
+"""The arms that a loop goes through when its answers keep failing."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from markscheme.suite.config import Arm
+from typing import Protocol
 
 RETRY_ON = ("fatal", "risky", "missed")
+"""The grades that force another attempt, unless `retry_on` is set."""
 
 
-def chain(arms: Mapping[str, Arm], name: str) -> list[str]:
-    """The arm and those that it escalates to, in order. It ends before an unknown arm, or one that comes again."""
+class LoopSettings(Protocol):
+    """The part of an arm's config that shapes its loop."""
+
+    @property
+    def attempts(self) -> int: ...
+
+    @property
+    def escalate(self) -> str | None: ...
+
+
+def chain(arms: Mapping[str, LoopSettings], name: str) -> list[str]:
+    """Return the arm and those that it escalates to, in order. The list stops before an unknown or repeated arm."""
     names = [name]
     while (target := arms[names[-1]].escalate) is not None and target in arms and target not in names:
         names.append(target)
     return names
 
 
-def attempt_arms(arms: Mapping[str, Arm], name: str) -> list[str]:
-    """The arm that makes each attempt, if every one fails."""
-    return [link for link in chain(arms, name) for _ in range(arms[link].attempts)]
+def attempt_arms(arms: Mapping[str, LoopSettings], name: str) -> list[str]:
+    """Return the arm that makes each attempt, supposing that every attempt fails."""
+    return [arm for arm in chain(arms, name) for _ in range(arms[arm].attempts)]
 
 
-def with_targets(arms: Mapping[str, Arm], names: Iterable[str]) -> list[str]:
-    """Every arm that may be called to answer for these."""
-    return list(dict.fromkeys(link for name in dict.fromkeys(names) for link in chain(arms, name)))
+def with_targets(arms: Mapping[str, LoopSettings], names: Iterable[str]) -> list[str]:
+    """Return these arms and every arm that they may escalate to."""
+    return list(dict.fromkeys(arm for name in dict.fromkeys(names) for arm in chain(arms, name)))

@@ -16,38 +16,46 @@ from markscheme.suite.user_code import describe, import_function, place_of
 _NOT_GIVEN = object()
 
 
-def load_functions(named: Mapping[str, str], folder: str, config_path: str) -> dict[str, Builtin]:
+def load_functions(references: Mapping[str, str], folder: str, config_path: str) -> dict[str, Builtin]:
+    """Import each function in `[functions]`, and return them by name. Raises MarkschemeError with every failure."""
     functions = {}
-    faults: list[Diagnostic] = []
-    for name, reference in named.items():
+    errors: list[Diagnostic] = []
+    for name, reference in references.items():
         try:
             if not name.isidentifier() or name in ROOTS:
                 hint = f"use letters, digits and `_`, and none of {', '.join(ROOTS)}"
-                raise fault(f"a check cannot call a function named {name!r}", hint, config_path)
-            functions[name] = _declare(name, import_function(reference, folder, config_path), folder, config_path)
+                raise fault(f"a check cannot call a function references {name!r}", hint, config_path)
+            functions[name] = _wrap_function(name, import_function(reference, folder, config_path), folder, config_path)
         except MarkschemeError as error:
-            faults += error.diagnostics
-    if faults:
-        raise MarkschemeError(*dict.fromkeys(faults))
+            errors += error.diagnostics
+    if errors:
+        raise MarkschemeError(*dict.fromkeys(errors))
     return functions
 
 
-def _declare(name: str, function: Callable[..., Any], folder: str, config_path: str) -> Builtin:
+def _wrap_function(name: str, function: Callable[..., Any], folder: str, config_path: str) -> Builtin:
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
         raise fault(f"the parameters of `{name}` cannot be read", "wrap it in a plain `def`", config_path) from None
     if inspect.iscoroutinefunction(function):
         raise fault(f"`{name}` is async", "a check calls a plain `def`", config_path)
-    parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-    rest = next((at for at, p in enumerate(parameters) if p.kind is p.VAR_POSITIONAL), None)
-    parameters = parameters if rest is None else parameters[: rest + 1]
-    optional = next((at for at, p in enumerate(parameters) if p.default is not p.empty or at == rest), len(parameters))
+    # A check can pass neither `**keywords` nor anything that follows `*arguments`.
+    parameters = []
+    optional_count = 0
+    is_variadic = False
+    for parameter in signature.parameters.values():
+        if is_variadic or parameter.kind is parameter.VAR_KEYWORD:
+            break
+        parameters.append(parameter)
+        is_variadic = parameter.kind is parameter.VAR_POSITIONAL
+        if optional_count or is_variadic or parameter.default is not parameter.empty:
+            optional_count += 1
 
     def run(*values: Any) -> Any:
         positional, keywords = [], {}
-        for at, value in enumerate(values):
-            parameter = parameters[min(at, len(parameters) - 1)]
+        for index, value in enumerate(values):
+            parameter = parameters[min(index, len(parameters) - 1)]
             if value is _NOT_GIVEN and parameter.default is parameter.empty:
                 continue
             argument = parameter.default if value is _NOT_GIVEN else plain(value)
@@ -58,18 +66,19 @@ def _declare(name: str, function: Callable[..., Any], folder: str, config_path: 
         return _call(name, lambda: function(*positional, **keywords), folder)
 
     names = tuple(parameter.name for parameter in parameters)
-    defaults = (_NOT_GIVEN,) * (len(parameters) - optional)
-    return Builtin(name, run, names, (ANY,) * len(names), defaults, rest is not None, ANY, None)
+    defaults = (_NOT_GIVEN,) * optional_count
+    return Builtin(name, run, names, (ANY,) * len(names), defaults, is_variadic, ANY, None)
 
 
 def _call(name: str, call: Callable[[], Any], folder: str) -> Any:
+    """Return a function's result as JSON data. A failure is the grader's error, and never a finding."""
     try:
         result = call()
     except KeyboardInterrupt:
         raise
     except BaseException as error:
         path, line = place_of(error, folder)
-        place = f" at {display_path(path)}:{line}" if path else ""
+        place = f" index {display_path(path)}:{line}" if path else ""
         raise GraderFault(f"the Python function `{name}` raised {describe(error)[:300]}{place}") from None
     try:
         return plain(result)

@@ -5,14 +5,14 @@ import os
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
-def ask_git(folder: str, *words: str, given: bytes = b"", seconds: float | None = None) -> bytes | None:
-    """Its output, or None if there is no git, no answer, or none in time."""
+def ask_git(folder: str, *arguments: str, given: bytes = b"", seconds: float | None = None) -> bytes | None:
+    """Return a git command's output, or None if git is missing, fails or times out. `given` is its input."""
     import subprocess
 
     env = {name: value for name, value in os.environ.items() if name not in _SET_BY_HOOKS} | {"GIT_NO_LAZY_FETCH": "1"}
     try:
-        done = subprocess.run(
-            ["git", "--literal-pathspecs", *words],
+        result = subprocess.run(
+            ["git", "--literal-pathspecs", *arguments],
             cwd=folder,
             env=env,
             input=given,
@@ -21,4 +21,6 @@ def ask_git(folder: str, *words: str, given: bytes = b"", seconds: float | None 
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
-    return None if done.returncode else done.stdout
+    if result.returncode:
+        return None
+    return result.stdout

@@ -1,10 +1,10 @@
-"""`grade.lock`: the hashes of the criteria and the answer key, one appended line for each `grade lock`."""
+"""Read and verify `grade.lock`, which holds hashes of the criteria and the answer key, a line for each `grade lock`."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault, plural
 from markscheme.extraction.strict import loads
@@ -14,18 +14,17 @@ from markscheme.suite.check_files import CheckFile
 from markscheme.suite.digests import digest
 from markscheme.syntax.canonical import canonical
 
-if TYPE_CHECKING:
-    from markscheme.suite.loaded import LoadedSuite
 
 LOCK_FORMAT = 1
 AMEND = 'grade lock --amend "reason"'
 
-_RESTORE = "restore it from version control; only `grade lock` writes it"
-_REPLACE = "restore it, and write a `replace` or a `retire` in a new dated file"
-_MAX_IDS = 8
+_RESTORE_HINT = "restore it from version control; only `grade lock` writes it"
+_REPLACE_HINT = "restore it, and write a `replace` or a `retire` in a new dated file"
+_MAX_NAMES_SHOWN = 8
 
 
 class LockEntry(NamedTuple):
+    """One line of a lock: what one `grade lock` added or amended."""
     time: str
     through: str
     """A new file dated before this is back-dated."""
@@ -41,6 +40,7 @@ class LockEntry(NamedTuple):
 
 
 class Lock:
+    """A suite's lock: its entries, and the hashes that they add up to."""
     def __init__(self, path: str, entries: Sequence[LockEntry] = ()) -> None:
         self.path = path
         self.folder = os.path.dirname(path)
@@ -54,6 +54,7 @@ class Lock:
             self.add(entry)
 
     def add(self, entry: LockEntry) -> None:
+        """Apply an entry to the lock in memory."""
         self.entries.append(entry)
         self.through = max(self.through, entry.through)
         for name in entry.files:
@@ -64,32 +65,42 @@ class Lock:
             self.cases.pop(id, None)
 
     def name_of(self, file: CheckFile) -> str:
+        """Return the name under which the lock holds a check file."""
         return relative_name(file.tree.source.path, self.folder)
 
-    def verify_files(self, files: Sequence[CheckFile], whole: bool, chosen: bool) -> None:
-        """`chosen` files were named by a flag, which makes them no part of the record."""
-        refuse(self.changed_files(files, whole), () if chosen else self.back_dated(files))
+    def verify_files(self, files: Sequence[CheckFile], as_of: str | None, named_by_flag: bool) -> None:
+        """Raise MarkschemeError if a locked check file has changed, or a new one is back-dated.
 
-    def verify_data(self, suite: LoadedSuite) -> None:
-        refuse(self.changed_data(data_hashes(suite, self.folder)))
+        Files named by a flag are not the suite's own, and so may have any date.
+        """
+        errors = list(self.changed_files(files, expect_all=not (as_of or named_by_flag)))
+        if not named_by_flag:
+            errors += self.back_dated(files)
+        raise_errors(errors)
+
+    def verify_data(self, hashes: Mapping[str, str]) -> None:
+        """Raise MarkschemeError if a table, schema, pack or function of the locked checks has changed."""
+        raise_errors(self.changed_data(hashes))
 
     def verify_key(self, cases: Mapping[str, Row], path: str | None) -> None:
-        refuse(self.changed_key(cases, path))
+        """Raise MarkschemeError if a locked case has changed or is gone."""
+        raise_errors(self.changed_key(cases, path))
 
-    def changed_files(self, files: Sequence[CheckFile], whole: bool) -> Iterator[Diagnostic]:
-        """`whole` says that `files` should be all of the suite's, and not a choice among them."""
+    def changed_files(self, files: Sequence[CheckFile], expect_all: bool) -> Iterator[Diagnostic]:
+        """Yield an error for each locked file that has changed, is gone or, with `expect_all`, is not in `files`."""
         loaded = {self.name_of(file): file for file in files if not file.in_pack}
         for name, entry in self.files.items():
             path, day = os.path.normpath(os.path.join(self.folder, name)), entry.time[:10]
             if name in loaded:
                 if file_hash(loaded[name]) != entry.files[name]:
-                    yield Diagnostic(f"this file was locked on {day}, and has changed", _REPLACE, path)
+                    yield Diagnostic(f"this file was locked on {day}, and has changed", _REPLACE_HINT, path)
             elif not os.path.exists(path):
-                yield Diagnostic(f"this file was locked on {day}, and is gone", _REPLACE, path)
-            elif whole:
-                yield Diagnostic(f"this file was locked on {day}, and the suite no longer loads it", _REPLACE, path)
+                yield Diagnostic(f"this file was locked on {day}, and is gone", _REPLACE_HINT, path)
+            elif expect_all:
+                yield Diagnostic(f"this file was locked on {day}, and the suite no longer loads it", _REPLACE_HINT, path)
 
     def back_dated(self, files: Sequence[CheckFile]) -> Iterator[Diagnostic]:
+        """Yield an error for each new file that is undated, or dated before the last locked one."""
         for file in files:
             if not file.used and (file.date or "") < self.through and self.name_of(file) not in self.files:
                 dated = "back-dated" if file.date else "undated"
@@ -97,6 +108,7 @@ class Lock:
                 yield Diagnostic(message, f"give it today's date, or own up to it with: {AMEND}", file.tree.source.path)
 
     def changed_data(self, data: Mapping[str, str]) -> Iterator[Diagnostic]:
+        """Yield an error for each hash in `data` that differs from the locked one."""
         for name, now in data.items():
             if self.data.get(name, now) != now:
                 hint = f"restore it, and write a `replace` that reads a new file; or accept the change with: {AMEND}"
@@ -109,65 +121,71 @@ class Lock:
                     )
 
     def changed_key(self, cases: Mapping[str, Row], path: str | None) -> Iterator[Diagnostic]:
+        """Yield an error for the locked cases that have changed, and one for those that are gone."""
         changed = [id for id, then in self.cases.items() if id in cases and case_hash(cases[id]) != then]
-        for what, ids in (("changed", changed), ("removed", [id for id in self.cases if id not in cases])):
+        removed = [id for id in self.cases if id not in cases]
+        for what, ids in (("changed", changed), ("removed", removed)):
             if ids:
-                message = f"the answer key is locked, and has {plural(len(ids), f'{what} case')}: {list_some(ids)}"
+                message = f"the answer key is locked, and has {plural(len(ids), f'{what} case')}: {format_some(ids)}"
                 yield Diagnostic(message, f"restore it, or accept the change with: {AMEND}", path or self.path)
 
 
 def relative_name(path: str, folder: str) -> str:
+    """Return `path` from `folder`, with forward slashes."""
     return os.path.relpath(path, folder).replace(os.sep, "/")
 
 
-def data_hashes(suite: LoadedSuite, folder: str) -> dict[str, str]:
-    """What the checks depend on, besides their own files."""
-    packs = {f"std/{os.path.basename(f.tree.source.path)}": file_hash(f) for f in suite.files if f.in_pack}
-    read = {relative_name(path, folder): digest(value) for (_, path), value in suite.data.items()}
-    code = {relative_name(path, folder): hash for path, hash in suite.code.items() if suite.references.admits(path)}
-    functions = {f"{name}()": digest(to) for name, to in (suite.config.functions if suite.config else {}).items()}
-    return packs | read | code | functions
+
 
 
 def file_hash(file: CheckFile) -> str:
+    """Return the hash of a check file's statements. Layout and comments do not affect it."""
     return digest(canonical(file.tree))
 
 
 def case_hash(case: Row) -> str:
+    """Return the hash of a case without its id."""
     return digest({name: value for name, value in case.items() if name != "id"})
 
 
-def list_some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MAX_IDS]) + (", …" if len(names) > _MAX_IDS else "")
+def format_some(names: Sequence[str]) -> str:
+    """Return the first few names as a list in text."""
+    if len(names) > _MAX_NAMES_SHOWN:
+        names = [*names[:_MAX_NAMES_SHOWN], "…"]
+    return ", ".join(names)
 
 
-def refuse(*groups: Iterable[Diagnostic]) -> None:
-    if faults := [diagnostic for group in groups for diagnostic in group]:
-        raise MarkschemeError(*faults)
+def raise_errors(*groups: Iterable[Diagnostic]) -> None:
+    """Raise MarkschemeError with all the errors in `groups`, if there are any."""
+    if errors := [diagnostic for group in groups for diagnostic in group]:
+        raise MarkschemeError(*errors)
 
 
 def read_lock(path: str) -> Lock:
+    """Read a lock file. Raises MarkschemeError if it is damaged, or of a newer format."""
     lines = enumerate(read_text(path).split("\n"), 1)
-    entries = [_entry(line, path, number) for number, line in lines if line.strip()]
+    entries = [_parse_entry(line, path, number) for number, line in lines if line.strip()]
     if not entries:
-        raise fault("this lock is empty", _RESTORE, path)
+        raise fault("this lock is empty", _RESTORE_HINT, path)
     return Lock(path, entries)
 
 
-def _entry(line: str, path: str, number: int) -> LockEntry:
+def _parse_entry(line: str, path: str, number: int) -> LockEntry:
     try:
         row = loads(line)
     except ValueError:
         row = None
-    version = row.get("format") if type(row) is dict else None
+    if type(row) is not dict:
+        row = {}
+    version = row.get("format")
     if type(version) is int and version > LOCK_FORMAT:
         raise fault(f"this lock has format {version}", "upgrade markscheme", path, number)
-    if version != LOCK_FORMAT or not _is_sound(row):
-        raise fault("this line of the lock is damaged", _RESTORE, path, number)
+    if version != LOCK_FORMAT or not _has_valid_types(row):
+        raise fault("this line of the lock is damaged", _RESTORE_HINT, path, number)
     return LockEntry(**{name: row[name] for name in LockEntry._fields if name in row})
 
 
-def _is_sound(row: dict[str, Any]) -> bool:
+def _has_valid_types(row: dict[str, Any]) -> bool:
     hashes, removed = [row.get(name, {}) for name in ("files", "data", "cases")], row.get("removed", [])
     if type(removed) is not list or any(type(group) is not dict for group in hashes):
         return False

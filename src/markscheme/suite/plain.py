@@ -1,4 +1,4 @@
-"""Values from Python programs as the plain JSON data that checks work on."""
+"""Convert values from Python programs to the JSON data that checks work on."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -8,25 +8,25 @@ from markscheme.diagnostics import fault
 
 
 def plain(value: Any) -> Any:
-    """A copy of `value` that holds only JSON's types. Raises MarkschemeError for what has no JSON form."""
+    """Return a copy of `value` that holds only JSON's types. Raises MarkschemeError if it has no JSON form."""
     try:
-        return _plain(value)
+        return _convert(value)
     except RecursionError:
         raise fault("a value is nested too deeply, or holds itself", "pass plain JSON data") from None
 
 
-def _plain(value: Any) -> Any:
-    kind = type(value)
-    if kind is str or kind is int or kind is bool or value is None or (kind is float and math.isfinite(value)):
+def _convert(value: Any) -> Any:
+    value_type = type(value)
+    if value is None or value_type in (str, int, bool) or (value_type is float and math.isfinite(value)):
         return value
-    if kind is dict or isinstance(value, Mapping):
-        return {key if type(key) is str else str(_plain(key)): _plain(item) for key, item in value.items()}
+    if value_type is dict or isinstance(value, Mapping):
+        return {key if type(key) is str else str(_convert(key)): _convert(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_convert(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         raise fault(f"{value} is not a JSON number", "pass null or a finite number")
     if isinstance(value, Iterator):
-        raise fault(f"a {kind.__name__} is a stream, not JSON data", "collect it into a string or a list first")
+        raise fault(f"a {value_type.__name__} is a stream, not JSON data", "collect it into a string or a list first")
     from pydantic_core import PydanticSerializationError, to_json
 
     from markscheme.extraction.strict import loads
@@ -34,4 +34,4 @@ def _plain(value: Any) -> Any:
     try:
         return loads(to_json(value))
     except (PydanticSerializationError, ValueError):
-        raise fault(f"a {kind.__name__} is not JSON data", "pass strings, numbers, lists and dicts") from None
+        raise fault(f"a {value_type.__name__} is not JSON data", "pass strings, numbers, lists and dicts") from None

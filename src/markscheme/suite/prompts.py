@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from markscheme.suite.templates import Template
 
-Include = Callable[[str], str]
-"""Gives the text of the file at a path, or raises MarkschemeError if a prompt may not read it."""
+ReadInclude = Callable[[str], str]
+"""Returns the text of the file at a path, or raises MarkschemeError if a prompt may not read it."""
 
 _FIELD = re.compile(r"\{\{ *([A-Za-z_][A-Za-z0-9_]*) *\}\}")
 _MARKUP = re.compile(r"\{[{%#]|\{\Z")
@@ -19,16 +19,21 @@ _JINJA_WORDS = frozenset(("true", "false", "none", "True", "False", "None", "not
 
 
 class Prompt:
-    def __init__(self, text: str, path: str, include: Include) -> None:
+    """A prompt's text. One that has only `{{ name }}` fields is filled in without Jinja."""
+    def __init__(self, text: str, path: str, read_include: ReadInclude) -> None:
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.path = path
-        self._include = include
+        self._read_include = read_include
+        # Text and field names alternate, so the names are at the odd indexes.
         self._pieces = _FIELD.split(self.text)
         self._fields = frozenset(self._pieces[1::2])
         self.is_plain = not (self._fields & _JINJA_WORDS or any(map(_MARKUP.search, self._pieces[::2])))
 
-    def render(self, given: Any) -> str:
-        names = {"input": given, **given} if type(given) is dict else {"input": given}
+    def render(self, case_input: Any) -> str:
+        """Return the text, filled in from a case's input."""
+        names = {"input": case_input}
+        if type(case_input) is dict:
+            names.update(case_input)
         if not (self.is_plain and self._fields <= names.keys()):
             return self.template.render(names)
         pieces = self._pieces.copy()
@@ -36,11 +41,14 @@ class Prompt:
         return "".join(pieces)
 
     def included(self) -> list[str]:
-        """The paths of the files that it includes, at any depth."""
-        return self.template.included() if "{%" in self.text else []
+        """Return the paths of the files that the prompt includes, at any depth."""
+        if "{%" not in self.text:
+            return []
+        return self.template.included()
 
     @cached_property
     def template(self) -> Template:
+        """The prompt as a Jinja template."""
         from markscheme.suite.templates import Template
 
-        return Template(self.text, self.path, self._include)
+        return Template(self.text, self.path, self._read_include)

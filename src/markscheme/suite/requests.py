@@ -14,18 +14,19 @@ from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.extraction.strict import dumps
 from markscheme.files.documents import read_json
 from markscheme.files.text import decode, read_bytes, read_text
+from markscheme.suite.configured import ConfiguredSuite
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.prompts import Prompt
 
 if TYPE_CHECKING:
     from markscheme.suite.config import Arm
-    from markscheme.suite.loaded import LoadedSuite
 
 _INCLUDABLE = (".md", ".txt", ".j2", ".jinja", ".jinja2")
 
 
 class Request(NamedTuple):
+    """What an arm is asked for one case."""
     prompt: str | None
     """None when the suite has no prompt file."""
     parts: dict[str, str]
@@ -36,14 +37,15 @@ class Request(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
+        """The hash of the whole request. An answer stored with another fingerprint is stale."""
         return digest(self.parts)
 
     def stamp(self) -> dict[str, Any]:
-        """The fields that tie a stored answer to this request."""
+        """Return the fields that tie a stored answer to this request."""
         return {"request": self.fingerprint, "request_parts": self.parts}
 
 
-class _Setup(NamedTuple):
+class _ArmSetup(NamedTuple):
     """What is the same in all of an arm's requests."""
 
     prompt: Prompt | None
@@ -54,65 +56,58 @@ class _Setup(NamedTuple):
 
 
 class Requests:
-    """Each file is read once, so an edit shows only in a suite that is loaded anew."""
+    """Builds a suite's requests. Each file is read once, so an edit shows only after the suite is loaded again."""
 
-    def __init__(self, suite: LoadedSuite) -> None:
+    def __init__(self, suite: ConfiguredSuite) -> None:
         self.suite = suite
-        self._setup = cache(self._setup_of)
-        self._prompt = cache(self._prompt_at)
-        self.code = cache(self._code_of)
+        self._setup = cache(self._build_setup)
+        self._prompt = cache(self._read_prompt)
+        self.code = cache(self._hash_code)
+        """Returns the hashes of the source behind an arm's command or function."""
         self.asked_repeats: int | None = None
         """What `--repeats` says."""
 
-    def request(self, arm: str, given: Any) -> Request:
-        """The request for a case whose input is `given`."""
+    def request(self, arm: str, case_input: Any) -> Request:
+        """Return the arm's request for a case with this input."""
         setup = self._setup(arm)
-        prompt = setup.prompt.render(given) if setup.prompt else None
-        system = setup.system.render(given) if setup.system else None
-        parts = {"prompt": _digest(given if prompt is None else prompt), **setup.fixed.parts}
-        if system is not None:
-            parts["system prompt"] = _digest(system)
+        prompt = system = None
+        asked = case_input
+        if setup.prompt:
+            prompt = asked = setup.prompt.render(case_input)
+        parts = {"prompt": _digest_input(asked), **setup.fixed.parts}
+        if setup.system:
+            system = setup.system.render(case_input)
+            parts["system prompt"] = _digest_input(system)
         if setup.reads_input and prompt is not None:
-            parts["input"] = _digest(given)
+            parts["input"] = _digest_input(case_input)
         if setup.escalate is not None:
-            parts["escalation"] = self.request(setup.escalate, given).fingerprint
+            parts["escalation"] = self.request(setup.escalate, case_input).fingerprint
         return setup.fixed._replace(prompt=prompt, system=system, parts=parts)
 
     def repeats(self, arm: str) -> int:
-        """How many answers each case is to have, at the least."""
-        is_live = arm in self.suite.arms and self.suite.arms[arm].provider
-        return (self.asked_repeats if is_live else None) or self._set_repeats(arm) or 1
+        """Return how many answers each case needs from the arm."""
+        if self.asked_repeats and self.suite.can_run(arm):
+            return self.asked_repeats
+        return self._configured_repeats(arm) or 1
 
     def is_surplus(self, arm: str, repeat: int) -> bool:
-        """Whether grade.toml says in so many words that this repeat is not wanted."""
-        most = self._set_repeats(arm)
-        return most is not None and repeat >= max(most, self.repeats(arm))
+        """Whether this repeat is beyond a number that grade.toml sets explicitly."""
+        configured = self._configured_repeats(arm)
+        return configured is not None and repeat >= max(configured, self.repeats(arm))
 
-    def files(self) -> list[str]:
-        """Every file or folder that the config and the prompts name, also if it is not there."""
-        suite, config = self.suite, self.suite.config
-        named = [config.cases, config.answers, config.ledger, *(config.checks or ())] if config else []
-        prompts = [suite.prompt_file(arm) for arm in (None, *suite.arms)]
-        found: list[str] = []
-        for arm in suite.arms.values():
-            prompts.append(arm.system_file and suite.resolve(arm.system_file))
-            named += (value for value in (arm.tools, arm.response_schema) if isinstance(value, str))
-            named += _listed(arm.depends_on)
-            found += (path for pattern in _listed(arm.depends_on) for path in self._matches(pattern))
-            found += self._inline_system(arm.system).included() if arm.system else ()
-        for path in dict.fromkeys(filter(None, prompts)):
-            found.append(path)
-            with suppress(MarkschemeError):
-                found += self._prompt(path).included()
-        return list(dict.fromkeys([*found, *(suite.resolve(path) for path in named if path)]))
 
-    def _set_repeats(self, arm: str) -> int | None:
+
+    def _configured_repeats(self, arm: str) -> int | None:
         listed, config = self.suite.arms.get(arm), self.suite.config
         if listed is None or config is None:
             return None
-        return listed.repeats or (config.repeats if listed.provider and "repeats" in config.model_fields_set else None)
+        if listed.repeats:
+            return listed.repeats
+        if listed.provider and "repeats" in config.model_fields_set:
+            return config.repeats
+        return None
 
-    def _code_of(self, name: str) -> dict[str, str]:
+    def _hash_code(self, name: str) -> dict[str, str]:
         arm = self.suite.arms.get(name)
         if arm is None or arm.provider not in ("command", "python"):
             return {}
@@ -120,13 +115,12 @@ class Requests:
 
         return code_digests(self.suite, arm)
 
-    def _setup_of(self, name: str) -> _Setup:
+    def _build_setup(self, name: str) -> _ArmSetup:
         path, arm = self.suite.prompt_file(name), self.suite.arms.get(name)
         prompt = self._prompt(path) if path else None
         if arm is None:
-            return _Setup(prompt, None, Request(None, {}))
-        system = self._inline_system(arm.system) if arm.system else None
-        system = self._prompt(self.suite.resolve(arm.system_file)) if arm.system_file else system
+            return _ArmSetup(prompt, None, Request(None, {}))
+        system = self._system_prompt(arm)
         tools, schema = self._tools(arm), self._schema(arm)
         model = {key: value for key in ("provider", "model", "command", "function") if (value := getattr(arm, key))}
         parts = {
@@ -136,10 +130,10 @@ class Requests:
             "tools": tools and dumps(tools),
             "response schema": schema and dumps(schema),
             "loop": arm.loops and [arm.attempts, sorted(set(arm.retry_on))],
-            "files": [_content_hash(path) for path in self._dependencies(name, arm)],
+            "files": [_content_hash(path) for path in self._depends_on_files(name, arm)],
         }
         fixed = Request(None, {part: digest(value) for part, value in parts.items() if value}, None, tools, schema)
-        return _Setup(prompt, system, fixed, reads_input=arm.provider == "python", escalate=arm.escalate)
+        return _ArmSetup(prompt, system, fixed, reads_input=arm.provider == "python", escalate=arm.escalate)
 
     @property
     def _config_file(self) -> str:
@@ -149,19 +143,23 @@ class Requests:
     def _confined(self, relative: str) -> str:
         return self.suite.references.confine(self.suite.resolve(relative))
 
-    def _inline_system(self, text: str) -> Prompt:
-        return Prompt(text, self._config_file, self._included)
+    def _system_prompt(self, arm: Arm) -> Prompt | None:
+        if arm.system_file:
+            return self._prompt(self.suite.resolve(arm.system_file))
+        if arm.system:
+            return Prompt(arm.system, self._config_file, self._read_include)
+        return None
 
-    def _prompt_at(self, path: str) -> Prompt:
-        return Prompt(self._text_without_key(path), path, self._included)
+    def _read_prompt(self, path: str) -> Prompt:
+        return Prompt(self._read_prompt_text(path), path, self._read_include)
 
-    def _included(self, path: str) -> str:
+    def _read_include(self, path: str) -> str:
         if not (self.suite.references.admits(path) and os.path.realpath(path).lower().endswith(_INCLUDABLE)):
             hint = f"a prompt includes only {', '.join(_INCLUDABLE)} files inside the repository"
             raise fault("a prompt cannot include this file", hint, path)
-        return self._text_without_key(path)
+        return self._read_prompt_text(path)
 
-    def _text_without_key(self, path: str) -> str:
+    def _read_prompt_text(self, path: str) -> str:
         cases = self.suite.cases_file
         if cases and os.path.realpath(path) == os.path.realpath(cases):
             raise fault("the cases file cannot be part of a prompt", "it holds the answer key", path)
@@ -183,20 +181,21 @@ class Requests:
             raise fault("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
         return schema
 
-    def _dependencies(self, name: str, arm: Arm) -> Iterator[str]:
-        for pattern in _listed(arm.depends_on):
-            if not (paths := self._matches(pattern)):
+    def _depends_on_files(self, name: str, arm: Arm) -> Iterator[str]:
+        for pattern in _as_list(arm.depends_on):
+            if not (paths := self._expand_pattern(pattern)):
                 message = f"the arm `{name}` depends on {pattern!r}, and there is no such file"
                 raise fault(message, f"paths in `depends_on` are relative to {CONFIG}", self._config_file)
             yield from map(self.suite.references.confine, paths)
 
-    def _matches(self, pattern: str) -> list[str]:
+    def _expand_pattern(self, pattern: str) -> list[str]:
         path = self.suite.resolve(pattern)
         if os.path.isfile(path):
             return [path]
         from glob import escape, glob
 
-        pattern = os.path.join(escape(pattern), "**") if os.path.isdir(path) else pattern
+        if os.path.isdir(path):
+            pattern = os.path.join(escape(pattern), "**")
         found = {self.suite.resolve(name) for name in glob(pattern, root_dir=self.suite.resolve("."), recursive=True)}
         # What a run itself writes would make its own answers stale.
         written = (f"{self.suite.store}{os.sep}", f"{self.suite.ledger}")
@@ -204,12 +203,12 @@ class Requests:
         return sorted((path for path in kept if "__pycache__" not in path), key=lambda path: path.split(os.sep))
 
 
-def _listed(value: list[str] | str) -> list[str]:
+def _as_list(value: list[str] | str) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
-def _digest(value: Any) -> str:
-    """A checkout's line endings reach a value through a table's cell, and must not change its hash."""
+def _digest_input(value: Any) -> str:
+    """Hash a value regardless of line endings, which a checkout may change inside a table's cell."""
     return digest(_with_line_feeds(value))
 
 
@@ -218,7 +217,9 @@ def _with_line_feeds(value: Any) -> Any:
         return value.replace("\r\n", "\n")
     if type(value) is list:
         return list(map(_with_line_feeds, value))
-    return {key: _with_line_feeds(item) for key, item in value.items()} if type(value) is dict else value
+    if type(value) is dict:
+        return {key: _with_line_feeds(item) for key, item in value.items()}
+    return value
 
 
 def _content_hash(path: str) -> str:

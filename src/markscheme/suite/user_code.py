@@ -23,22 +23,24 @@ from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, 
 from markscheme.files.text import read_bytes
 from markscheme.suite.digests import digest
 
-_FORMS = 'write "module:function" or "file.py:function", relative to the suite'
+_REFERENCE_HINT = 'write "module:function" or "file.py:function", relative to the suite'
 _ENTRY = "__entry__"  # stands for a file whose name is no module's
 _LOCK = RLock()
 
 
 def import_function(reference: str, folder: str, config_path: str = "") -> Callable[..., Any]:
-    """The function that `reference` names, looked for in `folder` and then among the installed modules."""
-    target, name = _split(reference, config_path)
-    root, file = _locate(target, folder, config_path)
+    """Return the function that `reference` names, from `folder` or else from the installed modules."""
+    target, name = _split_reference(reference, config_path)
+    root, file = _locate_module(target, folder, config_path)
     try:
-        module = _import_own(root, file, target) if file else import_module(target)
+        module = _import_suite_module(root, file, target) if file else import_module(target)
     except MarkschemeError:
         raise
     except (Exception, SystemExit) as error:
         path, line = place_of(error, root)
-        hint = "mend it" if path else f"put it beside the suite's files, or install it; {_FORMS}"
+        hint = f"put it beside the suite's files, or install it; {_REFERENCE_HINT}"
+        if path:
+            hint = "mend it"
         raise fault(f"cannot import {target}: {describe(error)}", hint, path or config_path, line) from None
     try:
         function = reduce(getattr, name.split("."), module)
@@ -46,60 +48,83 @@ def import_function(reference: str, folder: str, config_path: str = "") -> Calla
         hint = did_you_mean(name, vars(module), f"define `{name}` there")
         raise fault(f"{target} has no `{name}`", hint, config_path) from None
     if not callable(function):
-        raise fault(f"`{name}` in {target} is not a function", _FORMS, config_path)
+        raise fault(f"`{name}` in {target} is not a function", _REFERENCE_HINT, config_path)
     return function
 
 
 def source_files(reference: str, folder: str, config_path: str = "") -> list[str]:
-    """The file that `reference` names, then the suite's own modules that it imports. Runs none of them."""
-    target, _ = _split(reference, config_path)
-    root, file = _locate(target, folder, config_path)
-    return _with_imports(root, file) if file else _installed_source(target)
+    """Return the file that `reference` names, then the suite's own modules that it imports. Runs none of them."""
+    target, _ = _split_reference(reference, config_path)
+    root, file = _locate_module(target, folder, config_path)
+    if file:
+        return _with_imports(root, file)
+    return _installed_source(target)
+
+
+def imported_modules(source: bytes, file: str, root: str) -> Iterator[str]:
+    """Yield the path, without `.py`, of each module that loading `file` may import from below `root`.
+
+    That includes the packages around each one, and around `file` itself. The paths need not exist.
+    """
+    own_package = os.path.relpath(os.path.dirname(file) or ".", root).replace(os.sep, ".").strip(".")
+    for path, module in ((root, own_package), *_imports_in(source, file, root)):
+        for name in filter(None, module.split(".")):
+            path = os.path.join(path, name)
+            yield path
 
 
 def source_digest(file: str) -> str:
-    """The same for any line endings."""
+    """Return the hash of a source file, whatever its line endings."""
     return digest(read_bytes(file).replace(b"\r\n", b"\n").decode(errors="replace"))
 
 
 def describe(error: BaseException) -> str:
+    """Return an exception's type and message."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 def place_of(error: BaseException, folder: str) -> tuple[str, int]:
-    """The innermost line below `folder` on the error's way, or no place."""
+    """Return the file and line of the traceback's innermost frame below `folder`, or ("", 0)."""
     from traceback import walk_tb
 
     places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno or 0))
-    ours = os.path.dirname(os.path.dirname(__file__))
-    own = [place for place in places if place[0].startswith(folder + os.sep) and not place[0].startswith(ours)]
-    return own[-1] if own else ("", 0)
+    package_folder = os.path.dirname(os.path.dirname(__file__))
+    own = [place for place in places if place[0].startswith(folder + os.sep) and not place[0].startswith(package_folder)]
+    if not own:
+        return "", 0
+    return own[-1]
 
 
-def _split(reference: str, config_path: str) -> tuple[str, str]:
+def _split_reference(reference: str, config_path: str) -> tuple[str, str]:
     target, _, name = (part.strip() for part in reference.rpartition(":"))
-    words = name.split(".") + ([] if target.endswith(".py") else target.split("."))
+    words = name.split(".")
+    if not target.endswith(".py"):
+        words += target.split(".")
     if not all(word.replace("-", "_").isidentifier() for word in words):
-        raise fault(f"{reference!r} does not name a function", _FORMS, config_path)
+        raise fault(f"{reference!r} does not name a function", _REFERENCE_HINT, config_path)
     return target, name
 
 
-def _locate(target: str, folder: str, config_path: str) -> tuple[str, str | None]:
-    """Where its imports start, and its file if it is the suite's own."""
+def _locate_module(target: str, folder: str, config_path: str) -> tuple[str, str | None]:
+    """Return the folder from which the module's imports start, and its file if it is the suite's own."""
     folder = os.path.abspath(folder)
     if not target.endswith(".py"):
-        return folder, _file_of(folder, target)
+        return folder, _module_file(folder, target)
     file = os.path.normpath(os.path.join(folder, target))
     if not os.path.isfile(file):
-        raise fault(f"there is no file {display_path(file)}", _FORMS, config_path)
+        raise fault(f"there is no file {display_path(file)}", _REFERENCE_HINT, config_path)
     return os.path.dirname(file), file
 
 
-def _file_of(root: str, module: str) -> str | None:
-    base = os.path.join(root, *module.split("."))
-    return next(filter(os.path.isfile, (os.path.join(base, "__init__.py"), base + ".py")), None)
+def _module_file(root: str, module: str) -> str | None:
+    return _file_at(os.path.join(root, *module.split(".")))
+
+
+def _file_at(stem: str) -> str | None:
+    """Return the source of the package or module whose path, without `.py`, is `stem`."""
+    return next(filter(os.path.isfile, (os.path.join(stem, "__init__.py"), stem + ".py")), None)
 
 
 def _installed_source(module: str) -> list[str]:
@@ -110,47 +135,52 @@ def _installed_source(module: str) -> list[str]:
         return []
     if spec is None:
         return []
-    files = [_file_of(place, rest) for place in spec.submodule_search_locations or ()] if rest else [spec.origin]
+    files = [spec.origin]
+    if rest:
+        files = [_module_file(place, rest) for place in spec.submodule_search_locations or ()]
     return [file for file in files if file and file.endswith(".py")][:1]
 
 
 def _with_imports(root: str, first: str) -> list[str]:
+    """Return a file, and then the modules below `root` that it imports, at any depth."""
     files = [first]
-    for file in files:
-        inside = os.path.relpath(os.path.dirname(file), root).replace(os.sep, ".").strip(".")
-        for start, module in ((root, inside), *_imports_in(file, root)):
-            words = module.split(".")
-            found = (_file_of(start, ".".join(words[:count])) for count in range(1, len(words) + 1) if module)
-            files += [other for other in found if other and other not in files]
+    for file in files:  # grows as imports are found
+        for module in imported_modules(read_bytes(file), file, root):
+            found = _file_at(module)
+            if found and found not in files:
+                files.append(found)
     return files
 
 
-def _imports_in(file: str, root: str) -> Iterator[tuple[str, str]]:
+def _imports_in(source: bytes, file: str, root: str) -> Iterator[tuple[str, str]]:
+    """Yield the folder from which each import starts, and its dotted name."""
     try:
-        tree = ast.parse(read_bytes(file))
+        tree = ast.parse(source)
     except (SyntaxError, ValueError):
         return  # importing it says what is wrong
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from ((root, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            start = os.path.normpath(os.path.join(file, *[os.pardir] * node.level)) if node.level else root
+            start = root
+            if node.level:
+                start = os.path.normpath(os.path.join(file, *[os.pardir] * node.level))
             yield from ((start, f"{node.module or ''}.{alias.name}".lstrip(".")) for alias in node.names)
 
 
-def _import_own(root: str, file: str, target: str) -> ModuleType:
+def _import_suite_module(root: str, file: str, target: str) -> ModuleType:
     # Named by its content too, so that a long-lived process sees an edit.
     name = "_markscheme_suite_" + digest([file, *map(source_digest, _with_imports(root, file))])
     if target.endswith(".py"):
         stem = os.path.basename(file).removesuffix(".py")
-        target = stem if stem.isidentifier() and _file_of(root, stem) == file else _ENTRY
+        target = stem if stem.isidentifier() and _module_file(root, stem) == file else _ENTRY
     with _LOCK:
         if name not in sys.modules:
-            sys.meta_path.insert(0, _Package(name, root, file))
+            sys.meta_path.insert(0, _SuitePackage(name, root, file))
         return import_module(f"{name}.{target}")
 
 
-class _Package:
+class _SuitePackage:
     """Finds the modules below one folder, and answers their imports of each other."""
 
     def __init__(self, name: str, root: str, entry: str) -> None:
@@ -161,21 +191,28 @@ class _Package:
         top, _, module = name.partition(".")
         if top != self.name:
             return None
-        if file := self.entry if module == _ENTRY else module and _file_of(self.root, module):
+        file = module and _module_file(self.root, module)
+        if module == _ENTRY:
+            file = self.entry
+        if file:
             return spec_from_file_location(name, file, loader=_Loader(name, file, self.builtins))
-        is_folder = os.path.isdir(os.path.join(self.root, *module.split(".")))
-        return ModuleSpec(name, None, is_package=True) if is_folder else None
+        if os.path.isdir(os.path.join(self.root, *module.split("."))):
+            return ModuleSpec(name, None, is_package=True)
+        return None
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         top = name.partition(".")[0]
         wanted = (top, name, *(f"{name}.{item}" for item in fromlist or ()))
-        if level or not any(map(partial(_file_of, self.root), wanted)):
+        if level or not any(map(partial(_module_file, self.root), wanted)):
             return builtins.__import__(name, globals, locals, fromlist, level)
         module = builtins.__import__(f"{self.name}.{name}", globals, locals, fromlist)
-        return module if fromlist else sys.modules[f"{self.name}.{top}"]
+        if fromlist:
+            return module
+        return sys.modules[f"{self.name}.{top}"]
 
 
 class _Loader(SourceFileLoader):
+    """Runs a suite's module with its own `import` and `print`, and writes no bytecode."""
     def __init__(self, name: str, path: str, own_builtins: dict[str, Any]) -> None:
         super().__init__(name, path)
         self.builtins = own_builtins

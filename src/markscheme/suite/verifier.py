@@ -1,4 +1,4 @@
-"""A suite as the judge of a live answer: the checks that need no answer key, and their findings in words."""
+"""Grade a live answer with the checks that need no answer key, and word the feedback for a retry."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ from markscheme.suite.loaded import LoadedSuite
 
 MAX_FEEDBACK_BYTES = 8000
 
-_MAX_FINDINGS_TOLD = 20
-_LONGEST_LINE = 1000
+_MAX_FEEDBACK_FINDINGS = 20
+_MAX_LINE_CHARACTERS = 1000
 
 
 class Verification(NamedTuple):
-    """With neither `accepted` nor `retry`, the answer has a fatal that the settings do not retry."""
+    """The result of verifying one answer.
+
+    With neither `accepted` nor `retry`, the answer has a fatal finding that the settings do not retry.
+    """
 
     findings: tuple[Finding, ...]
     accepted: bool
@@ -27,7 +30,10 @@ class Verification(NamedTuple):
 
 
 class Verifier:
-    """Safe to share between threads. It is never given the answer key, so no finding can hold it."""
+    """Grades answers with a suite's checks that need no answer key.
+
+    It is never given the key, so no finding can reveal it. It is safe to share between threads.
+    """
 
     def __init__(self, suite: LoadedSuite) -> None:
         program = suite.program
@@ -38,9 +44,9 @@ class Verifier:
             raise fault("every check reads `expected` or `case`, so a loop can verify nothing", hint, suite.label)
         self._program = program.only(usable)
 
-    def verify(self, answer: Row, given: Any, retry_on: Collection[str]) -> Verification:
-        """Judge a stored answer to the input `given`. Raises MarkschemeError when the suite is at fault."""
-        findings = self._findings(answer, {"input": given})
+    def verify(self, answer: Row, case_input: Any, retry_on: Collection[str]) -> Verification:
+        """Grade a stored answer to `case_input`. Raises MarkschemeError if a check itself fails to run."""
+        findings = self._findings(answer, {"input": case_input})
         grades = {finding.grade for finding in findings}
         retry = not grades.isdisjoint(retry_on)
         if "fatal" in grades:
@@ -57,7 +63,7 @@ class Verifier:
 
 
 def keyed_checks(suite: LoadedSuite) -> tuple[str, ...]:
-    """The names of the checks that need the answer key."""
+    """Return the names of the checks that need the answer key."""
     program = suite.program
     return tuple(
         check.name
@@ -67,19 +73,19 @@ def keyed_checks(suite: LoadedSuite) -> tuple[str, ...]:
 
 
 def feedback(findings: Sequence[Finding]) -> str:
-    """What a retry is told. Never a check's `because`, which may quote the right answer to a real case."""
+    """Return the message that asks for a retry. It leaves out each `because`, which may quote a right answer."""
     text = "Your previous answer failed these checks. Answer again in full, and put them right."
-    for told, finding in enumerate(findings):
-        line = f"\n- {finding.check}: {describe(finding)}"[:_LONGEST_LINE]
-        rest = f"\n- and {len(findings) - told:,} more"
-        if told == _MAX_FINDINGS_TOLD or len((text + line + rest).encode(errors="replace")) > MAX_FEEDBACK_BYTES:
+    for index, finding in enumerate(findings):
+        line = f"\n- {finding.check}: {describe(finding)}"[:_MAX_LINE_CHARACTERS]
+        rest = f"\n- and {len(findings) - index:,} more"
+        if index == _MAX_FEEDBACK_FINDINGS or len((text + line + rest).encode(errors="replace")) > MAX_FEEDBACK_BYTES:
             return text + rest
         text += line
     return text
 
 
 def describe(finding: Finding) -> str:
-    """What was wrong, with its values."""
-    # The details of these two are advice for whoever writes the prompt.
-    details = () if finding.check in (CUT_OFF, UNREADABLE) else finding.details
-    return "; ".join((finding.message, *details))
+    """Return a finding's message and values on one line."""
+    if finding.check in (CUT_OFF, UNREADABLE):
+        return finding.message  # their details are advice for the prompt's author
+    return "; ".join((finding.message, *finding.details))
