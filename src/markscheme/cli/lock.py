@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from markscheme.cli import flags
 from markscheme.cli.output import write
 from markscheme.diagnostics import display_path, fault, printable
-from markscheme.history.lock import append_lock_entry, read_suite_lock, build_lock_entry
+from markscheme.history.lock import append_lock_entry, build_lock_entry, read_suite_lock
 from markscheme.history.log import describe_lock_entry
 from markscheme.suite.loaded import LoadedSuite
 

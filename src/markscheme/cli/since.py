@@ -24,8 +24,6 @@ def run_since(arguments: Namespace) -> int:
         if arguments.format == "json":
             text += json_line(flips_as_json(comparison))
         else:
-            text += section(
-                comparison.report.suite, format_flips(comparison, style, arguments.all), len(found), style
-            )
+            text += section(comparison.report.suite, format_flips(comparison, style, arguments.all), len(found), style)
     emit(arguments, text)
     return EXIT_CODES[worst_verdict(comparison.report.verdict for comparison in found)]

@@ -29,7 +29,6 @@ from markscheme.suite.layout import CHECKS, CONFIG
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.lock import relative_name
 
-
 _MAX_CHOICES = 8
 _SLUG = re.compile(r"\w[\w-]{0,79}")
 _CHECK_TEMPLATE = """\
@@ -44,6 +43,7 @@ check {name} {grade}
 
 class AddOptions(NamedTuple):
     """The flags of `grade add`. `slug` names the new files, the case and the check."""
+
     slug: str
     date: str
     grade: str = "fatal"
@@ -52,6 +52,7 @@ class AddOptions(NamedTuple):
 
 class AddResult(NamedTuple):
     """What `grade add` wrote, and what the user must still do."""
+
     written: list[str]
     """What was written where, a line each."""
     to_do: list[str]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.engine.program import Program
 from markscheme.engine.runtime.events import ERROR
-from markscheme.inputs.options import GradingOptions, Progress
-from markscheme.inputs.rescore import each_answer, rescore
+from markscheme.grading.options import GradingOptions, Progress
+from markscheme.grading.rescore import each_answer, rescore
 from markscheme.history.past import PastSuite, load_past, with_unique_keys
 from markscheme.model.answer import Answer, Row, case_of, input_of
 from markscheme.model.finding import GRADES, Finding, SuiteError
@@ -27,6 +27,7 @@ CAUSES = ("rules", "key", "answer")
 
 class Flip(NamedTuple):
     """An answer whose verdict has changed. The fields are those of the JSON report."""
+
     id: str
     arm: str
     repeat: int
@@ -40,6 +41,7 @@ class Flip(NamedTuple):
 
 class FlipReport(NamedTuple):
     """The result of `--since`: today's report, and the verdicts that differ from the past."""
+
     report: Report
     since: str
     past_description: str = ""

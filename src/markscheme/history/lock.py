@@ -10,9 +10,9 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.extraction.strict import dumps
 from markscheme.history.appending import append_line
 from markscheme.lint.unfinished import unfinished_checks
-from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.layout import LOCK
-from markscheme.suite.lock import LOCK_FORMAT, Lock, LockEntry, case_hash, file_hash, read_lock, raise_errors
+from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.lock import LOCK_FORMAT, Lock, LockEntry, case_hash, file_hash, raise_errors, read_lock
 
 
 def read_suite_lock(suite: LoadedSuite) -> Lock:

@@ -15,6 +15,7 @@ from markscheme.syntax import nodes as n
 
 class LogItem(NamedTuple):
     """One line of `grade log`. The fields are those of its JSON."""
+
     date: str | None
     action: str
     """added, replaced, retired, locked or amended"""
@@ -67,7 +68,9 @@ def _lock_items(lock: Lock) -> Iterator[LogItem]:
     before = Lock(lock.path)
     for line, entry in enumerate(lock.entries, 1):
         action = "amended" if entry.reason else "locked"
-        yield LogItem(entry.time[:10], action, describe_lock_entry(entry, before), entry.reason, display_path(lock.path), line)
+        yield LogItem(
+            entry.time[:10], action, describe_lock_entry(entry, before), entry.reason, display_path(lock.path), line
+        )
         before.add(entry)
 
 

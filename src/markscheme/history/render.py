@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from markscheme.diagnostics import plural, printable
-from markscheme.history.flips import CLEAN, FlipReport, Flip
+from markscheme.history.flips import CLEAN, Flip, FlipReport
 from markscheme.model.answer import Gap
 from markscheme.report import wording
 from markscheme.report.json_report import as_json

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
 from markscheme.grading.options import GradingOptions
@@ -16,7 +15,6 @@ from markscheme.model.answer import input_of
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.suite.layout import Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
-
 
 
 def requests_differ(

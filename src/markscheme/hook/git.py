@@ -59,7 +59,8 @@ class Git(NamedTuple):
     def diff(self, *against: str) -> ChangedFiles:
         """Return the files that `git diff` lists for these arguments."""
         fields = iter(self.fields("diff", "--name-status", "-z", "-M", "--no-relative", *against, "--"))
-        paths, edited, moved = set(), set(), {}
+        paths: set[str] = set()
+        edited, moved = set(), {}
         for status in fields:
             old = new = next(fields)
             if status.startswith(("R", "C")):

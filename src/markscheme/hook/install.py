@@ -28,7 +28,7 @@ exec grade hook{flags}
 
 
 def install(git: Git, refresh: bool) -> str:
-    """Write the hook, and return a message that says what was done. With `refresh`, the hook has `--run`."""
+    """Write the hook, and return a message that says what was done. With `refresh`, it has `--run`."""
     hook, kept = _hook_paths(git)
     os.makedirs(os.path.dirname(hook), exist_ok=True)
     if os.path.lexists(hook) and _SIGNATURE not in _read_script(hook):
@@ -37,7 +37,9 @@ def install(git: Git, refresh: bool) -> str:
             raise fault("an earlier hook is kept here, and another has been installed since", hint, kept)
         os.replace(hook, kept)
     flags = " --run" if refresh else ""
-    script = _SCRIPT.format(mark=_SIGNATURE, kept=_EARLIER_HOOK, call=_command_to_run(kept), python=shlex.quote(sys.executable), flags=flags)
+    script = _SCRIPT.format(
+        mark=_SIGNATURE, kept=_EARLIER_HOOK, call=_command_to_run(kept), python=shlex.quote(sys.executable), flags=flags
+    )
     message = f"installed {display_path(hook)}"
     if script == _read_script(hook):
         message = f"already installed: {display_path(hook)}"

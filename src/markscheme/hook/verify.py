@@ -13,7 +13,8 @@ from markscheme.grading.rescore import rescore
 from markscheme.lint.rules import lint
 from markscheme.model.report import Report, worst_verdict
 from markscheme.prove.examples import prove
-from markscheme.report import text, wording
+from markscheme.report import text
+from markscheme.report.blockers import find_blockers
 from markscheme.report.terminal import Style
 from markscheme.suite.layout import Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
@@ -26,6 +27,7 @@ ChangesRequests = Callable[[LoadedSuite, str], bool]
 
 class HookResult(NamedTuple):
     """The hook's verdict on one suite, with the lines to print."""
+
     label: str
     verdict: str
     lines: Sequence[str] = ()
@@ -64,7 +66,7 @@ def _verify(suite: LoadedSuite, changes_requests: ChangesRequests, style: Style)
         return HookResult(suite.label, verdict)
     lines = _render([*errors, *proof.failures])
     lines += text.findings(_failing_part(report), style)
-    lines += _blocker_lines(report, gated, style)
+    lines += text.format_blockers((blocker for blocker in find_blockers(report) if blocker.gated), style)
     lines += (line for name in unverified for line in _unverified_lines(suite, report, name, style))
     # Lint only warns, so it is shown only where it may help to explain a failure.
     if verdict != "incomplete" and not errors:
@@ -95,16 +97,6 @@ def _failing_part(report: Report) -> Report:
         errors=[error for error in report.errors if error.arm in arms],
         totals={bucket: count for bucket, count in report.totals.items() if fails(bucket.grade, bucket.arm)},
     )
-
-
-def _blocker_lines(report: Report, gated: list[str], style: Style) -> Iterator[str]:
-    for name in gated:
-        for gate in report.arms[name].failed_gates:
-            yield f"{style.paint('BLOCKED', 'block')} · {printable(f'{name} does not meet {gate}')}"
-    unanswered, stale = ([gap for gap in gaps if gap.arm in gated] for gaps in (report.unanswered, report.stale))
-    for title, what, advice in wording.gaps(report._replace(unanswered=unanswered, stale=stale)):
-        yield f"{style.paint(title, 'incomplete')} · {printable(what)}"
-        yield f"  {printable(advice)}"
 
 
 def _unverified_lines(suite: LoadedSuite, report: Report, name: str, style: Style) -> Iterator[str]:

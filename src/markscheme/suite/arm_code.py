@@ -14,7 +14,22 @@ if TYPE_CHECKING:
     from markscheme.suite.config import Arm
 
 # Any other file that a command names may be one that it writes.
-_SCRIPT_ENDINGS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".r", ".lua", ".go", ".ps1")
+_SCRIPT_ENDINGS = (
+    ".py",
+    ".sh",
+    ".bash",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".php",
+    ".r",
+    ".lua",
+    ".go",
+    ".ps1",
+)
 
 
 def code_digests(suite: ConfiguredSuite, arm: Arm) -> dict[str, str]:
@@ -24,10 +39,7 @@ def code_digests(suite: ConfiguredSuite, arm: Arm) -> dict[str, str]:
     """
     folder = suite.resolve(".")
     try:
-        if arm.function:
-            files = source_files(arm.function, folder)
-        else:
-            files = _find_scripts(suite, arm.command or [])
+        files = source_files(arm.function, folder) if arm.function else _find_scripts(suite, arm.command or [])
         own = filter(suite.references.admits, files)
         return {os.path.relpath(file, folder).replace(os.sep, "/"): source_digest(file) for file in own}
     except (MarkschemeError, OSError, ValueError):

@@ -34,6 +34,7 @@ def is_marked(case: Row, flag: str) -> bool:
 
 class Cases(NamedTuple):
     """The content of a cases file, with an error for each row that was left out."""
+
     by_id: dict[str, Row]
     broken: list[Diagnostic]
     duplicates: list[Diagnostic]

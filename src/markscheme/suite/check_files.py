@@ -23,6 +23,7 @@ _PACK_PREFIX = "std/"
 
 class CheckFile(NamedTuple):
     """A parsed check file. `used` says that a `use` brought it in, and `in_pack` that it ships with markscheme."""
+
     tree: n.File
     date: str | None
     """A used file has the date of the file that uses it."""
@@ -57,6 +58,7 @@ def pack_names() -> list[str]:
 
 class CheckFileLoader:
     """Parses check files and those that they `use`. It collects errors, and does not raise them."""
+
     def __init__(self, references: References) -> None:
         self.references = references
         self.files: list[CheckFile] = []

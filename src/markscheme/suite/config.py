@@ -16,6 +16,7 @@ MAX_REPEATS = 10_000
 
 class Section(BaseModel):
     """A table of the config. Unknown keys and values of the wrong type are errors."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
 
@@ -30,6 +31,7 @@ class Price(Section):
 
 class Budget(Section):
     """The limit on spending."""
+
     cap: float | None = Field(default=None, ge=0, description="Dollars, over the ledger's whole life.")
 
 
@@ -89,6 +91,7 @@ class Arm(Section):
 
 class Config(Section):
     """A suite's settings."""
+
     prompt: str | None = None
     cases: str | None = None
     checks: list[str] | None = None

@@ -158,7 +158,9 @@ def _span_of(source: Source, keys: Sequence[str]) -> Span:
     """Return the place of a nested key in the text, as tomllib gives no positions."""
     start = end = 0
     for key in keys:
-        if found := re.compile(rf"(?m)(?<![\w-])({re.escape(key)})[\"']?\s*[=.\]]").search(_blank_comments(source), end):
+        if found := re.compile(rf"(?m)(?<![\w-])({re.escape(key)})[\"']?\s*[=.\]]").search(
+            _blank_comments(source), end
+        ):
             start, end = found.span(1)
     return Span(source, start, end)
 

@@ -29,6 +29,7 @@ _RESERVED_PARAMETERS = {
 
 class Problem(NamedTuple):
     """A mistake in `grade.toml`. `keys` is the path of the key at which to show it."""
+
     keys: tuple[str, ...]
     message: str
     hint: str

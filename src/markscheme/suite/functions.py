@@ -24,7 +24,7 @@ def load_functions(references: Mapping[str, str], folder: str, config_path: str)
         try:
             if not name.isidentifier() or name in ROOTS:
                 hint = f"use letters, digits and `_`, and none of {', '.join(ROOTS)}"
-                raise fault(f"a check cannot call a function references {name!r}", hint, config_path)
+                raise fault(f"a check cannot call a function named {name!r}", hint, config_path)
             functions[name] = _wrap_function(name, import_function(reference, folder, config_path), folder, config_path)
         except MarkschemeError as error:
             errors += error.diagnostics
@@ -78,7 +78,7 @@ def _call(name: str, call: Callable[[], Any], folder: str) -> Any:
         raise
     except BaseException as error:
         path, line = place_of(error, folder)
-        place = f" index {display_path(path)}:{line}" if path else ""
+        place = f" at {display_path(path)}:{line}" if path else ""
         raise GraderFault(f"the Python function `{name}` raised {describe(error)[:300]}{place}") from None
     try:
         return plain(result)

@@ -55,7 +55,9 @@ class Layout(NamedTuple):
 
     def cases_file(self) -> str | None:
         """Return the path of the cases file, if there is one. Two are an error."""
-        found = [path for name in _CASES_FILES for path in (self.path(name), self.path(name + ".gz")) if os.path.isfile(path)]
+        found = [
+            path for name in _CASES_FILES for path in (self.path(name), self.path(name + ".gz")) if os.path.isfile(path)
+        ]
         if len(found) > 1:
             hint = f'remove one, or choose with cases = "{os.path.basename(found[0])}" in {CONFIG}'
             raise fault(f"there are two cases files: this one and {display_path(found[0])}", hint, found[1])

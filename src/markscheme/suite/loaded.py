@@ -56,7 +56,7 @@ class LoadedSuite(ConfiguredSuite):
         self.code: dict[str, str] = {}
         """The hash of each Python file behind the functions, by its path."""
         functions = code_of.program.functions if code_of else self._load_functions()
-        self.program = self._compile(loader, functions)
+        self.program: Program = self._compile(loader, functions)
         if not self.program.checks:
             raise MarkschemeError(self._no_checks_error(), *self.find_unloaded_files())
         self.data = dict(self.references.data)
@@ -102,7 +102,7 @@ class LoadedSuite(ConfiguredSuite):
         return digest(parts)
 
     def data_hashes(self, folder: str) -> dict[str, str]:
-        """Return a hash of each pack, table, schema and function that the checks use, named as in a lock in `folder`."""
+        """Return a hash of each pack, table, schema and function in use, named as in a lock in `folder`."""
         from markscheme.suite.lock import file_hash, relative_name
 
         hashes = {f"std/{os.path.basename(f.tree.source.path)}": file_hash(f) for f in self.files if f.in_pack}

@@ -14,7 +14,6 @@ from markscheme.suite.check_files import CheckFile
 from markscheme.suite.digests import digest
 from markscheme.syntax.canonical import canonical
 
-
 LOCK_FORMAT = 1
 AMEND = 'grade lock --amend "reason"'
 
@@ -25,6 +24,7 @@ _MAX_NAMES_SHOWN = 8
 
 class LockEntry(NamedTuple):
     """One line of a lock: what one `grade lock` added or amended."""
+
     time: str
     through: str
     """A new file dated before this is back-dated."""
@@ -41,6 +41,7 @@ class LockEntry(NamedTuple):
 
 class Lock:
     """A suite's lock: its entries, and the hashes that they add up to."""
+
     def __init__(self, path: str, entries: Sequence[LockEntry] = ()) -> None:
         self.path = path
         self.folder = os.path.dirname(path)
@@ -97,7 +98,9 @@ class Lock:
             elif not os.path.exists(path):
                 yield Diagnostic(f"this file was locked on {day}, and is gone", _REPLACE_HINT, path)
             elif expect_all:
-                yield Diagnostic(f"this file was locked on {day}, and the suite no longer loads it", _REPLACE_HINT, path)
+                yield Diagnostic(
+                    f"this file was locked on {day}, and the suite no longer loads it", _REPLACE_HINT, path
+                )
 
     def back_dated(self, files: Sequence[CheckFile]) -> Iterator[Diagnostic]:
         """Yield an error for each new file that is undated, or dated before the last locked one."""
@@ -133,9 +136,6 @@ class Lock:
 def relative_name(path: str, folder: str) -> str:
     """Return `path` from `folder`, with forward slashes."""
     return os.path.relpath(path, folder).replace(os.sep, "/")
-
-
-
 
 
 def file_hash(file: CheckFile) -> str:

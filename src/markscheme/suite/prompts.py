@@ -20,6 +20,7 @@ _JINJA_WORDS = frozenset(("true", "false", "none", "True", "False", "None", "not
 
 class Prompt:
     """A prompt's text. One that has only `{{ name }}` fields is filled in without Jinja."""
+
     def __init__(self, text: str, path: str, read_include: ReadInclude) -> None:
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.path = path

@@ -27,6 +27,7 @@ _INCLUDABLE = (".md", ".txt", ".j2", ".jinja", ".jinja2")
 
 class Request(NamedTuple):
     """What an arm is asked for one case."""
+
     prompt: str | None
     """None when the suite has no prompt file."""
     parts: dict[str, str]
@@ -94,8 +95,6 @@ class Requests:
         """Whether this repeat is beyond a number that grade.toml sets explicitly."""
         configured = self._configured_repeats(arm)
         return configured is not None and repeat >= max(configured, self.repeats(arm))
-
-
 
     def _configured_repeats(self, arm: str) -> int | None:
         listed, config = self.suite.arms.get(arm), self.suite.config

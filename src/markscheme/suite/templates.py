@@ -57,6 +57,7 @@ def strings_in_tags(text: str) -> frozenset[str]:
 
 class Template:
     """A prompt as a Jinja template. `read_include` returns the text of a file that it includes."""
+
     def __init__(self, text: str, path: str, read_include: Callable[[str], str]) -> None:
         self._path = path
         self._read_include = read_include

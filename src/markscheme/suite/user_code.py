@@ -91,7 +91,9 @@ def place_of(error: BaseException, folder: str) -> tuple[str, int]:
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno or 0))
     package_folder = os.path.dirname(os.path.dirname(__file__))
-    own = [place for place in places if place[0].startswith(folder + os.sep) and not place[0].startswith(package_folder)]
+    own = [
+        place for place in places if place[0].startswith(folder + os.sep) and not place[0].startswith(package_folder)
+    ]
     if not own:
         return "", 0
     return own[-1]
@@ -213,6 +215,7 @@ class _SuitePackage:
 
 class _Loader(SourceFileLoader):
     """Runs a suite's module with its own `import` and `print`, and writes no bytecode."""
+
     def __init__(self, name: str, path: str, own_builtins: dict[str, Any]) -> None:
         super().__init__(name, path)
         self.builtins = own_builtins
