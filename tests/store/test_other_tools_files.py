@@ -12,7 +12,7 @@ from support import write_files
 
 from markscheme.files.jsonl import Batch
 from markscheme.files.opening import zstd
-from markscheme.store.importers.registry import converted, is_foreign
+from markscheme.store.importers.registry import convert_file, is_foreign
 from markscheme.store.sources import Source, batches_of
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
@@ -226,5 +226,5 @@ def test_no_shape_of_damage_crashes_a_converter():
     for original in [*whole, {**LOG, "samples": [SAMPLE]}] * 300:
         if isinstance(row := damaged(original, generator), dict) and is_foreign(row):
             recognised += 1
-            assert converted([Batch([row], [1])], "saved").rows
+            assert convert_file([Batch([row], [1])], "saved").rows
     assert recognised > 2000

@@ -20,6 +20,8 @@ from markscheme.suite.loaded import LoadedSuite
 
 
 class Imported(NamedTuple):
+    """What an import changed."""
+
     plan: Plan
     cases_file: str
     config_file: str
@@ -31,11 +33,12 @@ class Imported(NamedTuple):
     """What `grade init` had made up, and is now removed."""
 
 
-def import_answers(suite: LoadedSuite, path: str, wishes: ImportOptions) -> Imported:
+def import_answers(suite: LoadedSuite, path: str, options: ImportOptions) -> Imported:
+    """Add the answers in `path` to the suite's store, with any cases and arms that they need."""
     with StoreWriter(suite) as store:
         assert suite.layout
         cases_file = suite.cases_file or suite.references.confine(suite.layout.path("cases.jsonl"))
-        plan = Plan(suite, path, wishes)
+        plan = Plan(suite, path, options)
         if plan.new_cases:
             _verify_json_lines(cases_file)
             _append(cases_file, "".join(dumps(case) + "\n" for case in plan.new_cases.values()))
@@ -53,8 +56,11 @@ def import_answers(suite: LoadedSuite, path: str, wishes: ImportOptions) -> Impo
 
 
 def _drop_starter_case(suite: LoadedSuite, path: str) -> bool:
+    """Remove the placeholder case if it is unedited, and return whether it was removed."""
     case = (suite.cases or {}).get(STARTER_ID, {})
-    lines = read_bytes(path).splitlines(keepends=True) if is_starter(case) else []
+    if not is_starter(case):
+        return False
+    lines = read_bytes(path).splitlines(keepends=True)
     kept = [line for line in lines if line.strip() != dumps(case).encode()]
     if kept != lines:
         replace_file(path, b"".join(kept))
@@ -62,7 +68,10 @@ def _drop_starter_case(suite: LoadedSuite, path: str) -> bool:
 
 
 def _drop_mock_arm(config: str) -> bool:
-    """Only as `grade init` wrote it. Left there, it would hold the verdict up until it had answered the new cases."""
+    """Remove the placeholder arm if it is unedited, and return whether it was removed.
+
+    Left there, it would keep the verdict `incomplete` until it had answered the new cases.
+    """
     text = read_bytes(config).decode("utf-8-sig")
     arms = tomllib.loads(text)["arms"]
     rest = re.sub(re.escape(f"{MOCK_ARM}\n").replace("\\\n", r"\r?\n"), "", text, count=1)
@@ -74,10 +83,14 @@ def _drop_mock_arm(config: str) -> bool:
 
 
 def arm_heading(arm: str) -> str:
-    return f"[arms.{arm if re.fullmatch(r'[A-Za-z0-9_-]+', arm) else dumps(arm)}]"
+    """The line that starts an arm's table in grade.toml."""
+    if re.fullmatch(r"[A-Za-z0-9_-]+", arm):
+        return f"[arms.{arm}]"
+    return f"[arms.{dumps(arm)}]"
 
 
 def _list_arm(config: str, arm: str) -> bool:
+    """Add an arm to grade.toml, and return whether that was possible."""
     addition = f"\n{arm_heading(arm)}  # its answers come from `grade import`\n"
     try:
         tomllib.loads(f"{read_bytes(config).decode('utf-8-sig')}\n{addition}")
@@ -88,13 +101,21 @@ def _list_arm(config: str, arm: str) -> bool:
 
 
 def _verify_json_lines(path: str) -> None:
-    start = read_bytes(path)[:START_BYTES] if os.path.exists(path) else b""
+    start = _read_if_present(path)[:START_BYTES]
     if wide_encoding(start) or kind_of(start, path) != "lines":
         raise fault("cases can be added only to a file of UTF-8 JSON lines", "add them to it yourself", path)
 
 
 def _append(path: str, text: str) -> None:
-    before = read_bytes(path) if os.path.exists(path) else b""
-    text = "\n" + text if before and not before.endswith(b"\n") else text
+    """Add text to a file, on a new line and with the file's own line endings."""
+    before = _read_if_present(path)
+    if before and not before.endswith(b"\n"):
+        text = "\n" + text
+    if b"\r\n" in before:
+        text = text.replace("\n", "\r\n")
     with open(path, "ab") as file:
-        file.write((text.replace("\n", "\r\n") if b"\r\n" in before else text).encode())
+        file.write(text.encode())
+
+
+def _read_if_present(path: str) -> bytes:
+    return read_bytes(path) if os.path.exists(path) else b""

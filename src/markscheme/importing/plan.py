@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.extraction.strict import loads
 from markscheme.files.jsonl import Batch
-from markscheme.model.answer import Gap, Row, case_of, input_of, nest, raw_of
+from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, input_of, is_stamped, nest, raw_of
+from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STAMP_FIELDS
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
 from markscheme.store.sources import batches_of, sources_at
@@ -17,25 +18,32 @@ from markscheme.store.starter import is_starter
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 
+_COPIED_FIELDS = ("model", *REPLY_FIELDS, "refusal")
 
-def difference(row: Row, case: Row, prompt: str | None) -> str | None:
-    """The name of what differs. A file that does not carry the input differs in nothing."""
+
+def _find_difference(row: Row, case: Row, prompt: str | None) -> str | None:
+    """The name of the part of the row's input that differs from the case's, or None if none does.
+
+    A row that carries no input differs in nothing.
+    """
     theirs, ours = input_of(row, is_answer=True), input_of(case)
     if theirs in (None, "", {}) or _same(theirs, ours) or _same(theirs, prompt):
         return None
     if type(theirs) is dict and type(ours) is dict and (shared := [name for name in ours if name in theirs]):
         return next((f"input.{name}" for name in shared if not _same(theirs[name], ours[name])), None)
-    if "input" not in nest(row):
+    if "input" not in nest(row) or _same(_sole_value(theirs), _sole_value(ours)):
         return None
-    return None if _same(_sole_value(theirs), _sole_value(ours)) else "input"
+    return "input"
 
 
 def _sole_value(given: Any) -> Any:
-    return next(iter(given.values())) if type(given) is dict and len(given) == 1 else given
+    if type(given) is dict and len(given) == 1:
+        return next(iter(given.values()))
+    return given
 
 
 def _same(one: Any, other: Any) -> bool:
-    """A table holds as text what JSON holds as a number or a list."""
+    """Whether two inputs are equal, allowing that a table holds as text what JSON holds as a number or a list."""
     if type(one) is dict and type(other) is dict:
         return one.keys() == other.keys() and all(_same(one[name], other[name]) for name in one)
     if (type(one) is str) != (type(other) is str):
@@ -47,61 +55,56 @@ def _same(one: Any, other: Any) -> bool:
     return raw_of(one).replace("\r\n", "\n").strip() == raw_of(other).replace("\r\n", "\n").strip()
 
 
-_ANSWER_FIELDS = ("model", "output", "error", "tool_calls", "steps", "finish", "refusal", "usage", "cost", "seconds")
-_STAMP_FIELDS = ("request", "request_parts", "time")
-_LABELS = ("id", "arm", "repeat")
-
-
 class ImportOptions(NamedTuple):
+    """The flags of `grade import`."""
+
     arm: str | None = None
     add_cases: bool = False
     again: bool = False
-    """An answer that equals a stale one was given anew."""
+    """Import an answer that equals a stale one, since today's prompt gave it again."""
     ignore_input: bool = False
 
 
-class Found(NamedTuple):
-    id: str
-    arm: str
-    repeat: int
-    row: Row
-
-    @property
-    def is_error(self) -> bool:
-        return bool(self.row.get("error")) and self.row.get("output") in (None, "") and not self.row.get("tool_calls")
+def _is_failed_call(answer: Answer) -> bool:
+    """Whether the row holds an error in place of an answer."""
+    row = answer.row
+    return bool(row.get("error")) and row.get("output") in (None, "") and not row.get("tool_calls")
 
 
 class _Collector(Joiner):
-    """Keeps errors too, so that their cases stay unanswered and do not vanish."""
+    """A joiner that also returns failed calls, so that their cases are imported as unanswered."""
 
-    _errors: list[Found]
+    _errors: list[Answer]
 
-    def in_order(self, batch: Batch) -> list[Found]:
+    def in_order(self, batch: Batch) -> list[Answer]:
         """Answers and errors, as the file has them."""
         self._errors, self._rows = [], batch.rows
-        answers = [Found(*answer[:4]) for answer in self.answers(batch)]
+        answers = list(self.answers(batch))
         places = {id(row): place for place, row in enumerate(self._rows)}
         return sorted([*answers, *self._errors], key=lambda found: places[id(found.row)])
 
-    def failed(self, row: Row, gap: Gap) -> None:
-        self._errors.append(Found(*gap[:3], row))
+    def note_failed_call(self, row: Row, gap: Gap) -> None:
+        self._errors.append(Answer(*gap.key, row, row))
 
-    def _in_our_terms(self, batch: Batch) -> Batch:
-        batch = super()._in_our_terms(batch)
+    def _map_and_parse(self, batch: Batch) -> Batch:
+        batch = super()._map_and_parse(batch)
         self._rows = batch.rows
         return batch
 
 
 class Plan:
-    def __init__(self, suite: LoadedSuite, path: str, wishes: ImportOptions) -> None:
-        self.suite, self.path, self.wishes = suite, path, wishes
+    """The rows and cases that importing a file would add, and the errors about what it would refuse."""
+
+    def __init__(self, suite: LoadedSuite, path: str, options: ImportOptions) -> None:
+        self.suite, self.path, self.options = suite, path, options
         self.read_diagnostics = ReadDiagnostics()
         self.rows: list[Row] = []
         self.new_cases: dict[str, Row] = {}
         self.counts: Counter[str] = Counter()
-        """New `answers` and `errors`, those `replacing` others, those `known` already, and of these the `stale`."""
+        """How many `answers` and `errors` are new, and how many of those are `replacing` stored ones; how many are
+        `known` to the store already, and how many of those are `stale`."""
         self.arms_left_out: list[str] = []
-        found = _with_own_repeats(self._under_their_arms(self._read()))
+        found = _renumber_repeats(self._apply_arm_option(self._read()))
         self.arms = list(dict.fromkeys(answer.arm for answer in found))
         self._store = _Stored(suite)
         # A first cases file would cut off the stored answers that are their own cases.
@@ -109,10 +112,10 @@ class Plan:
         self._has_own_cases = not all(map(is_starter, (suite.cases or {}).values())) or suite.cases == {}
         self.ids = {answer.id for answer in found}
         for answer in found:
-            self._consider(answer)
+            self._add(answer)
 
-    def _read(self) -> list[Found]:
-        found: list[Found] = []
+    def _read(self) -> list[Answer]:
+        found: list[Answer] = []
         for source in sources_at(self.path, self.suite):
             joiner = _Collector(self.suite, Selection(), self.read_diagnostics, source.path)
             joiner.cases = None  # they are joined later, since the file may bring its own
@@ -126,12 +129,13 @@ class Plan:
             raise fault("there are no answers here to import", "check the path", self.path)
         return found
 
-    def _under_their_arms(self, found: list[Found]) -> list[Found]:
-        name, arms = self.wishes.arm, sorted({answer.arm for answer in found})
+    def _apply_arm_option(self, found: list[Answer]) -> list[Answer]:
+        """The answers with `--arm` applied, which either renames their arms or chooses one."""
+        name, arms = self.options.arm, sorted({answer.arm for answer in found})
         if name is None:
             return found
-        # Arms that answered the same case are rivals. Others may be one model under two names.
-        answered = {answer[:2] for answer in found if not answer.is_error}
+        # Arms that answered the same case must stay apart. Others may be one model under two names.
+        answered = {(answer.id, answer.arm) for answer in found if not _is_failed_call(answer)}
         if len(answered) == len({id for id, _ in answered}):
             return [answer._replace(arm=name) for answer in found]
         if name not in arms:
@@ -140,44 +144,56 @@ class Plan:
         self.arms_left_out = [arm for arm in arms if arm != name]
         return [answer for answer in found if answer.arm == name]
 
-    def _consider(self, answer: Found) -> None:
-        if answer.is_error and (answer[:3] in self._store.keys or answer[:3] in self._store.failed):
+    def _add(self, answer: Answer) -> None:
+        """Plan to store the answer, unless it is stored already or is refused."""
+        if _is_failed_call(answer) and (answer.key in self._store.keys or answer.key in self._store.failed):
             return
-        twin_is_stale = None if answer.is_error else self._store.take_twin(answer)
-        if twin_is_stale is not None and not (twin_is_stale and self.wishes.again and not _is_stamped(answer.row)):
-            self.counts.update(known=1, stale=twin_is_stale)
-            return
+        if not _is_failed_call(answer) and self._store.take_duplicate(answer):
+            is_stale = answer.key in self._store.stale
+            was_given_anew = is_stale and self.options.again and not is_stamped(answer.row)
+            if not was_given_anew:
+                self.counts["known"] += 1
+                if is_stale:
+                    self.counts["stale"] += 1
+                return
         carried = _carried_case(answer)
         case = self._case_for(answer.id, carried)
         if case is None or (stamp := self._stamp(answer, case)) is None:
             return
         row = {"id": answer.id, "arm": answer.arm, "repeat": answer.repeat}
-        row |= {name: answer.row[name] for name in _ANSWER_FIELDS if name in answer.row}
+        row |= {name: answer.row[name] for name in _COPIED_FIELDS if name in answer.row}
         if self.suite.cases is None and not (self._makes_cases and len(case) > 1):
             row = {**case, "input": input_of(case), **row}
         elif answer.id not in (self.suite.cases or ()):
             self.new_cases[answer.id] = case
-        others = {name: value for name, value in _extras(answer.row).items() if case.get(name) != value}
-        origin = {"file": os.path.basename(os.path.abspath(self.path)), **({"fields": others} if others else {})}
+        others = {name: value for name, value in _other_columns(answer.row).items() if case.get(name) != value}
+        origin: Row = {"file": os.path.basename(os.path.abspath(self.path))}
+        if others:
+            origin["fields"] = others
         self.rows.append({**row, **stamp, "imported": origin})
-        self.counts["errors" if answer.is_error else "answers"] += 1
-        self.counts["replacing"] += answer[:3] in self._store.keys
+        self.counts["errors" if _is_failed_call(answer) else "answers"] += 1
+        if answer.key in self._store.keys:
+            self.counts["replacing"] += 1
 
     def _case_for(self, id: str, carried: Row) -> Row | None:
+        """The suite's case with this id, or else the carried one if it may be added. None after an error."""
         if self.suite.cases is None:
             return self.new_cases.get(id) or self._store.own_cases.get(id) or carried
         if case := self.suite.cases.get(id) or self.new_cases.get(id):
             return case
-        if (self.wishes.add_cases or not self._has_own_cases) and len(carried) > 1:
+        if (self.options.add_cases or not self._has_own_cases) and len(carried) > 1:
             return carried
-        hint = "add the case" + (", or take it from this file with --add-cases" if len(carried) > 1 else "")
+        hint = "add the case"
+        if len(carried) > 1:
+            hint += ", or take it from this file with --add-cases"
         hint += "; if another column holds the ids, name it: --map id=COLUMN"
         self.read_diagnostics.fault(Diagnostic(f"answer {id!r} has no case, and was not imported", hint, self.path))
         return None
 
-    def _stamp(self, answer: Found, case: Row) -> Row | None:
-        if _is_stamped(answer.row):
-            return {name: answer.row[name] for name in _STAMP_FIELDS if name in answer.row}
+    def _stamp(self, answer: Answer, case: Row) -> Row | None:
+        """The fields that say which request the answer was given to. None after an error."""
+        if is_stamped(answer.row):
+            return {name: answer.row[name] for name in (*STAMP_FIELDS, "time") if name in answer.row}
         try:
             request = self.suite.requests.request(answer.arm, input_of(case))
         except MarkschemeError as error:
@@ -185,7 +201,7 @@ class Plan:
                 raise
             hint = "the suite has no cases, so the file must carry what the prompt reads: --map input.NAME=COLUMN"
             raise MarkschemeError(error.diagnostics[0]._replace(hint=hint)) from None
-        if not self.wishes.ignore_input and (differing := difference(answer.row, case, request.prompt)):
+        if not self.options.ignore_input and (differing := _find_difference(answer.row, case, request.prompt)):
             message = f"answer {answer.id!r} was given to another `{differing}` than its case has, and was not imported"
             hint = "check the ids; if the file's input is the same one in other words, add --ignore-input"
             self.read_diagnostics.fault(Diagnostic(message, hint, self.path))
@@ -194,60 +210,67 @@ class Plan:
 
 
 class _Stored:
-    """What the store holds already. An answer is known by its content, whatever prompt it was stamped with."""
+    """What the store holds already. Answers are compared by content, whatever request they were stamped with."""
 
     def __init__(self, suite: LoadedSuite) -> None:
         paths, read_diagnostics = store_files(suite.store), ReadDiagnostics()
-        answers = list(every_stored_answer(suite, paths, Selection(), unchosen := ReadDiagnostics()))
-        self.failed = {gap[:3] for gap in unchosen.unanswered}
-        self.twins = Counter(_content(Found(*answer[:4])) for answer in answers)
-        self.own_cases = {answer[0]: _carried_case(Found(*answer[:4])) for answer in answers if suite.cases is None}
-        self.keys = {answer[:3] for answer in chosen_answers(suite, paths, Selection(), read_diagnostics)}
-        self.stale = {gap[:3] for gap in read_diagnostics.stale}
+        of_every_line = ReadDiagnostics()
+        answers = list(every_stored_answer(suite, paths, Selection(), of_every_line))
+        self.failed = {gap.key for gap in of_every_line.unanswered}
+        self.unmatched = Counter(_content_hash(answer) for answer in answers)
+        self.own_cases = {answer.id: _carried_case(answer) for answer in answers if suite.cases is None}
+        self.keys = {answer.key for answer in chosen_answers(suite, paths, Selection(), read_diagnostics)}
+        self.stale = {gap.key for gap in read_diagnostics.stale}
 
-    def take_twin(self, answer: Found) -> bool | None:
-        """Whether the stored answer that equals this one is stale, or None if there is none left."""
-        content = _content(answer)
-        if not self.twins[content]:
-            return None
-        self.twins[content] -= 1
-        return answer[:3] in self.stale
+    def take_duplicate(self, answer: Answer) -> bool:
+        """Whether a stored answer equals this one. Each stored answer is matched only once."""
+        content = _content_hash(answer)
+        if not self.unmatched[content]:
+            return False
+        self.unmatched[content] -= 1
+        return True
 
 
-def _content(answer: Found) -> str:
+def _content_hash(answer: Answer) -> str:
     return digest([answer.id, answer.arm, raw_of(answer.row.get("output")), answer.row.get("tool_calls") or None])
 
 
-def _with_own_repeats(found: list[Found]) -> list[Found]:
-    """The store grades one answer for each repeat, so a second one under the same number takes the next free one."""
+def _renumber_repeats(found: list[Answer]) -> list[Answer]:
+    """The answers, each with a repeat of its own. The store grades only one answer for each repeat.
+
+    A failed call is kept only if no answer has its key, and then only the last one.
+    """
     highest: dict[tuple[str, str], int] = {}
     for answer in found:
         highest[answer.id, answer.arm] = max(answer.repeat, highest.get((answer.id, answer.arm), 0))
-    taken: set[tuple[str, str, int]] = set()
+    taken: set[AnswerKey] = set()
     numbered = []
     for answer in found:
-        if answer.is_error:
+        if _is_failed_call(answer):
             numbered.append(answer)
             continue
-        if answer[:3] in taken and not _is_stamped(answer.row):
+        if answer.key in taken and not is_stamped(answer.row):
             highest[answer.id, answer.arm] += 1
             answer = answer._replace(repeat=highest[answer.id, answer.arm])
-        taken.add(answer[:3])
+        taken.add(answer.key)
         numbered.append(answer)
-    errors = {answer[:3]: answer for answer in numbered if answer.is_error and answer[:3] not in taken}
-    return [answer for answer in numbered if not answer.is_error or errors.get(answer[:3]) is answer]
+    errors = {answer.key: answer for answer in numbered if _is_failed_call(answer) and answer.key not in taken}
+    return [answer for answer in numbered if not _is_failed_call(answer) or errors.get(answer.key) is answer]
 
 
-def _is_stamped(row: Row) -> bool:
-    """A row of another store knows which prompt it answered."""
-    return type(row.get("request")) is str and type(row.get("request_parts")) is dict
+def _other_columns(row: Row) -> Row:
+    """The row's fields that are not copied into the stored answer. Another store's own fields are dropped."""
+    left_out = {"id", *LABEL_FIELDS, *_COPIED_FIELDS}
+    if is_stamped(row):
+        left_out.update((*STAMP_FIELDS, "time", "format", "imported"))
+    return nest({name: value for name, value in row.items() if name not in left_out})
 
 
-def _extras(row: Row) -> Row:
-    ours = (*_LABELS, *_ANSWER_FIELDS, *((*_STAMP_FIELDS, "format", "imported") if _is_stamped(row) else ()))
-    return nest({name: value for name, value in row.items() if name not in ours})
-
-
-def _carried_case(answer: Found) -> Row:
-    given = answer.row.get("id")
-    return {"id": answer.id if given in (None, "") else given, **case_of(_extras(answer.row))}
+def _carried_case(answer: Answer) -> Row:
+    """The case that the answer's own row describes. It has only an id if the row carries nothing else."""
+    id = answer.row.get("id")
+    if id in (None, ""):
+        id = answer.id
+    columns = _other_columns(answer.row)
+    case = nest(case_of(answer.row))
+    return {"id": id, **{name: value for name, value in columns.items() if name in case}}

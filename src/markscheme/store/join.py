@@ -1,4 +1,4 @@
-"""Rows to answers: each gets its id, arm and repeat, and joins its case."""
+"""Turn rows into answers: give each its id, arm and repeat, and join it to its case."""
 
 from __future__ import annotations
 
@@ -9,18 +9,23 @@ from typing import Any, NamedTuple
 from markscheme.diagnostics import Diagnostic, did_you_mean, display_path
 from markscheme.files.jsonl import Batch
 from markscheme.files.mapping import found_fields, map_hint, map_row
-from markscheme.model.answer import Answer, Gap, Row
+from markscheme.model.answer import Answer, AnswerKey, Gap, Row
+from markscheme.model.fields import LABEL_FIELDS
 from markscheme.suite.cases import ID_HINT, is_marked, name_of
 from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_ARM = "default"
-MAX_FAULTS = 1000
+MAX_ERRORS = 1000
 
 _ID, _OUTPUT, _REPEAT = itemgetter("id"), itemgetter("output"), itemgetter("repeat")
 
 
 class Columns(NamedTuple):
-    """Some answers, field by field, so that built-in loops can do most of the work on them."""
+    """A batch of answers as one sequence for each of `Answer`'s fields.
+
+    This is the hot loop's form. It lets built-in functions do most of the work, with no object made for each answer.
+    All other code uses `Answer`.
+    """
 
     ids: Sequence[str] = ()
     arms: Sequence[str] = ()
@@ -30,19 +35,23 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, answers: Iterable[Answer]) -> Columns:
+        """The columns of these answers."""
         return cls(*zip(*answers, strict=True))
 
     def answers(self) -> Iterator[Answer]:
+        """The same answers, one by one."""
         return map(Answer, self.ids, self.arms, self.repeats, self.rows, self.cases)
 
 
 class Selection(NamedTuple):
+    """The arms and case ids to read. An empty collection means all."""
+
     arms: Collection[str] = ()
     ids: Collection[str] = ()
 
 
 class ReadDiagnostics:
-    """What reading the answers brought to light, beside the answers themselves."""
+    """The errors, warnings and missing answers that are found while reading answers."""
 
     def __init__(self) -> None:
         self.faults: list[Diagnostic] = []
@@ -51,27 +60,31 @@ class ReadDiagnostics:
         self.unanswered: list[Gap] = []
         self.stale: list[Gap] = []
         self.unverified: dict[str, int] = {}
+        """For each arm, how many stored answers do not say which request they answered."""
         self.first_time: str | None = None
         """When the oldest stored answer was made, if it says."""
         self.other_arms: set[str] = set()
-        """Those that the selection left out."""
-        self.of_whole_files: dict[tuple[str, str], Diagnostic] = {}
-        """Faults that every row of a file has, by its path and the field, so that each is said once."""
+        """The arms that the selection left out."""
+        self.missing_columns: dict[tuple[str, str], Diagnostic] = {}
+        """The errors about a column that a whole file lacks, by path and field, so that each is reported once."""
 
     def warn(self, diagnostic: Diagnostic) -> None:
+        """Add a warning, unless the same one is already there."""
         if diagnostic not in self.warnings:
             self.warnings.append(diagnostic)
 
     def fault(self, diagnostic: Diagnostic) -> None:
+        """Count an error, and keep it if it is among the first `MAX_ERRORS`."""
         self.fault_count += 1
-        if len(self.faults) < MAX_FAULTS:
+        if len(self.faults) < MAX_ERRORS:
             self.faults.append(diagnostic)
 
     def merge(self, later: ReadDiagnostics) -> None:
-        said = [fault for key, fault in later.of_whole_files.items() if key in self.of_whole_files]
-        self.faults = (self.faults + [fault for fault in later.faults if fault not in said])[:MAX_FAULTS]
-        self.fault_count += later.fault_count - len(said)
-        self.of_whole_files = later.of_whole_files | self.of_whole_files
+        """Add what was found in the answers that follow these."""
+        repeated = [fault for key, fault in later.missing_columns.items() if key in self.missing_columns]
+        self.faults = (self.faults + [fault for fault in later.faults if fault not in repeated])[:MAX_ERRORS]
+        self.fault_count += later.fault_count - len(repeated)
+        self.missing_columns = later.missing_columns | self.missing_columns
         for warning in later.warnings:
             self.warn(warning)
         self.unanswered += later.unanswered
@@ -107,20 +120,25 @@ class Joiner:
         """Whether a row's number or line has found its way into an id or a message."""
 
     def answers(self, batch: Batch) -> Iterator[Answer]:
+        """The batch's answers. A row that is not one is noted in `read_diagnostics`."""
         return self.columns_of(batch).answers()
 
     def columns_of(self, batch: Batch) -> Columns:
+        """Like `answers`, in the hot loop's form."""
         for notice in batch.notices:
             self.read_diagnostics.warn(notice)
         if self.columns or batch.text_cells:
-            batch = self._in_our_terms(batch)
+            batch = self._map_and_parse(batch)
         answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(batch))
         self.rows_before += len(batch.rows)
         self._is_first_batch = self._is_first_batch and not batch.rows
         return answers
 
     def _all_at_once(self, rows: list[Any]) -> Columns | None:
-        """Column by column, which is twice as fast, if no row needs any of the care that `_one_by_one` takes."""
+        """The answers, joined a column at a time, or None if any row needs `_one_by_one`.
+
+        This is twice as fast as going row by row.
+        """
         if self.selection.arms or self.selection.ids:
             return None
         try:
@@ -131,9 +149,12 @@ class Joiner:
             names = set().union(*rows)
             if "interim" in names:
                 return None
-            label = "arm" if "arm" in names else "model" if "model" in names else None
-            arms = list(map(itemgetter(label), rows)) if label else [self.default_arm] * len(rows)
-            repeats = list(map(_REPEAT, rows)) if "repeat" in names else [0] * len(rows)
+            arms, repeats = [self.default_arm] * len(rows), [0] * len(rows)
+            label = next((name for name in ("arm", "model") if name in names), None)
+            if label:
+                arms = list(map(itemgetter(label), rows))
+            if "repeat" in names:
+                repeats = list(map(_REPEAT, rows))
         except (KeyError, TypeError):
             return None
         if (label and not _are_names(arms)) or ("repeat" in names and set(map(type, repeats)) != {int}):
@@ -141,125 +162,134 @@ class Joiner:
         return Columns(ids, arms, repeats, rows, cases)
 
     def _one_by_one(self, batch: Batch) -> Iterator[Answer]:
+        """Join each row, with a diagnostic for any that cannot be used."""
         selective = bool(self.selection.arms or self.selection.ids)
-        for at, row in enumerate(batch.rows):
+        for index, row in enumerate(batch.rows):
             if not isinstance(row, dict):
-                self._fault(row)
+                self._note_error(row)
                 continue
-            if row.get("interim") is True:  # a looping arm's step towards an answer
+            if row.get("interim") is True:  # an attempt that a later one replaced
                 continue
-            id, arm, repeat = (
-                row.get("id"),
-                row.get("arm") or row.get("model") or self.default_arm,
-                row.get("repeat", 0),
-            )
+            id = row.get("id")
+            arm = row.get("arm") or row.get("model") or self.default_arm
+            repeat = row.get("repeat", 0)
             if type(id) is not str or type(arm) is not str or type(repeat) is not int or not id:
-                if not (key := self._key(row, self.rows_before + at + 1, batch.lines[at])):
+                if not (key := self._key(row, self.rows_before + index + 1, batch.lines[index])):
                     continue
                 id, arm, repeat = key
-            if selective and not self._selected(id, arm):
+            if selective and not self._is_selected(id, arm):
                 continue
             case = row if self.cases is None else self.cases.get(id)
             if case is None:
-                if not (self._lacks("id", row, batch) or (not row.get("error") and self._lacks("output", row, batch))):
-                    self.no_case(id, batch.lines[at])
-            elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch, at):
+                if not (
+                    self._lacks_column("id", row, batch)
+                    or (not row.get("error") and self._lacks_column("output", row, batch))
+                ):
+                    self.note_no_case(id, batch.lines[index])
+            elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch, index):
                 yield Answer(id, arm, repeat, row, case)
 
-    def no_case(self, id: str, line: int) -> None:
+    def note_no_case(self, id: str, line: int) -> None:
+        """Note an answer whose id is not that of any case."""
         assert self.cases and self.cases_file
         # Suggestions are slow, and when every id is wrong the first few say it all.
-        close = did_you_mean(id, self.cases) if self.read_diagnostics.fault_count < 5 and len(self.cases) < 5000 else ""
+        close = ""
+        if self.read_diagnostics.fault_count < 5 and len(self.cases) < 5000:
+            close = did_you_mean(id, self.cases)
         message = f"answer {id!r} has no case in {display_path(self.cases_file)}"
-        self._fault(
+        self._note_error(
             Diagnostic(message, close or "add the case, or name the id column: --map id=COLUMN", self.path, line)
         )
 
-    def failed(self, row: Row, gap: Gap) -> None:
+    def note_failed_call(self, row: Row, gap: Gap) -> None:
         """Note a row that holds an error in place of an answer."""
         error = row["error"]
-        reason = error.get("message", error) if type(error) is dict else error
-        # An error can quote the request.
-        is_held_out = is_marked(row if self.cases is None else self.cases.get(gap.id, row), "holdout")
-        self.read_diagnostics.unanswered.append(gap._replace(reason="held out" if is_held_out else str(reason)[:300]))
+        if type(error) is dict:
+            error = error.get("message", error)
+        if is_marked((self.cases or {}).get(gap.id, row), "holdout"):
+            error = "held out"  # an error can quote the request
+        self.read_diagnostics.unanswered.append(gap._replace(reason=str(error)[:300]))
 
-    def _in_our_terms(self, batch: Batch) -> Batch:
+    def _map_and_parse(self, batch: Batch) -> Batch:
+        """The batch with `--map` applied, and with a table's cells parsed."""
         rows = batch.rows
         if self.columns:
             self._check_columns([row for row in rows if isinstance(row, dict)])
             rows = [map_row(row, self.columns) if isinstance(row, dict) else row for row in rows]
         if batch.text_cells:
-            from markscheme.store.cells import typed
+            from markscheme.store.cells import parse_cells
 
             placed = zip(rows, batch.lines, strict=True)
-            rows = [typed(row, self.path, line) if isinstance(row, dict) else row for row, line in placed]
+            rows = [parse_cells(row, self.path, line) if isinstance(row, dict) else row for row, line in placed]
         return batch._replace(rows=rows)
 
     def _check_columns(self, rows: list[Row]) -> None:
-        """A mistyped `--map` would otherwise leave the field to its default, unseen."""
+        """Warn of each `--map` that names no column, as its field would silently take its default."""
         if self.rows_before or not rows or not self.columns.keys() - found_fields(rows[:1], self.columns):
             return
         for field in sorted(self.columns.keys() - found_fields(rows, self.columns) - self.mapped_in_cases):
             message = f"--map {field}={self.columns[field]} names no column of this file"
-            hint = did_you_mean(self.columns[field], rows[0], f"its columns are {_listed(rows[0])}")
+            hint = did_you_mean(self.columns[field], rows[0], f"its columns are {_format_columns(rows[0])}")
             self.read_diagnostics.warn(Diagnostic(message, hint, self.path))
 
-    def _lacks(self, field: str, row: Row, batch: Batch) -> bool:
-        """Whether the file as a whole has no such column, which is one fault and not one for each row."""
+    def _lacks_column(self, field: str, row: Row, batch: Batch) -> bool:
+        """Whether the whole file has no such column. That is reported once, and not for each row."""
         if field in row or (field == "output" and row.get("tool_calls")):
             return False
-        if (self.path, field) in self.read_diagnostics.of_whole_files:
+        if (self.path, field) in self.read_diagnostics.missing_columns:
             return True
         if not self._is_first_batch or any(isinstance(other, dict) and field in other for other in batch.rows):
             return False
-        message = f"there is no `{field}` column; the columns are {_listed(row)}"
+        message = f"there is no `{field}` column; the columns are {_format_columns(row)}"
         line = next(line for line, other in zip(batch.lines, batch.rows, strict=True) if other is row)
         diagnostic = Diagnostic(message, map_hint(field, row), self.path, 0 if batch.text_cells else line)
-        self.read_diagnostics.of_whole_files[self.path, field] = diagnostic
-        self._fault(diagnostic)
+        self.read_diagnostics.missing_columns[self.path, field] = diagnostic
+        self._note_error(diagnostic)
         return True
 
-    def _fault(self, diagnostic: Diagnostic) -> None:
+    def _note_error(self, diagnostic: Diagnostic) -> None:
         self.used_positions = True
         self.read_diagnostics.fault(diagnostic)
 
-    def _selected(self, id: str, arm: str) -> bool:
+    def _is_selected(self, id: str, arm: str) -> bool:
         if self.selection.arms and arm not in self.selection.arms:
             self.read_diagnostics.other_arms.add(arm)
             return False
         return not self.selection.ids or id in self.selection.ids
 
-    def _key(self, row: Row, number: int, line: int) -> tuple[str, str, int] | None:
-        given = {name: value for name in ("id", "arm", "model", "repeat") if (value := row.get(name)) not in (None, "")}
-        self.used_positions |= "id" not in given
+    def _key(self, row: Row, number: int, line: int) -> AnswerKey | None:
+        """The id, arm and repeat of a row where they are not plainly typed, or None after reporting an error."""
+        given = {name: value for name in ("id", *LABEL_FIELDS) if (value := row.get(name)) not in (None, "")}
+        if "id" not in given:
+            self.used_positions = True
         if self.cases and row.get("id") == "":
-            self._fault(Diagnostic("this answer's id is empty", "give it its case's id", self.path, line))
+            self._note_error(Diagnostic("this answer's id is empty", "give it its case's id", self.path, line))
             return None
         id = name_of(given.get("id", number))
         arm = name_of(given.get("arm", given.get("model", self.default_arm)))
         repeat = (name_of(given.get("repeat", 0)) or "").strip()
         if id is not None and arm is not None and repeat.isdecimal() and len(repeat) < 10:
             return id, arm, int(repeat)
-        field, hint = (
-            ("id", ID_HINT)
-            if id is None
-            else ("arm", "an arm is a name")
-            if arm is None
-            else ("repeat", "count from 0")
-        )
-        self._fault(Diagnostic(f"row {number} has a `{field}` that cannot be used", hint, self.path, line))
+        if id is None:
+            field, hint = "id", ID_HINT
+        elif arm is None:
+            field, hint = "arm", "an arm is a name"
+        else:
+            field, hint = "repeat", "count from 0"
+        self._note_error(Diagnostic(f"row {number} has a `{field}` that cannot be used", hint, self.path, line))
         return None
 
-    def _has_output(self, row: Row, gap: Gap, batch: Batch, at: int) -> bool:
+    def _has_output(self, row: Row, gap: Gap, batch: Batch, index: int) -> bool:
+        """Whether a row with an empty or missing `output` is an answer. If not, the reason is noted."""
         if row.get("tool_calls"):
             return True
         error = row.get("error")
         if error and row.get("output") in (None, ""):
-            self.failed(row, gap)
+            self.note_failed_call(row, gap)
             return False
-        if "output" not in row and not self._lacks("output", row, batch):
-            message = f"answer {gap.id!r} has no `output`; its fields are {_listed(row)}"
-            self._fault(Diagnostic(message, map_hint("output", row), self.path, batch.lines[at]))
+        if "output" not in row and not self._lacks_column("output", row, batch):
+            message = f"answer {gap.id!r} has no `output`; its fields are {_format_columns(row)}"
+            self._note_error(Diagnostic(message, map_hint("output", row), self.path, batch.lines[index]))
         return "output" in row
 
 
@@ -267,5 +297,5 @@ def _are_names(values: list[Any]) -> bool:
     return set(map(type, values)) == {str} and all(values)
 
 
-def _listed(columns: Row) -> str:
+def _format_columns(columns: Row) -> str:
     return ", ".join(name[:40] for name in list(columns)[:30]) or "none"

@@ -17,14 +17,15 @@ _BLOCK = 1 << 16
 
 
 class WriteFailed(MarkschemeError):
-    """Nothing of the rows is in the file."""
+    """Rows could not be appended. No part of them is in the file."""
 
 
 def now() -> str:
+    """The current time in UTC, as stored in answers and the ledger."""
     return datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
-def _beside(path: str, ending: str) -> str:
+def _hidden_sibling(path: str, ending: str) -> str:
     """The name of a hidden file that belongs to `path`."""
     folder, name = os.path.split(path)
     return os.path.join(folder, f".{name}.{ending}")
@@ -39,14 +40,14 @@ def exclusive(path: str, *, is_folder: bool = False) -> Iterator[None]:
             if not _lock_in_place(path, is_folder, stack):
                 from filelock import FileLock
 
-                stack.enter_context(FileLock(_beside(path, "lock"), blocking=False))
+                stack.enter_context(FileLock(_hidden_sibling(path, "lock"), blocking=False))
         except (BlockingIOError, TimeoutError):
             raise fault("another run is writing to this suite", "let it finish, and try again", path) from None
         yield
 
 
 def _lock_in_place(path: str, is_folder: bool, stack: ExitStack) -> bool:
-    """Where the system can, no lock file is left for version control to find."""
+    """Lock `path` itself, and return whether the system allows that. It leaves no lock file behind."""
     try:
         import fcntl
 
@@ -61,7 +62,7 @@ def _lock_in_place(path: str, is_folder: bool, stack: ExitStack) -> bool:
 
 
 class Journal:
-    """Safe to share between threads. Hold `exclusive` while one is open."""
+    """An append-only file of JSON lines. It is safe to share between threads; hold `exclusive` while it is open."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -76,10 +77,11 @@ class Journal:
         self.append([])
 
     def append(self, rows: Sequence[Row]) -> None:
+        """Add the rows, and return once they are on disk. Raises WriteFailed if they cannot all be written."""
         data = "".join(f"{dumps(row)}\n" for row in rows).encode()
         try:
             with self._lock:
-                descriptor = self._opened()
+                descriptor = self._descriptor()
                 _write_whole(descriptor, data, self._size)
                 self._size += len(data)
             # Outside the lock, so that threads share the wait for the disk.
@@ -89,12 +91,14 @@ class Journal:
             raise WriteFailed(Diagnostic(f"cannot write: {error.strerror or error}", hint, self.path)) from None
 
     def close(self) -> None:
+        """Close the file. Any later `append` fails."""
         with self._lock:
             self._closed = True
             while self._descriptors:
                 os.close(self._descriptors.pop())
 
-    def _opened(self) -> int:
+    def _descriptor(self) -> int:
+        """The file's descriptor, reopened and repaired if something else has changed the file."""
         if self._closed:
             raise OSError("the run has ended")
         # An editor or git may put a new file in its place, and lines added to the old one would vanish.
@@ -104,7 +108,7 @@ class Journal:
             self._descriptors.append(_open_to_append(self.path))
             self._identity, found = os.fstat(self._descriptors[-1]), None
         if found is None or found.st_size != self._size:
-            _mend(self._descriptors[-1], self.path)
+            _repair_last_line(self._descriptors[-1], self.path)
             self._size = os.fstat(self._descriptors[-1]).st_size
         return self._descriptors[-1]
 
@@ -139,10 +143,10 @@ def _write_whole(descriptor: int, data: bytes, size: int) -> None:
         raise
 
 
-def _mend(descriptor: int, path: str) -> None:
-    """End a whole last line. Move a torn one to a file of its own, where its bytes are kept."""
+def _repair_last_line(descriptor: int, path: str) -> None:
+    """Make the file end with a line feed. A half-written last line is moved to a file of its own, and kept."""
     size = os.fstat(descriptor).st_size
-    tail = _open_line(descriptor, size)
+    tail = _read_last_line(descriptor, size)
     os.lseek(descriptor, 0, os.SEEK_SET)
     if (size and os.read(descriptor, 2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\r{" in tail:
         hint = "save it as UTF-8, with a line feed after each line"
@@ -152,7 +156,7 @@ def _mend(descriptor: int, path: str) -> None:
     try:
         loads(tail.removeprefix(codecs.BOM_UTF8))
     except ValueError:
-        aside = _open_to_append(_beside(path, "torn"))
+        aside = _open_to_append(_hidden_sibling(path, "torn"))
         try:
             _write_whole(aside, tail + b"\n", os.fstat(aside).st_size)
             os.fsync(aside)
@@ -163,8 +167,8 @@ def _mend(descriptor: int, path: str) -> None:
         _write_whole(descriptor, b"\n", size)
 
 
-def _open_line(descriptor: int, end: int) -> bytes:
-    """What follows the last line feed."""
+def _read_last_line(descriptor: int, end: int) -> bytes:
+    """The bytes after the last line feed."""
     blocks, length = [], 1
     while end > 0:
         start = os.lseek(descriptor, max(0, end - length), os.SEEK_SET)

@@ -29,76 +29,100 @@ class LedgerEntry(NamedTuple):
 
     @property
     def settled(self) -> bool:
+        """Whether the call's cost has been recorded."""
         return "cost" in self.fields
 
     @property
     def amount(self) -> float:
         """What counts against the cap. A call that was never settled counts at its worst case."""
-        return float(self.fields["cost" if self.settled else "reserved"])
+        if self.settled:
+            return float(self.fields["cost"])
+        return float(self.fields["reserved"])
 
     @property
     def answered(self) -> bool:
+        """Whether the call ended without an error."""
         return self.settled and not self.fields.get("error")
 
     def text(self, name: str) -> str:
+        """A field as text, which is empty if the field is missing."""
         return str(self.fields.get(name, ""))
 
 
 def total(entries: Iterable[LedgerEntry]) -> float:
+    """The dollars that these calls count against the cap."""
     return math.fsum(entry.amount for entry in entries)
 
 
 def dollars(amount: float) -> str:
+    """An amount of dollars as text, with more decimals the smaller it is."""
     if 0 < amount < 0.000001:
         return "under $0.000001"
-    whole, _, part = f"{amount:,.{2 if amount >= 100 else 4 if amount >= 0.01 else 6}f}".partition(".")
+    if amount >= 100:
+        decimals = 2
+    elif amount >= 0.01:
+        decimals = 4
+    else:
+        decimals = 6
+    whole, _, part = f"{amount:,.{decimals}f}".partition(".")
     return f"${whole}.{part.rstrip('0'):0<2}"
 
 
 def is_amount(value: Any) -> bool:
+    """Whether the value is a number that can be a cost or a duration."""
     return type(value) in (int, float) and 0 <= value < 1e15
 
 
 def read_ledger(path: str | None, warnings: list[Diagnostic], *, tolerant: bool = False) -> dict[str, LedgerEntry]:
-    """By call id. Unless `tolerant`, raises MarkschemeError if a line leaves the sum in doubt."""
+    """The ledger's entries by call id. Unless `tolerant`, raises MarkschemeError if a line makes the total unknown."""
+    if not (path and os.path.isfile(path)):
+        return {}
     entries: dict[str, LedgerEntry] = {}
-    faults = []
-    for line, row in _lines(path) if path and os.path.isfile(path) else ():
-        assert path
+    errors = []
+    for line, row in _read_lines(path):
         if row is None:
             hint = "a run was stopped while it wrote; the cap still holds"
             warnings.append(Diagnostic("this line is torn, and was left out", hint, path, line))
-        elif problem := row if isinstance(row, Diagnostic) else _problem(row, path, line):
-            faults.append(problem)
-        elif isinstance(row, dict):
+        elif isinstance(row, Diagnostic):
+            errors.append(row)
+        elif error := _find_error(row, path, line):
+            errors.append(error)
+        else:
             call = str(row.get("call") or f"line {line}")
-            known = entries[call].fields if call in entries else {}
-            entries[call] = LedgerEntry({**known, **row} if "cost" in row else {**row, **known})
-    if faults and not tolerant:
-        raise MarkschemeError(*faults[:20])
+            known = entries.get(call, LedgerEntry({})).fields
+            if "cost" in row:  # a settlement's fields win, whichever line comes first
+                entries[call] = LedgerEntry({**known, **row})
+            else:
+                entries[call] = LedgerEntry({**row, **known})
+    if errors and not tolerant:
+        raise MarkschemeError(*errors[:20])
     return entries
 
 
-def _lines(path: str) -> list[tuple[int, Row | Diagnostic | None]]:
+def _read_lines(path: str) -> list[tuple[int, Row | Diagnostic | None]]:
     """Each line's number and row, which is None for a torn one."""
     try:
         with open(path, "rb") as file:
             rows = [pair for batch in jsonl_batches(file, path) for pair in zip(batch.lines, batch.rows, strict=True)]
             file.seek(0)
-            texts = file.readlines() if any(isinstance(row, Diagnostic) for _, row in rows) else []
+            if all(isinstance(row, dict) for _, row in rows):
+                return list(rows)
+            texts = file.readlines()
     except OSError as error:
         raise unreadable(path, error) from None
     return [(line, None if isinstance(row, Diagnostic) and _is_torn(texts[line - 1]) else row) for line, row in rows]
 
 
 def _is_torn(text: bytes) -> bool:
+    """Whether an unreadable line was half written when a run stopped, and so can safely be left out."""
     # A torn reservation was never sent, and a torn settlement leaves its reservation standing.
     # A merge can move either away from the end of the file.
     is_start_of_one = text.startswith(_LINE_START) and text.count(_LINE_START) == 1 and text.rstrip()[-1:] != b"}"
     return is_start_of_one or not (text.endswith(b"\n") or text.startswith(b">>>>>>>") or b"\r{" in text)
 
 
-def _problem(row: Row, path: str, line: int) -> Diagnostic | None:
+def _find_error(row: Row, path: str, line: int) -> Diagnostic | None:
+    """The error in a line whose amount cannot be trusted, if there is one."""
     if type(version := row.get("format")) is int and version > LEDGER_FORMAT:
         return Diagnostic(f"this ledger line has format {version}", "upgrade markscheme", path, line)
     if not is_amount(row.get("cost", row.get("reserved"))):
@@ -111,7 +135,10 @@ _LATER_REPEAT = re.compile(rb'"repeat": ?[1-9]')
 
 
 def owed_repeats(suite: LoadedSuite, arms: Collection[str], ids: Collection[str]) -> Iterator[Gap]:
-    """Later repeats of today's requests with a call that failed or never ended. A retry may have answered them."""
+    """The repeats after the first, of today's requests, whose call failed or never ended.
+
+    A retry may have answered them since.
+    """
     live = {name for name in arms if name in suite.arms and suite.arms[name].provider}
     if not (live and suite.cases and suite.ledger and os.path.isfile(suite.ledger)):
         return

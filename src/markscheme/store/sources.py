@@ -1,4 +1,4 @@
-"""What `--answers` names: files of rows, ours or another tool's, or a folder with one raw answer in each file."""
+"""Read the answers that `--answers` names: files of rows in any format, or a folder of raw answers."""
 
 from __future__ import annotations
 
@@ -29,13 +29,15 @@ _DECIDING_ROWS = 20
 
 
 class Source(NamedTuple):
+    """A file of rows, or a folder with one raw answer in each file."""
+
     path: str
     raw_files: tuple[str, ...] = ()
     """For a folder of raw answers, their files."""
 
 
 def is_plain_jsonl(start: bytes) -> bool:
-    """Whether a file that starts so is UTF-8 JSON lines of our own rows, so that any range can be read alone."""
+    """Whether a file with this start is UTF-8 JSON lines of our own rows, so that it can be split anywhere."""
     if not start.removeprefix(b"\xef\xbb\xbf").startswith(b"{") or wide_encoding(start) or kind_of(start) != "lines":
         return False
     whole_lines = start.split(b"\n", _DECIDING_ROWS)[:-1]
@@ -44,24 +46,30 @@ def is_plain_jsonl(start: bytes) -> bool:
 
 
 def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
+    """The sources that a path names. A folder gives one for each file of rows, or one for all its raw answers."""
     if path == STDIN == suite.spec.cases:
         raise fault("--answers and --cases cannot both read standard input", "name a file for one of them")
     if path == STDIN or not os.path.isdir(path):
         return [Source(path)]
     files = _files_in(path, suite)
     tables = [file for file in files if _holds_rows(file, suite)]
-    others = [file for file in files if file not in tables and not _is_summary(file, tables)] if tables else []
+    if not files:
+        return []
+    if not tables:
+        return [Source(path, tuple(files))]
+    others = [file for file in files if file not in tables and not _is_summary(file, tables)]
     if others:
         message = f"this folder holds both rows ({display_path(tables[0])}) and other files ({display_path(others[0])})"
         raise fault(message, "name each file with its own --answers, or keep raw answers in a folder apart", path)
-    return [Source(file) for file in tables] or ([Source(path, tuple(files))] if files else [])
+    return [Source(file) for file in tables]
 
 
 def batches_of(source: Source, suite: LoadedSuite) -> Iterator[Batch]:
-    # A guess travels with its batch, as the file may be read in a worker.
+    """The source's rows in batches. Another tool's rows are converted to ours."""
+    # A warning travels with its batch, as the file may be read in a worker.
     read_context = ReadContext(suite.references.read_context.options)
     for batch in _batches(source, read_context):
-        yield batch._replace(notices=[*batch.notices, *read_context.warnings]) if read_context.warnings else batch
+        yield batch._replace(notices=[*batch.notices, *read_context.warnings])
         read_context.warnings = []
 
 
@@ -82,15 +90,16 @@ def _answers_in(file: IO[bytes], path: str, read_context: ReadContext) -> Iterat
         # With `--map output=…`, the user has said how to read the rows.
         is_mapped = "output" in found_fields(_objects(first.rows[:_DECIDING_ROWS]), read_context.options.columns)
         if not is_mapped and _is_foreign(first.rows):
-            from markscheme.store.importers.registry import converted
+            from markscheme.store.importers.registry import convert_file
 
-            yield converted(chain([first], batches), path)._replace(text_cells=first.text_cells)
+            yield convert_file(chain([first], batches), path)._replace(text_cells=first.text_cells)
         else:
             yield first
             yield from batches
 
 
 def _inspect_archive(file: IO[bytes], path: str) -> Batch | None:
+    """The answers in the file if it is an Inspect `.eval` log, or else None."""
     magic = file.read(len(ZIP))
     file.seek(0)
     if magic != ZIP:
@@ -111,6 +120,7 @@ def _objects(rows: Sequence[Row | Diagnostic]) -> list[Row]:
 
 
 def _is_foreign(rows: Sequence[Row | Diagnostic]) -> bool:
+    """Whether the first rows are another tool's. The importers are loaded only if a row lacks a plain `output`."""
     for row in _objects(rows[:_DECIDING_ROWS]):
         if type(row.get("output", [])) is not list:
             return False
@@ -131,6 +141,7 @@ def _files_in(folder: str, suite: LoadedSuite) -> list[str]:
 
 
 def id_of(file: str) -> str:
+    """The case id that a raw answer's file name gives."""
     name = os.path.basename(file)
     stem, ending = os.path.splitext(name)
     return stem if ending[1:].isalpha() else name
@@ -145,18 +156,20 @@ def _raw_answer(file: str, read_context: ReadContext) -> Row | Diagnostic:
 
 
 def _response_in(text: str) -> Row | None:
-    """A saved API response. It must name its model, so that a model's own JSON is not taken for one."""
+    """The answer if the text is a saved API response. It must name its model, or it may be a model's own JSON."""
     from markscheme.store.responses import reply_of
 
     try:
         reply = reply_of(loads(text))
     except ValueError:
         return None
-    return reply.row() if reply and reply.model else None
+    if reply and reply.model:
+        return reply.row()
+    return None
 
 
 def _holds_rows(file: str, suite: LoadedSuite) -> bool:
-    """A model's answer may be JSON or CSV too, so such a file must show that its rows are answers."""
+    """Whether a file holds rows of answers. A raw answer may be JSON or CSV too, so such a file is looked into."""
     if ending_of(file) in _ALWAYS_ROWS:
         return True
     if ending_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
@@ -173,11 +186,11 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
 
 
 def _is_list_or_log(file: str, row: Row) -> bool:
-    """One bare object is a raw answer, even with a key `output`. Each row from a log has a `repeat`."""
+    """Whether a JSON file with one row is a list or a log. One bare object is a raw answer, whatever its keys."""
     with opened(file) as content:
         return "repeat" in row or content.read(64).lstrip().startswith(b"[")
 
 
 def _is_summary(file: str, tables: list[str]) -> bool:
-    """lm-evaluation-harness writes one beside its samples."""
+    """Whether the file is the summary that lm-evaluation-harness writes beside its samples."""
     return os.path.basename(file).startswith("results_") and os.path.basename(tables[0]).startswith("samples_")

@@ -1,4 +1,4 @@
-"""What `grade init` makes up so that a first run works, and which gives way to the real thing."""
+"""The placeholder case and arm that `grade init` writes, and that real ones later replace."""
 
 from __future__ import annotations
 
@@ -17,11 +17,15 @@ provider = "mock"
 
 
 def is_starter(case: Row) -> bool:
-    """Once it is edited, the case is the user's own."""
+    """Whether this is the placeholder case, unedited."""
     return case.keys() == {"id", "input"} and case["id"] == STARTER_ID and _is_made_up(case["input"])
 
 
 def _is_made_up(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(_is_made_up, value.values() if isinstance(value, dict) else value))
-    return value.startswith(STARTER_WORDS) or value == STARTER_QUESTION if type(value) is str else bool(value == 1)
+    if isinstance(value, dict):
+        return all(map(_is_made_up, value.values()))
+    if isinstance(value, list):
+        return all(map(_is_made_up, value))
+    if isinstance(value, str):
+        return value.startswith(STARTER_WORDS) or value == STARTER_QUESTION
+    return bool(value == 1)

@@ -9,36 +9,31 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 
 from markscheme.diagnostics import fault
-from markscheme.model.answer import Row, input_of
+from markscheme.model.answer import STORE_FORMAT, Row
 from markscheme.store.journal import Journal, exclusive, now
-from markscheme.store.reader import STORE_FORMAT
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.+@=-]|\A[.-]")
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)")
-_LONGEST_NAME = 80
+_MAX_NAME_CHARS = 80
 
 
 def file_name(arm: str) -> str:
-    """An arm's file in the store, on any system. Each row names its arm, so the file's name is only a label."""
-    safe = _UNSAFE.sub("_", arm)[:_LONGEST_NAME]
+    """The name of an arm's file in the store, safe on any system. It is only a label, as each row names its arm."""
+    safe = _UNSAFE.sub("_", arm)[:_MAX_NAME_CHARS]
     if safe != arm or not arm or _DEVICES.match(arm):
         safe = f"{safe.replace('.', '_')}-{digest(arm)[:8]}"
     return f"{safe}.jsonl"
 
 
-def stamp(suite: LoadedSuite, arm: str, case: Row, *, is_answer: bool = False) -> Row:
-    """The fields which say that an answer was given to today's request for this case."""
-    return suite.requests.request(arm, input_of(case, is_answer=is_answer)).stamp()
-
-
 def as_stored(row: Row) -> Row:
+    """The row with the format's version, and with the current time unless it has one."""
     return {"format": STORE_FORMAT, **row, "time": row.get("time") or now()}
 
 
 class StoreWriter:
-    """A context manager that holds the store against other processes. Safe to share between threads."""
+    """Appends answers to the store, which it locks against other processes. It is safe to share between threads."""
 
     def __init__(self, suite: LoadedSuite) -> None:
         if suite.store is None:
@@ -72,6 +67,7 @@ class StoreWriter:
             self.journal(arm).append(own)
 
     def journal(self, arm: str) -> Journal:
+        """The arm's file, which stays open until the writer is closed."""
         with self._lock:
             if arm not in self._journals:
                 self._journals[arm] = Journal(self._confine(os.path.join(self.folder, file_name(arm))))

@@ -1,1 +1,4 @@
-"""Other tools' files as our rows. A module for each family; `convert` chooses among them."""
+"""Importers, which turn other tools' files into answers.
+
+To add one, subclass `base.Importer` in a module of its own, and list the class in `registry.IMPORTERS`.
+"""

@@ -1,60 +1,77 @@
-"""What model APIs return: batch results, and responses saved bare or inside a row."""
+"""Import what model APIs return: batch results, and saved responses."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from markscheme.model.answer import Row
+from markscheme.model.fields import CASE_FIELDS
+from markscheme.store.importers.base import Importer, without_nulls
 from markscheme.store.importers.transcripts import user_text
 from markscheme.store.responses import Reply, error_text, get_nested, replies_of
 
-_HOLDERS = ("response", "body", "completion", "result", "raw_response")
-_OURS = ("id", "arm", "repeat", "input", "expected", "group", "holdout", "cost", "seconds")
+_RESPONSE_KEYS = ("response", "body", "completion", "result", "raw_response")
+_NOT_IN_A_RESPONSE = (*CASE_FIELDS, "arm", "repeat", "cost", "seconds")
 
 
-def is_batch_result(row: Row) -> bool:
-    response = row.get("response")
-    is_openai = get_nested(response, "status_code") is not None or (response is None and bool(row.get("error")))
-    return "custom_id" in row and (is_openai or get_nested(row, "result", "type") is not None)
+class BatchResultImporter(Importer):
+    """A line of the results of OpenAI's or Anthropic's batch API."""
+
+    @staticmethod
+    def recognises(row: Row) -> bool:
+        """Whether the row has a `custom_id`, and either provider's kind of result."""
+        response = row.get("response")
+        is_openai = get_nested(response, "status_code") is not None or (response is None and bool(row.get("error")))
+        return "custom_id" in row and (is_openai or get_nested(row, "result", "type") is not None)
+
+    def convert(self, row: Row) -> list[Row]:
+        """The result's answers, or its error, under its `custom_id`."""
+        outcome, status = get_nested(row, "result", "type"), get_nested(row, "response", "status_code")
+        body = get_nested(row, "result", "message") or get_nested(row, "response", "body")
+        error = row.get("error") or get_nested(row, "result", "error") or get_nested(body, "error")
+        if outcome not in (None, "succeeded") or status not in (None, 200) or row.get("error"):
+            replies = [Reply(error=error_text(error or f"the request ended as {outcome or status}"))]
+        else:
+            replies = replies_of(body) or [Reply(error="the result holds no model's response")]
+        return _answer_rows(replies, {**_added_fields(row), "id": row["custom_id"]})
 
 
-def batch_rows(row: Row) -> list[Row]:
-    kind, status = get_nested(row, "result", "type"), get_nested(row, "response", "status_code")
-    body = get_nested(row, "result", "message") or get_nested(row, "response", "body")
-    error = row.get("error") or get_nested(row, "result", "error") or get_nested(body, "error")
-    if kind not in (None, "succeeded") or status not in (None, 200) or row.get("error"):
-        replies = [Reply(error=error_text(error or f"the request ended as {kind or status}"))]
-    else:
-        replies = replies_of(body) or [Reply(error="the result holds no model's response")]
-    return _rows(replies, {**_ours(row), "id": row["custom_id"]})
+class ResponseImporter(Importer):
+    """An API response that was saved by itself, or under a key of a row."""
+
+    @staticmethod
+    def recognises(row: Row) -> bool:
+        """Whether the row is or holds a response. An error alone, with no model, could be anyone's."""
+        return _response_key(row) is not None or any(not reply.error or reply.model for reply in replies_of(row))
+
+    def convert(self, row: Row) -> list[Row]:
+        """The response's answers, with the row's other fields."""
+        key = _response_key(row)
+        if key is None:
+            replies, fields = replies_of(row), _added_fields(row)
+        else:
+            replies, fields = replies_of(row[key]), {name: value for name, value in row.items() if name != key}
+        if asked := user_text(get_nested(row, "request", "messages") or row.get("messages")):
+            fields.setdefault("input", asked)
+        if row.get("custom_id"):
+            fields["id"] = row["custom_id"]
+        elif "id" not in row and row.get("key"):
+            fields["id"] = row["key"]
+        return _answer_rows(replies, fields)
 
 
-def is_response(row: Row) -> bool:
-    return _holder(row) is not None or any(not reply.error or reply.model for reply in replies_of(row))
+def _response_key(row: Row) -> str | None:
+    """The key under which the row holds a response, if it does."""
+    return next((name for name in _RESPONSE_KEYS if replies_of(row.get(name))), None)
 
 
-def response_rows(row: Row) -> list[Row]:
-    holder = _holder(row)
-    if holder is None:
-        replies, rest = replies_of(row), _ours(row)
-    else:
-        replies, rest = replies_of(row[holder]), {name: value for name, value in row.items() if name != holder}
-    if asked := user_text(get_nested(row, "request", "messages") or row.get("messages")):
-        rest.setdefault("input", asked)
-    if id := row.get("custom_id") or (None if "id" in row else row.get("key")):
-        rest["id"] = id
-    return _rows(replies, rest)
+def _added_fields(response: Row) -> Row:
+    """The answer's fields that a user has put beside the API's own."""
+    return {name: response[name] for name in _NOT_IN_A_RESPONSE if name in response}
 
 
-def _holder(row: Row) -> str | None:
-    return next((name for name in _HOLDERS if replies_of(row.get(name))), None)
-
-
-def _ours(row: Row) -> Row:
-    return {name: row[name] for name in _OURS if name in row}
-
-
-def _rows(replies: list[Reply], rest: dict[str, Any]) -> list[Row]:
-    """Several choices are repeats."""
-    rest = {name: value for name, value in rest.items() if value is not None}
-    return [{**reply.row(), **rest, **({"repeat": at} if replies[1:] else {})} for at, reply in enumerate(replies)]
+def _answer_rows(replies: list[Reply], fields: Row) -> list[Row]:
+    """A row for each reply. Several choices in one response become repeats."""
+    rows = [{**reply.row(), **without_nulls(fields)} for reply in replies]
+    if len(rows) > 1:
+        for repeat, row in enumerate(rows):
+            row["repeat"] = repeat
+    return rows

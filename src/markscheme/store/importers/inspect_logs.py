@@ -1,4 +1,4 @@
-"""Inspect's logs: `.json`, and `.eval`, a zip with a member for each sample."""
+"""Import Inspect's logs: `.json`, and `.eval`, which is a zip with a member for each sample."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from markscheme.extraction.strict import loads
 from markscheme.files.documents import ROW_NESTING
 from markscheme.files.jsonl import as_row
 from markscheme.model.answer import Row
+from markscheme.store.importers.base import Importer, without_nulls
 from markscheme.store.importers.transcripts import tool_calls_in, user_text
 from markscheme.store.responses import error_text, finish_name, get_nested, objects, text_of, total, usage_of
 
@@ -17,33 +18,42 @@ if TYPE_CHECKING:
     from markscheme.files.archive import Archive
 
 _HEADERS = ("header.json", "_journal/start.json")
+_MAX_EPOCHS = 1000
 _ATTACHMENT = "attachment://"
 
 
-def is_inspect_log(row: Row) -> bool:
-    return type(row.get("eval")) is dict and "task" in row["eval"] and "version" in row
+class InspectImporter(Importer):
+    """A whole Inspect log as one JSON document. `archive_rows` reads the `.eval` form."""
+
+    @staticmethod
+    def recognises(row: Row) -> bool:
+        """Whether the row has an Inspect log's header."""
+        return type(row.get("eval")) is dict and "task" in row["eval"] and "version" in row
+
+    def convert(self, row: Row) -> list[Row | Diagnostic]:
+        """An answer for each of the log's samples."""
+        samples = row["samples"] if type(row.get("samples")) is list else []
+        numbered = (as_row(sample, self.path, 0, number) for number, sample in enumerate(samples, 1))
+        return _log_rows(row, numbered, self.path)
 
 
 def is_inspect_archive(archive: Archive) -> bool:
+    """Whether a zip file is an `.eval` log."""
     return any(name in archive.names for name in _HEADERS)
 
 
-def log_rows(log: Row, path: str) -> list[Row | Diagnostic]:
-    samples = log["samples"] if type(log.get("samples")) is list else []
-    return _rows(log, (as_row(sample, path, 0, number) for number, sample in enumerate(samples, 1)), path)
-
-
 def archive_rows(archive: Archive) -> list[Row | Diagnostic]:
-    header = _member(archive, next(name for name in _HEADERS if name in archive.names))
+    """An answer for each sample of an `.eval` log."""
+    header = _read_member(archive, next(name for name in _HEADERS if name in archive.names))
     if isinstance(header, Diagnostic):
         return [header]
     names = (name for name in archive.names if name.startswith("samples/") and name.endswith(".json"))
-    rows = _rows(header, (_member(archive, name) for name in names), archive.path)
+    rows = _log_rows(header, (_read_member(archive, name) for name in names), archive.path)
     # Members are written as they finish, and the same log as JSON has them in order.
     return sorted(rows, key=lambda row: (str(get_nested(row, "repeat")).zfill(9), str(get_nested(row, "id")).zfill(20)))
 
 
-def _member(archive: Archive, name: str) -> Row | Diagnostic:
+def _read_member(archive: Archive, name: str) -> Row | Diagnostic:
     try:
         return as_row(loads(archive.read(name), ROW_NESTING), archive.path, 0)
     except MarkschemeError as error:
@@ -52,21 +62,23 @@ def _member(archive: Archive, name: str) -> Row | Diagnostic:
         return Diagnostic(f"{name} in this log is not valid JSON: {error}", "copy the log again", archive.path)
 
 
-def _rows(log: Row, samples: Iterable[Row | Diagnostic], path: str) -> list[Row | Diagnostic]:
+def _log_rows(log: Row, samples: Iterable[Row | Diagnostic], path: str) -> list[Row | Diagnostic]:
     model = get_nested(log, "eval", "model")
-    rows = [_row(sample, model) if isinstance(sample, dict) else sample for sample in samples]
+    rows = [_sample_row(sample, model) if isinstance(sample, dict) else sample for sample in samples]
     if not rows:
         return [Diagnostic("this Inspect log holds no samples", "run the task without --no-log-samples", path)]
     return [*rows, *_never_run(log, rows)]
 
 
 def _never_run(log: Row, rows: list[Row | Diagnostic]) -> Iterator[Row]:
-    """A run that was stopped must not look whole."""
+    """An error row for each planned sample that a stopped run did not reach, so that it cannot look complete."""
     planned, epochs = get_nested(log, "eval", "dataset", "sample_ids"), get_nested(log, "eval", "config", "epochs")
     if log.get("status") == "success" or type(planned) is not list:
         return
     done = {(str(get_nested(row, "id")), str(get_nested(row, "repeat"))) for row in rows}
-    for repeat in range(min(epochs, 1000) if type(epochs) is int else 1):
+    if type(epochs) is not int:
+        epochs = 1
+    for repeat in range(min(epochs, _MAX_EPOCHS)):
         for id in planned:
             if (str(id), str(repeat)) not in done:
                 yield {
@@ -77,26 +89,30 @@ def _never_run(log: Row, rows: list[Row | Diagnostic]) -> Iterator[Row]:
                 }
 
 
-def _row(sample: Row, model: Any) -> Row:
+def _sample_row(sample: Row, model: Any) -> Row:
     used = {name: sample.get(name) for name in ("input", "messages", "output")}
-    given, messages, output = _resolved(used, sample.get("attachments")).values()
-    epoch = sample.get("epoch", 1)
+    given, messages, output = _resolve_attachments(used, sample.get("attachments")).values()
+    if type(given) is list:
+        given = user_text(given)
+    repeat = sample.get("epoch", 1)
+    if type(repeat) is int:
+        repeat -= 1  # epochs count from 1
     row = {
         "id": sample.get("id"),
         "model": model,
-        "repeat": epoch - 1 if type(epoch) is int else epoch,
-        "input": user_text(given) if type(given) is list else given,
+        "repeat": repeat,
+        "input": given,
         "expected": sample.get("target") or None,
         "choices": sample.get("choices") or None,
         "metadata": sample.get("metadata") or None,
-        **_answer(output, objects(messages), sample.get("error") or get_nested(output, "error")),
+        **_reply_fields(output, objects(messages), sample.get("error") or get_nested(output, "error")),
         "usage": _usage(get_nested(sample, "model_usage", str(model)) or get_nested(output, "usage")),
         "seconds": sample.get("total_time"),
     }
-    return {name: value for name, value in row.items() if value is not None}
+    return without_nulls(row)
 
 
-def _answer(output: Any, messages: list[Row], error: Any) -> Row:
+def _reply_fields(output: Any, messages: list[Row], error: Any) -> Row:
     choice = next(iter(objects(get_nested(output, "choices"))), None)
     finish = finish_name(get_nested(choice, "stop_reason"))
     text = get_nested(output, "completion") or text_of(get_nested(choice, "message", "content"))
@@ -113,11 +129,12 @@ def _usage(usage: Any) -> dict[str, int] | None:
     return usage_of(input, get_nested(usage, "output_tokens"), cached, written, get_nested(usage, "reasoning_tokens"))
 
 
-def _resolved(value: Any, attachments: Any, depth: int = 12) -> Any:
+def _resolve_attachments(value: Any, attachments: Any, depth: int = 12) -> Any:
+    """The value with each `attachment://` reference replaced by its content."""
     if type(value) is str and value.startswith(_ATTACHMENT):
         return get_nested(attachments, value.removeprefix(_ATTACHMENT)) or value
     if type(value) is list and depth:
-        return [_resolved(item, attachments, depth - 1) for item in value]
+        return [_resolve_attachments(item, attachments, depth - 1) for item in value]
     if type(value) is dict and depth:
-        return {name: _resolved(item, attachments, depth - 1) for name, item in value.items()}
+        return {name: _resolve_attachments(item, attachments, depth - 1) for name, item in value.items()}
     return value

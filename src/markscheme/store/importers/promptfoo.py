@@ -1,4 +1,4 @@
-"""promptfoo's results, as one JSON document or as JSON lines."""
+"""Import promptfoo's results, as one JSON document or as JSON lines."""
 
 from __future__ import annotations
 
@@ -7,35 +7,62 @@ from typing import Any
 
 from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
+from markscheme.store.importers.base import Importer, without_nulls
 from markscheme.store.responses import error_text, finish_name, get_nested, message_reply, objects, usage_of
 
 
-def is_result(row: Row) -> bool:
-    return {"provider", "prompt", "vars"} <= row.keys() and bool(row.keys() & {"success", "testIdx"})
+class PromptfooImporter(Importer):
+    """One of promptfoo's results: a provider's answer to one prompt and test."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._results: list[Row] = []
+        self._answers: list[Row] = []
+
+    @staticmethod
+    def recognises(row: Row) -> bool:
+        """Whether the row has a result's keys."""
+        return {"provider", "prompt", "vars"} <= row.keys() and bool(row.keys() & {"success", "testIdx"})
+
+    @staticmethod
+    def unwrap(document: Row) -> list[Row]:
+        """The results in the document that `promptfoo eval --output` writes."""
+        results = objects(get_nested(document, "results", "results") or document.get("results"))
+        if results and PromptfooImporter.recognises(results[0]):
+            return results
+        return []
+
+    def convert(self, row: Row) -> list[Row]:
+        """An empty row, which `finish` fills in, since its id, arm and repeat depend on the other results."""
+        self._results.append(row)
+        self._answers.append({})
+        return [self._answers[-1]]
+
+    def finish(self) -> None:
+        """Fill in each answer. promptfoo numbers a test's repeats as separate tests, so they are matched by content."""
+        results = self._results
+        tests = [dumps([_test_name(result), result.get("vars")], sort_keys=True) for result in results]
+        order = sorted(range(len(results)), key=lambda index: str(results[index].get("testIdx", index)).zfill(12))
+        ids = _case_ids({tests[index]: _test_name(results[index]) for index in order})
+        arms = _arm_names(results)
+        repeats: Counter[tuple[str, str]] = Counter()
+        for index in order:
+            test, arm = tests[index], arms[index]
+            key = {"id": ids[test], "arm": arm, "repeat": repeats[test, arm]}
+            self._answers[index].update(_answer_row(results[index], key))
+            repeats[test, arm] += 1
 
 
-def results_in(document: Row) -> list[Row]:
-    results = objects(get_nested(document, "results", "results") or document.get("results"))
-    return results if results and is_result(results[0]) else []
-
-
-def result_rows(results: list[Row]) -> list[Row]:
-    """A row for each result. promptfoo numbers a test's repeats as tests of their own, so they are told by content."""
-    tests = [dumps([_name(result), result.get("vars")], sort_keys=True) for result in results]
-    order = sorted(range(len(results)), key=lambda at: str(results[at].get("testIdx", at)).zfill(12))
-    names = {tests[at]: _name(results[at]) for at in order}
+def _case_ids(names: dict[str, str | None]) -> dict[str, str | int]:
+    """Each test's id: its name if no other test has that name, or else its number."""
     uses = Counter(names.values())
-    ids = {test: name if name and uses[name] == 1 else at for at, (test, name) in enumerate(names.items(), 1)}
-    arms = _arms(results)
-    seen: Counter[tuple[str, str]] = Counter()
-    rows = {}
-    for at in order:
-        rows[at] = _row(results[at], {"id": ids[tests[at]], "arm": arms[at], "repeat": seen[tests[at], arms[at]]})
-        seen[tests[at], arms[at]] += 1
-    return [rows[at] for at in range(len(results))]
+    ids: dict[str, str | int] = {}
+    for number, (test, name) in enumerate(names.items(), 1):
+        ids[test] = name if name and uses[name] == 1 else number
+    return ids
 
 
-def _name(result: Row) -> str | None:
+def _test_name(result: Row) -> str | None:
     given = (
         get_nested(result, "testCase", "metadata", "id"),
         get_nested(result, "vars", "id"),
@@ -44,26 +71,27 @@ def _name(result: Row) -> str | None:
     return next((str(name) for name in given if name not in (None, "")), None)
 
 
-def _arms(results: list[Row]) -> list[str]:
-    """The provider, and where it answered several prompts, which of them."""
-    pairs = [
-        (
-            str(
-                get_nested(result, "provider", "label")
-                or get_nested(result, "provider", "id")
-                or result.get("provider")
-            ),
-            str(result.get("promptIdx", get_nested(result, "prompt", "label"))).zfill(9),
-        )
-        for result in results
-    ]
+def _arm_names(results: list[Row]) -> list[str]:
+    """Each result's arm: its provider, with `#2` and so on where that provider answered several prompts."""
+    pairs = []
+    for result in results:
+        provider = result.get("provider")
+        label = get_nested(provider, "label") or get_nested(provider, "id") or provider
+        prompt = result.get("promptIdx", get_nested(result, "prompt", "label"))
+        pairs.append((str(label), str(prompt).zfill(9)))
     prompts: dict[str, list[str]] = {}
-    for provider, prompt in sorted(set(pairs)):
-        prompts.setdefault(provider, []).append(prompt)
-    return [f"{name}#{prompts[name].index(prompt) + 1}" if prompts[name][1:] else name for name, prompt in pairs]
+    for name, prompt in sorted(set(pairs)):
+        prompts.setdefault(name, []).append(prompt)
+    arms = []
+    for name, prompt in pairs:
+        if len(prompts[name]) > 1:
+            arms.append(f"{name}#{prompts[name].index(prompt) + 1}")
+        else:
+            arms.append(name)
+    return arms
 
 
-def _row(result: Row, key: Row) -> Row:
+def _answer_row(result: Row, key: Row) -> Row:
     response, milliseconds = result.get("response"), result.get("latencyMs")
     usage = get_nested(response, "tokenUsage")
     reasoning = get_nested(usage, "completionDetails", "reasoning")
@@ -76,13 +104,14 @@ def _row(result: Row, key: Row) -> Row:
         "finish": finish_name(get_nested(response, "finishReason")),
         "usage": usage_of(get_nested(usage, "prompt"), get_nested(usage, "completion"), reasoning=reasoning),
         "cost": result.get("cost"),
-        "seconds": milliseconds / 1000 if isinstance(milliseconds, int | float) and milliseconds < 1e12 else None,
     }
-    return {name: value for name, value in row.items() if value is not None}
+    if isinstance(milliseconds, int | float) and milliseconds < 1e12:
+        row["seconds"] = milliseconds / 1000
+    return without_nulls(row)
 
 
 def _answer(output: Any, provider_error: Any, any_error: Any) -> Row:
-    """A result's own `error` may only say that an assertion failed."""
+    """A result's output and tool calls, or its error. Its `error` may only say that an assertion failed."""
     if output is None or (provider_error and not output):
         return {"error": error_text(provider_error or any_error or "the result has no output")}
     items = objects(output)

@@ -1,4 +1,4 @@
-"""Recognise another tool's rows by their shape, and turn them into ours."""
+"""The list of importers, and the conversion of a file with them."""
 
 from __future__ import annotations
 
@@ -10,21 +10,27 @@ from markscheme.files.jsonl import Batch
 from markscheme.files.rows import unwrapped
 from markscheme.model.answer import Row
 from markscheme.store.importers import apis, inspect_logs, lm_eval, promptfoo, transcripts
+from markscheme.store.importers.base import Importer
 
-_SUMMARY = "this is lm-evaluation-harness's summary, which holds no answers"
-_SUMMARY_HINT = "name the samples_….jsonl file that --log_samples writes beside it"
+IMPORTERS: tuple[type[Importer], ...] = (
+    promptfoo.PromptfooImporter,
+    inspect_logs.InspectImporter,
+    lm_eval.SummaryImporter,
+    lm_eval.SampleImporter,
+    apis.BatchResultImporter,
+    apis.ResponseImporter,
+    transcripts.TranscriptImporter,
+)
+"""The first that recognises a row converts it, so the more specific shapes come first."""
 
 
 def is_foreign(row: Row) -> bool:
-    shapes = (
-        *(apis.is_batch_result, apis.is_response, transcripts.is_transcript, inspect_logs.is_inspect_log),
-        *(promptfoo.is_result, promptfoo.results_in, lm_eval.is_sample, lm_eval.is_summary),
-    )
-    return any(has_shape(row) for has_shape in shapes) or unwrapped(row) is not None
+    """Whether the row is in another tool's format, or only holds other rows."""
+    return any(importer.recognises(row) for importer in IMPORTERS) or _inner_rows(row) is not None
 
 
-def converted(batches: Iterable[Batch], path: str) -> Batch:
-    """The whole file at once, since a row's arm or repeat can depend on the others."""
+def convert_file(batches: Iterable[Batch], path: str) -> Batch:
+    """A file's rows as answers. They come in one batch, since a row's arm or repeat can depend on the others."""
     converter = _Converter(path)
     size = 0
     notices: list[Diagnostic] = []
@@ -36,60 +42,51 @@ def converted(batches: Iterable[Batch], path: str) -> Batch:
                 converter.add(row, line)
     except MarkschemeError as error:
         converter.keep(error.diagnostics, 0)
-    return Batch(converter.finished(), converter.lines, size, notices=notices)
+    converter.finish()
+    return Batch(converter.rows, converter.lines, size, notices=notices)
+
+
+def _inner_rows(document: Row) -> list[Row] | None:
+    """The rows inside a document that only holds rows, or None if it is not one."""
+    for importer in IMPORTERS:
+        if rows := importer.unwrap(document):
+            return rows
+    return unwrapped(document)
 
 
 class _Converter:
+    """Collects one file's converted rows, each with the line that it came from."""
+
     def __init__(self, path: str) -> None:
-        self.path = path
+        self.importers = [importer(path) for importer in IMPORTERS]
         self.rows: list[Row | Diagnostic] = []
         self.lines: list[int] = []
-        self.results: dict[int, Row] = {}
-        """promptfoo's, by their place in `rows`."""
-        self.samples: lm_eval.Samples | None = None
 
     def add(self, row: Row | Diagnostic, line: int) -> None:
-        if isinstance(row, Diagnostic):
+        """Convert a row of the file. One that no importer recognises is kept as it is."""
+        # A list under `output` may be a Responses API body. Anything else there makes the row one of ours.
+        if isinstance(row, Diagnostic) or type(row.get("output", [])) is not list:
             self.keep([row], line)
-        elif promptfoo.is_result(row):
-            self.results[len(self.rows)] = row
-            self.keep([row], line)
-        elif (rows := self._rows_of(row)) is not None:
-            self.keep(rows, line)
-        else:
-            for inner in promptfoo.results_in(row) or unwrapped(row) or ():
+        elif importer := next((each for each in self.importers if each.recognises(row)), None):
+            self.keep(importer.convert(row), line)
+        elif (inner_rows := _inner_rows(row)) is not None:
+            for inner in inner_rows:
                 self.add(inner, 0)
+        else:
+            self.keep([row], line)
 
     def keep(self, rows: Sequence[Row | Diagnostic], line: int) -> None:
+        """Add rows that need no more converting."""
         self.rows += rows
         self.lines += [line] * len(rows)
 
-    def finished(self) -> list[Row | Diagnostic]:
-        for at, row in zip(self.results, promptfoo.result_rows(list(self.results.values())), strict=True):
-            self.rows[at] = row
+    def finish(self) -> None:
+        """Fill in what depends on the whole file."""
+        for importer in self.importers:
+            importer.finish()
         rows = [row for row in self.rows if isinstance(row, dict)]
         # An error names no model, and would otherwise make an arm of its own.
         for model, _ in Counter(row["model"] for row in rows if type(row.get("model")) is str).most_common(1):
             for row in rows:
                 if row.get("error"):
                     row.setdefault("model", model)
-        return self.rows
-
-    def _rows_of(self, row: Row) -> Sequence[Row | Diagnostic] | None:
-        """None for a row that only holds other rows."""
-        if "output" in row and type(row["output"]) is not list:
-            return [row]
-        if inspect_logs.is_inspect_log(row):
-            return inspect_logs.log_rows(row, self.path)
-        if lm_eval.is_summary(row):
-            return [Diagnostic(_SUMMARY, _SUMMARY_HINT, self.path)]
-        if lm_eval.is_sample(row):
-            self.samples = self.samples or lm_eval.Samples(self.path)
-            return self.samples.rows(row)
-        if apis.is_batch_result(row):
-            return apis.batch_rows(row)
-        if apis.is_response(row):
-            return apis.response_rows(row)
-        if "output" not in row and transcripts.is_transcript(row):
-            return transcripts.transcript_rows(row)
-        return None if promptfoo.results_in(row) or unwrapped(row) is not None else [row]

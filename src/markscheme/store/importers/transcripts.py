@@ -1,4 +1,4 @@
-"""Chat transcripts: a `messages` list whose last turn is the answer."""
+"""Import chat transcripts."""
 
 from __future__ import annotations
 
@@ -6,31 +6,40 @@ from typing import Any
 
 from markscheme.files.mapping import LIKELY_COLUMNS
 from markscheme.model.answer import Row
+from markscheme.store.importers.base import Importer
 from markscheme.store.responses import Reply, finish_name, message_reply, objects, text_of
 
 _MODEL_ROLES = ("assistant", "model")
 
 
-def is_transcript(row: Row) -> bool:
-    messages = objects(row.get("messages"))
-    if not (messages and all("role" in message for message in messages)):
-        return False
-    # Messages that are only the prompt have their answer in another column.
-    return _last_reply(messages) is not None or not row.keys() & set(LIKELY_COLUMNS["output"])
+class TranscriptImporter(Importer):
+    """A row with a `messages` list, whose last turn is the answer."""
 
+    @staticmethod
+    def recognises(row: Row) -> bool:
+        """Whether the row has messages, and no answer in another column."""
+        messages = objects(row.get("messages"))
+        if "output" in row or not (messages and all("role" in message for message in messages)):
+            return False
+        # Messages that are only the prompt have their answer in another column.
+        return _last_reply(messages) is not None or not row.keys() & set(LIKELY_COLUMNS["output"])
 
-def transcript_rows(row: Row) -> list[Row]:
-    messages = objects(row["messages"])
-    rest = {name: value for name, value in row.items() if name != "messages"}
-    reply, last = Reply(error="the transcript ends before the model's reply"), _last_reply(messages)
-    if last is not None:
-        reasons = (owner.get(key) for owner in (row, last) for key in ("finish", "finish_reason", "stop_reason"))
-        finish = finish_name(next(filter(None, reasons), None))
-        reply = message_reply(last)._replace(tool_calls=tool_calls_in(messages), finish=finish)
-    return [{"input": user_text(messages), **reply.row(), **rest}]
+    def convert(self, row: Row) -> list[Row]:
+        """The model's last turn as the answer, and the user's turns as the input."""
+        messages = objects(row["messages"])
+        last = _last_reply(messages)
+        if last is None:
+            reply = Reply(error="the transcript ends before the model's reply")
+        else:
+            reasons = (owner.get(key) for owner in (row, last) for key in ("finish", "finish_reason", "stop_reason"))
+            finish = finish_name(next(filter(None, reasons), None))
+            reply = message_reply(last)._replace(tool_calls=tool_calls_in(messages), finish=finish)
+        others = {name: value for name, value in row.items() if name != "messages"}
+        return [{"input": user_text(messages), **reply.row(), **others}]
 
 
 def user_text(messages: Any) -> str:
+    """The text of the user's messages, with a blank line between them."""
     return "\n\n".join(text_of(message.get("content")) for message in objects(messages) if _is_user(message))
 
 
@@ -50,13 +59,14 @@ def tool_calls_in(messages: list[Row]) -> list[Row]:
 
 
 def _is_user(message: Row) -> bool:
-    """Anthropic sends tools' results in the user's name."""
+    """Whether the user wrote the message. Anthropic also sends tools' results with the role `user`."""
     parts = objects(message.get("content"))
     only_results = bool(parts) and all(part.get("type") == "tool_result" for part in parts)
     return message.get("role") == "user" and not only_results
 
 
 def _last_reply(messages: list[Row]) -> Row | None:
+    """The model's last message, unless the user wrote after it."""
     for message in reversed(messages):
         if message.get("role") in _MODEL_ROLES:
             return message
