@@ -9,9 +9,8 @@ from typing import Any
 from markscheme.diagnostics import fault, plural, printable
 from markscheme.engine.explain.display import show
 from markscheme.extraction.strict import dumps
-from markscheme.model.answer import Row
+from markscheme.model.answer import STORE_FORMAT, Row
 from markscheme.store.ledger import dollars
-from markscheme.store.reader import STORE_FORMAT
 from markscheme.suite.plain import plain
 
 _INDENT = " " * 14

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
+from markscheme import exit_codes
 from markscheme.diagnostics import Diagnostic, display_path
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
 
-EXIT_CODES = {"error": 2, "block": 1, "incomplete": 3, "ship": 0}  # the first that applies wins
+EXIT_CODES = exit_codes.BY_VERDICT
 
 
 def worst_verdict(verdicts: Iterable[str]) -> str:
     """The verdict that takes precedence: `error`, then `block`, `incomplete` and `ship`."""
-    return min(verdicts, key=list(EXIT_CODES).index)
+    return min(verdicts, key=list(exit_codes.BY_VERDICT).index)
 
 
 class Bucket(NamedTuple):
@@ -120,7 +121,7 @@ class Report(NamedTuple):
     @property
     def exit_code(self) -> int:
         """The code that `grade` exits with for this verdict."""
-        return EXIT_CODES[self.verdict]
+        return exit_codes.BY_VERDICT[self.verdict]
 
     @property
     def worst(self) -> str | None:
