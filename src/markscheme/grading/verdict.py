@@ -18,8 +18,8 @@ from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
 from markscheme.model.report import ArmResult, Bucket, FailedGate, Report, Score, worst_verdict
 from markscheme.store.reader import Note
+from markscheme.store.sources import unread_answer_files
 from markscheme.store.starter import STARTER_ID, is_starter
-from markscheme.store.unread_files import unread_answer_files
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 

@@ -12,7 +12,7 @@ from markscheme.runner.providers.base import ProviderRequest, arm_error
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.reader import every_stored_answer, store_files
-from markscheme.store.unread_files import unread_answer_files
+from markscheme.store.sources import unread_answer_files
 from markscheme.suite.config import HTTP_PROVIDERS
 from markscheme.suite.escalation import with_targets
 from markscheme.suite.layout import CONFIG
