@@ -1,1 +1,1 @@
-"""Checks to verdicts: name and kind checking, compiling, explaining."""
+"""The engine: checks a suite's criteria, compiles them to Python, and explains what they find. Start at `program`."""

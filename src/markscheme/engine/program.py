@@ -1,4 +1,4 @@
-"""Checked and compiled criteria, ready to grade answers. One program is safe to share between threads."""
+"""The engine's entry point: criteria that have been checked and compiled, ready to grade answers."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.engine.check.analysis import COUNTS, NotLiteral, literal
+from markscheme.engine.check.analysis import GATE_COUNTS, NotLiteral, literal
 from markscheme.engine.check.checker import Checker
 from markscheme.engine.check.criteria import Criteria, Criterion
 from markscheme.engine.codegen.compiler import compile_checks, compile_expression
-from markscheme.engine.codegen.module import Module
-from markscheme.engine.explain.findings import judgement_of
+from markscheme.engine.codegen.writer import ModuleBuilder
+from markscheme.engine.explain.findings import build_judgement
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.engine.runtime.events import ERROR, RawFinding, raw_findings
@@ -23,9 +23,9 @@ from markscheme.model.answer import Row
 from markscheme.model.finding import Judgement
 from markscheme.syntax import nodes as n
 
-Grader = Callable[[EvalContext, list[bool]], None]
+CompiledChecks = Callable[[EvalContext, list[bool]], None]
 
-_TRACED_PATIENCE = 20.0
+_TRACED_TIME_FACTOR = 20.0  # how much longer the traced build may take, once the fast build has finished in time
 
 
 class ExampleAnswer(NamedTuple):
@@ -38,6 +38,12 @@ class ExampleAnswer(NamedTuple):
 
 
 class Program:
+    """A suite's checks, compiled to Python. One program is safe to share between threads.
+
+    There are two builds of the same code. The fast build finds what failed. The traced build also records every value,
+    so that a finding can be explained, and is compiled on first use.
+    """
+
     def __init__(self, criteria: Criteria, references: References, functions: Mapping[str, Builtin] = {}) -> None:
         self.criteria = criteria
         self.references = references
@@ -49,12 +55,13 @@ class Program:
             self.analysis = checker.run()
         except RecursionError:
             raise MarkschemeError(Diagnostic("the `let`s nest too deeply", "shorten their longest chain")) from None
-        if faults := dict.fromkeys(criteria.faults + checker.faults):
-            raise MarkschemeError(*sorted(faults, key=lambda fault: (fault.path, fault.line, fault.column)))
+        if errors := dict.fromkeys(criteria.errors + checker.errors):
+            raise MarkschemeError(*sorted(errors, key=lambda error: (error.path, error.line, error.column)))
         self.run = self._compile(traced=False)
+        """The fast build. It adds events to a context, and sets the flag of each check that applied."""
 
     def only(self, checks: Sequence[Criterion]) -> Program:
-        """The same program, running just these of its checks."""
+        """Return the same program, running just these of its checks."""
         other = object.__new__(Program)
         vars(other).update(vars(self), checks=checks)
         vars(other).pop("_run_traced", None)
@@ -62,42 +69,45 @@ class Program:
         return other
 
     def unapplied(self) -> list[bool]:
-        """For `run` to fill in: whether each check has applied. One with no `when` or `for` always does."""
+        """Return a flag for each check, for `run` to set when it applies. One with no `when` or `for` starts set."""
         return self._always_applied.copy()
 
     def marks(self, row: Row, case: Row, applied: list[bool] | None = None) -> list[RawFinding]:
-        """An answer's findings and errors without their words, from the fast build. It fills in `applied`."""
-        subject = EvalContext(row, case)
-        self.run(subject, applied or self.unapplied())
-        return raw_findings(subject, self.criteria.fixed_grades)
+        """Grade an answer with the fast build, and return its findings and errors without their words."""
+        context = EvalContext(row, case)
+        self.run(context, applied or self.unapplied())
+        return raw_findings(context, self.criteria.fixed_grades)
 
-    def judge(self, row: Row, case: Row, marks: list[RawFinding] | None = None) -> Judgement:
-        """Grade an answer with the traced build, and explain it. Pass `row` as `case` when it is its own.
+    def judge(self, row: Row, case: Row, raw: list[RawFinding] | None = None) -> Judgement:
+        """Grade an answer with the traced build, and explain it. Pass `row` as `case` when it is its own case.
 
-        `marks` are the fast build's, if it has run: tracing is slower, and must not turn them into a timeout.
+        `raw` is the fast build's result, if it has run: tracing is slower, and must not turn a finding into a timeout.
         """
-        subject, applied = EvalContext(row, case), self.unapplied()
-        subject.frames = {}
-        if marks is not None and all(mark.grade != ERROR for mark in marks):
-            subject.patience = _TRACED_PATIENCE
-        self._run_traced(subject, applied)
-        return judgement_of(subject, self.criteria, self.checks, applied)
+        context, applied = EvalContext(row, case), self.unapplied()
+        context.frames = {}
+        if raw is not None and all(finding.grade != ERROR for finding in raw):
+            context.time_limit_factor = _TRACED_TIME_FACTOR
+        self._run_traced(context, applied)
+        return build_judgement(context, self.criteria, self.checks, applied)
 
     def failed_gates(self, counts: Mapping[str, int]) -> list[n.ShipWhen]:
-        """The `ship when` statements that do not hold for an arm with these counts."""
-        gates = [placed.node for placed in self.criteria.gates if isinstance(placed.node, n.ShipWhen)]
-        values = [counts[name] for name in COUNTS]
-        return [gate for gate in gates if not self._evaluate(gate.condition, BOOLEAN, gate, values)]
+        """Return the `ship when` statements that do not hold for an arm with these counts."""
+        values = [counts[name] for name in GATE_COUNTS]
+        return [gate for gate in self.criteria.gates if not self._evaluate(gate.condition, BOOLEAN, gate, values)]
 
     def examples(self) -> Iterator[ExampleAnswer]:
+        """Yield the answer of each `catches` and `allows` example."""
         for check in self.checks:
             for example in check.node.examples:
                 yield ExampleAnswer(check.name, example.catches, self.example_row(example), example)
 
     def example_row(self, example: n.Example) -> Row:
+        """Return an example's answer, read from its file or from the check itself."""
         try:
-            path = self.analysis.traces.get(example)
-            row = read_json(path, self.references.read_context) if path else literal(example.trace)
+            if path := self.analysis.example_files.get(example):
+                row = read_json(path, self.references.read_context)
+            else:
+                row = literal(example.trace)
         except NotLiteral:
             row = self._evaluate(example.trace, OBJECT)
         if type(row) is not dict or not row.keys() & {"output", "tool_calls", "steps"}:
@@ -106,27 +116,29 @@ class Program:
         return row
 
     @cached_property
-    def _run_traced(self) -> Grader:
+    def _run_traced(self) -> CompiledChecks:
         return self._compile(traced=True)
 
-    def _compile(self, traced: bool) -> Grader:
+    def _compile(self, traced: bool) -> CompiledChecks:
         try:
-            return compile_checks(Module(self.analysis, self.references, traced), self.checks)
+            return compile_checks(ModuleBuilder(self.analysis, self.references, traced), self.checks)
         except (SyntaxError, RecursionError):
-            deepest = max(
-                self.criteria.record, key=lambda placed: sum(isinstance(p, n.For) for p in placed.node.walk())
-            )
+            deepest = max(self.criteria.record, key=lambda placed: _count_loops(placed.node))
             hint = "move the inner loops into a `let`"
             raise MarkschemeError(Diagnostic.at(deepest.node.span, "too many loops inside each other", hint)) from None
 
     def _evaluate(self, node: n.Expr, wanted: int, gate: n.ShipWhen | None = None, counts: Sequence[int] = ()) -> Any:
-        subject = EvalContext({}, {})
-        subject.frames = {}
+        """Return the value of a gate or an example, which reads no answer."""
+        context = EvalContext({}, {})
+        context.frames = {}
         try:
-            return compile_expression(Module(self.analysis, self.references, False), node, wanted, gate)(
-                subject, *counts
-            )
+            module = ModuleBuilder(self.analysis, self.references, traced=False)
+            return compile_expression(module, node, wanted, gate)(context, *counts)
         except Exception as error:
             from markscheme.engine.explain.conditions import describe_cause
 
-            raise MarkschemeError(Diagnostic.at(node.span, describe_cause(error, subject, self.analysis))) from None
+            raise MarkschemeError(Diagnostic.at(node.span, describe_cause(error, context, self.analysis))) from None
+
+
+def _count_loops(node: n.Node) -> int:
+    return sum(isinstance(part, n.For) for part in node.walk())

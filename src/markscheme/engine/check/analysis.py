@@ -2,116 +2,152 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
-from markscheme.engine.runtime.truncated import OPEN_LIST, OPEN_OBJECT
+from markscheme.engine.runtime.undecided import OPEN_LIST, OPEN_OBJECT
 from markscheme.engine.runtime.values import ABSENT, ANY, BOOLEAN, LIST, OBJECT, STRING
 from markscheme.model.finding import GRADES
 from markscheme.syntax import nodes as n
 
 UNKNOWN = ANY | ABSENT | OPEN_LIST | OPEN_OBJECT
+"""The types of an expression about which nothing is known."""
 
-# What an expression can depend on. Each parameter has a further bit of its own.
-ANSWER, CASE = 1, 2
+# What an expression can depend on, as bits. Each parameter has a further bit of its own.
+ON_ANSWER, ON_CASE = 1, 2
 
-COUNTS = (*GRADES, "clean", "answers")
+GATE_COUNTS = (*GRADES, "clean", "answers")
+"""The names that `ship when` can read."""
+
+ConcreteExpr = (
+    n.Literal
+    | n.Name
+    | n.Field
+    | n.Index
+    | n.Slice
+    | n.Call
+    | n.Negate
+    | n.Not
+    | n.Arithmetic
+    | n.Default
+    | n.Logic
+    | n.Compare
+    | n.Is
+    | n.Conditional
+    | n.ListOf
+    | n.ObjectOf
+    | n.Comprehension
+)
+"""Every class of expression. A test keeps it complete."""
+
+
+def concrete(node: n.Expr) -> ConcreteExpr:
+    """Return `node`, typed so that mypy reports a `match` that forgets a class of expression."""
+    return cast(ConcreteExpr, node)
 
 
 class Root(NamedTuple):
     """A name that every check can read."""
 
     name: str
-    kinds: int
-    reads: int
+    types: int
+    depends_on: int
 
 
 ROOTS = {
     root.name: root
     for root in (
-        Root("output", UNKNOWN, ANSWER),
-        Root("text", STRING, ANSWER),
-        Root("answer", OBJECT | OPEN_OBJECT, ANSWER),
-        Root("steps", LIST, ANSWER),
-        Root("input", ANY, CASE),
-        Root("expected", ANY | ABSENT, CASE),
-        Root("case", OBJECT, CASE),
+        Root("output", UNKNOWN, ON_ANSWER),
+        Root("text", STRING, ON_ANSWER),
+        Root("answer", OBJECT | OPEN_OBJECT, ON_ANSWER),
+        Root("steps", LIST, ON_ANSWER),
+        Root("input", ANY, ON_CASE),
+        Root("expected", ANY | ABSENT, ON_CASE),
+        Root("case", OBJECT, ON_CASE),
     )
 }
 
 
-def _special(name: str, parameter: str, kind: int, returns: int) -> Builtin:
-    return Builtin(name, NotImplementedError, (parameter,), (kind,), (), False, returns, None)
+def _special_form(name: str, parameter: str, takes: int, returns: int) -> Builtin:
+    return Builtin(name, NotImplementedError, (parameter,), (takes,), (), False, returns, None)
 
 
 SPECIAL_FORMS = {
     form.name: form
     for form in (
-        _special("any", "list", LIST, BOOLEAN),
-        _special("all", "list", LIST, BOOLEAN),
-        _special("step", "name", STRING, OBJECT | ABSENT),
-        _special("table", "path", STRING, LIST),
+        _special_form("any", "list", LIST, BOOLEAN),
+        _special_form("all", "list", LIST, BOOLEAN),
+        _special_form("step", "name", STRING, OBJECT | ABSENT),
+        _special_form("table", "path", STRING, LIST),
     )
 }
-"""Functions that the compiler writes out itself."""
-BUILT_IN = {**BUILTINS, **SPECIAL_FORMS}
+"""The functions that the compiler writes out itself."""
+LANGUAGE_FUNCTIONS = {**BUILTINS, **SPECIAL_FORMS}
+"""Every function of the language. A suite's own Python functions are not among them."""
 
 
 class Variable:
-    """A loop variable or a parameter."""
+    """A loop variable or a parameter. Two with the same name are different variables."""
 
-    __slots__ = ("kinds", "loop", "name", "reads")
+    __slots__ = ("depends_on", "loop", "name", "types")
 
-    def __init__(self, name: str, reads: int, loop: n.For | None = None, kinds: int = UNKNOWN) -> None:
+    def __init__(self, name: str, depends_on: int, loop: n.For | None = None, types: int = UNKNOWN) -> None:
         self.name = name
-        self.reads = reads
+        self.depends_on = depends_on
         self.loop = loop
-        self.kinds = kinds
+        self.types = types
 
 
 Binding = Root | Variable | n.Let | Builtin
+"""What a name can refer to."""
 
 
 class Analysis:
+    """The checker's results, in tables keyed by syntax node."""
+
     def __init__(self) -> None:
         self.bindings: dict[n.Name, Binding] = {}
         self.kinds: dict[n.Expr, int] = {}
-        self.reads: dict[n.Expr, int] = {}
+        """The types that each expression may have."""
+        self.depends_on: dict[n.Expr, int] = {}
+        """The bits of what each expression depends on, which decide who is blamed for a bad value."""
         self.arguments: dict[n.Call, list[n.Expr | None]] = {}
-        """In the order of the parameters; None stands for the default."""
+        """A call's arguments in the order of the parameters. None stands for the default."""
         self.loop_variables: dict[n.For, Variable] = {}
         self.parameters: dict[n.Let | n.ShipWhen, list[Variable]] = {}
         self.head_variables: dict[n.Let, list[Variable]] = {}
-        """For a `let` in a head, the loop variables around it."""
+        """For a `let` in a check's head, the loop variables around it."""
         self.prepared: dict[n.Expr, Any] = {}
         """The rows for a `table` call, and the compiled schema for a constant right side of `conforms to`."""
-        self.traces: dict[n.Example, str] = {}
+        self.example_files: dict[n.Example, str] = {}
 
     def origin(self, node: n.Expr) -> n.Expr:
-        """The expression behind a chain of plain `let` names."""
+        """Return the expression that a chain of plain `let` names stands for."""
         while isinstance(node, n.Name) and isinstance(let := self.bindings.get(node), n.Let) and let.parameters is None:
             node = let.value
         return node
 
     def answer_field(self, node: n.Expr) -> str | None:
-        """For `answer.NAME` or `answer["NAME"]`, that name."""
-        if isinstance(node, n.Field | n.Index) and self.root(node.base) == "answer":
-            name = node.name if isinstance(node, n.Field) else getattr(node.index, "value", None)
-            return name if type(name) is str else None
+        """Return NAME if the expression is `answer.NAME` or `answer["NAME"]`."""
+        match node:
+            case n.Field(name=name) | n.Index(index=n.Literal(value=str(name))) if self.root(node.base) == "answer":
+                return name
         return None
 
     def root(self, node: n.Expr) -> str | None:
-        binding = self.bindings.get(node) if isinstance(node, n.Name) else None
-        return binding.name if isinstance(binding, Root) else None
+        """Return the root's name if the expression is a root, such as `output`."""
+        if isinstance(node, n.Name) and isinstance(binding := self.bindings.get(node), Root):
+            return binding.name
+        return None
 
 
 class NotLiteral(Exception):
-    pass
+    """Raised for an expression whose value is not written out."""
 
 
 def literal(node: n.Expr) -> Any:
-    """The value of an expression that is written out whole."""
+    """Return the value of an expression that is written out whole, or raise NotLiteral."""
     match node:
         case n.Literal():
             return node.value
@@ -122,3 +158,12 @@ def literal(node: n.Expr) -> Any:
         case n.ObjectOf():
             return {entry.name: literal(entry.value) for entry in node.entries}
     raise NotLiteral
+
+
+def is_literal(node: n.Expr) -> bool:
+    """Whether an expression's value is written out whole."""
+    try:
+        literal(node)
+    except NotLiteral:
+        return False
+    return True

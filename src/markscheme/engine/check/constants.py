@@ -1,4 +1,4 @@
-"""Regexes, schemas and tables that are known before any answer is: check them, and prepare them once."""
+"""Checks and prepares the regexes, schemas and tables that are known before any answer is read."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def check_regex(node: n.Expr, analysis: Analysis) -> None:
+    """Raise if the expression is a constant string that is not a usable regex."""
     from markscheme.engine.functions.patterns import pattern_problem
 
     origin = analysis.origin(node)
@@ -31,6 +32,7 @@ def check_regex(node: n.Expr, analysis: Analysis) -> None:
 
 
 def load_table(node: n.Expr, analysis: Analysis, references: References) -> list[Row]:
+    """Return the rows of the file that a `table` call names."""
     origin = analysis.origin(node)
     if not (isinstance(origin, n.Literal) and type(origin.value) is str):
         hint = 'write the path out, as in table("items.csv")'
@@ -38,7 +40,8 @@ def load_table(node: n.Expr, analysis: Analysis, references: References) -> list
     return references.table(references.locate(origin.value, origin.span))
 
 
-def constant_schema(node: n.Expr, strict: bool, analysis: Analysis, references: References) -> Schema | None:
+def load_constant_schema(node: n.Expr, strict: bool, analysis: Analysis, references: References) -> Schema | None:
+    """Return the compiled schema on the right of `conforms to`, or None if it is not a constant."""
     origin = analysis.origin(node)
     try:
         return load_schema(literal(origin), strict, origin.span, references)
@@ -67,8 +70,8 @@ def load_schema(schema: Any, strict: bool, span: Span, references: References) -
     return Schema(schema, strict, load_relative)
 
 
-class LateSchemas:
-    """The schemas of one `conforms to` whose right side comes from the case."""
+class CaseSchemas:
+    """Compiles, while checks run, the schemas of one `conforms to` whose right side is not a constant."""
 
     def __init__(self, strict: bool, span: Span, references: References) -> None:
         self.strict = strict

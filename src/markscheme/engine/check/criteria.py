@@ -1,20 +1,21 @@
-"""Statements, in loading order, to the criteria in force: what is defined, replaced and retired."""
+"""Applies a suite's statements in loading order, to find the criteria in force after `replace` and `retire`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from markscheme.diagnostics import Diagnostic, did_you_mean
 from markscheme.model.finding import GRADES, RANK
 from markscheme.syntax import nodes as n
 
+# The names of the two findings that no check defines.
 CUT_OFF = "cut-off answer"
 UNREADABLE = "unreadable answer"
 
 
 class DatedStatement(NamedTuple):
-    """A statement and its place in the record. A used file's statements take the using file's date."""
+    """A statement with its date and its place in loading order. A used file's statements take the using file's date."""
 
     node: n.Statement
     date: str | None
@@ -27,13 +28,15 @@ class Criterion(NamedTuple):
 
     number: int
     name: str
-    grade: str  # a rule's worst
+    grade: str
+    """For a rule, the worst grade among its branches."""
     because: str
     node: n.Check | n.Rule
     placed: DatedStatement
 
     @property
     def always_applies(self) -> bool:
+        """Whether it applies to every answer, as it has no `when` or `for`."""
         return not any(isinstance(head, n.When | n.For) for head in self.node.heads)
 
 
@@ -46,75 +49,95 @@ class Definition(NamedTuple):
 
 
 def worst(grades: Iterable[str | None]) -> str | None:
+    """Return the most severe of the grades, or None if there is none."""
     return min(filter(None, grades), key=RANK.__getitem__, default=None)
 
 
 class Criteria:
+    """The checks, `let`s, gates and settings in force after a record of statements.
+
+    `_apply` is the one place in the engine that a new kind of statement must be added to.
+    """
+
     def __init__(self, record: list[DatedStatement]) -> None:
         self.record = record
-        self.faults: list[Diagnostic] = []
+        self.errors: list[Diagnostic] = []
         self.lets: dict[str, Definition] = {}
-        self.gates: list[DatedStatement] = []
+        self.gates: dict[n.ShipWhen, DatedStatement] = {}
         self.fixed_grades: dict[str, str] = {}
+        """The grades that `on cut` and `on unreadable` set, by the name of the finding."""
         self.meanings: dict[str, str] = {}
         self.exemptions: list[n.Exempt] = []
         self._defined: dict[str, n.Node] = {}
-        self._too_early: set[str] = set()
-        """Names that were replaced before they were defined, which is one fault and not two."""
+        self._replaced_too_early: set[str] = set()
+        """Names that were replaced before they were defined, which is one error and not two."""
         self._in_force: dict[str, tuple[n.Check | n.Rule, DatedStatement]] = {}
         for placed in record:
             self._apply(placed)
-        self.checks = [_criterion(number, *entry) for number, entry in enumerate(self._in_force.values())]
+        self.checks = [
+            _make_criterion(number, node, placed) for number, (node, placed) in enumerate(self._in_force.values())
+        ]
 
     def _apply(self, placed: DatedStatement) -> None:
         match node := placed.node:
             case n.Check() | n.Rule():
                 self._define_check(node, placed)
             case n.Let():
-                earlier = self.lets.get(node.name)
-                self._check_novelty(node, earlier.node if earlier else None, self.lets)
-                self.lets[node.name] = Definition(node, placed, earlier.first if earlier else placed)
+                self._define_let(node, placed)
             case n.Retire():
                 self._retire(node)
             case n.ShipWhen():
-                self.gates.append(placed)
+                self.gates[node] = placed
             case n.On():
                 self.fixed_grades[CUT_OFF if node.event == "cut" else UNREADABLE] = node.grade
             case n.Meaning():
                 self.meanings[node.grade] = node.meaning
             case n.Exempt():
                 self.exemptions.append(node)
+            case n.Use():
+                pass  # the loader has already put the used file's statements in the record
+            case _:
+                assert_never(node)
+
+    def _define_let(self, node: n.Let, placed: DatedStatement) -> None:
+        if earlier := self.lets.get(node.name):
+            self._check_redefinition(node, earlier.node, self.lets)
+            self.lets[node.name] = Definition(node, placed, earlier.first)
+        else:
+            self._check_redefinition(node, None, self.lets)
+            self.lets[node.name] = Definition(node, placed, placed)
 
     def _define_check(self, node: n.Check | n.Rule, placed: DatedStatement) -> None:
         if node.name in (CUT_OFF, UNREADABLE):
-            self._fault(node, f"`{node.name}` is a built-in finding", "choose another name")
+            self._error(node, f"`{node.name}` is a built-in finding", "choose another name")
         elif not node.name.strip():
-            self._fault(node, "this name is blank", "say what must be true: reports show the name")
-        self._check_novelty(node, self._defined.get(node.name), self._defined)
+            self._error(node, "this name is blank", "say what must be true: reports show the name")
+        self._check_redefinition(node, self._defined.get(node.name), self._defined)
         self._defined[node.name] = node
         self._in_force[node.name] = node, placed
 
-    def _check_novelty(self, node: n.Check | n.Rule | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
+    def _check_redefinition(self, node: n.Check | n.Rule | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
+        """Report a name that is defined twice without `replace`, or replaced without being defined."""
         word = type(node).__name__.lower()
-        if earlier and not node.replaces and node.name in self._too_early:
-            self._too_early.remove(node.name)
+        if earlier and not node.replaces and node.name in self._replaced_too_early:
+            self._replaced_too_early.remove(node.name)
         elif earlier and not node.replaces:
             message = f"`{node.name}` is already defined at {earlier.span.place}"
-            self._fault(node, message, f"write `replace {word}` to take its place, or choose another name")
+            self._error(node, message, f"write `replace {word}` to take its place, or choose another name")
         elif node.replaces and not earlier:
             if hint := self._order_hint(node):
-                self._too_early.add(node.name)
+                self._replaced_too_early.add(node.name)
             otherwise = "drop `replace`, or date this file after the one that defines it"
             hint = hint or did_you_mean(node.name, known, otherwise)
-            self._fault(node, f"there is no earlier `{node.name}` to replace", hint)
+            self._error(node, f"there is no earlier `{node.name}` to replace", hint)
 
     def _order_hint(self, node: n.Check | n.Rule | n.Let | n.Retire) -> str:
-        """What to do if the name is defined, only later."""
-        kinds = (n.Let,) if isinstance(node, n.Let) else (n.Check, n.Rule)
+        """Return what to do if the name is defined only later, or else an empty string."""
+        classes = (n.Let,) if isinstance(node, n.Let) else (n.Check, n.Rule)
         own = next(placed for placed in self.record if placed.node is node)
         for placed in self.record[self.record.index(own) + 1 :]:
             other = placed.node
-            if isinstance(other, kinds) and other.name == node.name and not other.replaces:
+            if isinstance(other, classes) and other.name == node.name and not other.replaces:
                 if other.span.source.path == node.span.source.path:
                     return f"it is defined further down, at {other.span.place}; move this below it"
                 why = "files of one day load by name" if placed.date == own.date else "files load by date"
@@ -125,17 +148,23 @@ class Criteria:
         if self._in_force.pop(node.name, None):
             return
         if node.name in self._defined:
-            self._fault(node, f"`{node.name}` is already retired", "remove this statement")
+            self._error(node, f"`{node.name}` is already retired", "remove this statement")
         else:
             otherwise = "date this file after the one that defines it"
             hint = self._order_hint(node) or did_you_mean(node.name, self._in_force, otherwise)
-            self._fault(node, f"there is no earlier check or rule `{node.name}` to retire", hint)
+            self._error(node, f"there is no earlier check or rule `{node.name}` to retire", hint)
 
-    def _fault(self, node: n.Node, message: str, hint: str) -> None:
-        self.faults.append(Diagnostic.at(node.span, message, hint))
+    def _error(self, node: n.Node, message: str, hint: str) -> None:
+        self.errors.append(Diagnostic.at(node.span, message, hint))
 
 
-def _criterion(number: int, node: n.Check | n.Rule, placed: DatedStatement) -> Criterion:
-    grade = node.grade if isinstance(node, n.Check) else worst(arm.grade for arm in node.branches)
+def _make_criterion(number: int, node: n.Check | n.Rule, placed: DatedStatement) -> Criterion:
+    match node:
+        case n.Check():
+            grade = node.grade
+        case n.Rule():
+            grade = worst(branch.grade for branch in node.branches) or GRADES[-1]
+        case _:
+            assert_never(node)
     because = " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
-    return Criterion(number, node.name, grade or GRADES[-1], because, node, placed)
+    return Criterion(number, node.name, grade, because, node, placed)

@@ -1,113 +1,101 @@
-"""Calls to Python statements: the user's functions, the built-in ones, and those written out in line."""
+"""Compiles calls: of `let`s, of built-in and Python functions, and of the special forms."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import ast
 
 from markscheme.engine.check.analysis import SPECIAL_FORMS, UNKNOWN
 from markscheme.engine.codegen import pyast as py
-from markscheme.engine.codegen.module import SUBJECT
+from markscheme.engine.codegen.writer import CONTEXT, FunctionWriter
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime import operations
-from markscheme.engine.runtime.truncated import OPEN_LIST
-from markscheme.engine.runtime.undecided import BadOperand, Frame, Operand, refuse
+from markscheme.engine.runtime.undecided import OPEN_LIST, Operand
 from markscheme.engine.runtime.values import BOOLEAN, LIST, STRING
 from markscheme.syntax import nodes as n
 
-if TYPE_CHECKING:
-    from markscheme.engine.codegen.expressions import ExpressionWriter
 
-
-def write_call(writer: ExpressionWriter, node: n.Call) -> py.Code:
+def write_call(writer: FunctionWriter, node: n.Call) -> py.Code:
+    """Write a call, and return the code for its result."""
     function = writer.analysis.bindings[node.function]
     arguments = writer.analysis.arguments[node]
     given = [argument for argument in arguments if argument]
     if isinstance(function, n.Let):
         _, values = writer.operands(given, [UNKNOWN] * len(given))
         start = writer.let_function(function, [writer.depends_on_answer(argument) for argument in given])
-        result = writer.code.keep(py.call(*start, *values))
-        writer.record((node, "frame"), py.item(py.attribute(SUBJECT, "frames"), writer.ref(function)))
+        result = writer.code.store(py.call(*start, *values))
+        writer.record((node, "frame"), py.item(py.attribute(CONTEXT, "frames"), writer.ref(function)))
         return result
     assert isinstance(function, Builtin)
     if function is SPECIAL_FORMS["table"]:
         return writer.ref(writer.analysis.prepared[node])
     if function is SPECIAL_FORMS["step"]:
-        return py.method(SUBJECT, "step", writer.checked(given[0], STRING))
+        return py.method(CONTEXT, "step", writer.typed_value(given[0], STRING))
     if function is SPECIAL_FORMS["any"] or function is SPECIAL_FORMS["all"]:
-        return _quantifier(writer, given[0], decisive=function.name == "any")
+        return _write_any_or_all(writer, given[0], stop_at=function.name == "any")
     if function is BUILTINS["first"]:
         # The first item of a cut list is known.
         operands, values = writer.operands(given, [function.kinds[0] | OPEN_LIST])
-        return writer.run(operations.index, writer.ref(tuple(operands * 2)), values[0], py.constant(0), writer.frame)
-    return _builtin(writer, function, arguments)
+        return writer.call(
+            operations.get_item, writer.ref(tuple(operands * 2)), values[0], py.constant(0), writer.frame
+        )
+    return _write_builtin_call(writer, function, arguments)
 
 
-def _builtin(writer: ExpressionWriter, function: Builtin, arguments: list[n.Expr | None]) -> py.Code:
-    by = arguments[2] if function is BUILTINS["without"] else None
-    given = {at: argument for at, argument in enumerate(arguments) if argument and argument is not by}
-    wanted = [function.kinds[min(at, len(function.kinds) - 1)] for at in given]
-    checked = dict(zip(given, zip(*writer.operands(list(given.values()), wanted), strict=True), strict=True))
+def _write_builtin_call(writer: FunctionWriter, function: Builtin, arguments: list[n.Expr | None]) -> py.Code:
+    by = None
+    if function is BUILTINS["without"]:
+        _, _, by = arguments
+    given = {index: argument for index, argument in enumerate(arguments) if argument and argument is not by}
+    last_parameter = len(function.kinds) - 1  # a variadic one takes all further arguments
+    wanted = [function.kinds[min(index, last_parameter)] for index in given]
+    given_operands, given_values = writer.operands(list(given.values()), wanted)
+    evaluated = zip(given_operands, given_values, strict=True)
     operands, values = [], []
-    for at, argument in enumerate(arguments):
-        if at in checked:
-            operand, value = checked[at]
+    for index, argument in enumerate(arguments):
+        if index in given:
+            operand, value = next(evaluated)
             operands.append(operand)
         elif argument is None:
-            value = writer.ref(function.defaults[at - len(arguments)])
-            operands += operands[-1:]
+            value = writer.ref(function.defaults[index - len(arguments)])
+            operands += operands[-1:]  # if a default is refused, the argument before it is blamed
         else:
-            value = _pairing(writer, argument, operands)
+            value = _write_by(writer, argument, operands)
         values.append(value)
-    return writer.guarded(writer.run(function.run, *values), operands, values)
+    return writer.guarded(writer.call(function.run, *values), operands, values)
 
 
-def _pairing(writer: ExpressionWriter, by: n.Expr, lists: list[Operand]) -> py.Code:
+def _write_by(writer: FunctionWriter, by: n.Expr, lists: list[Operand]) -> py.Code:
+    """Write the predicate for the `by` argument of `without`."""
     assert isinstance(by, n.Name)
     let = writer.analysis.bindings[by]
     assert isinstance(let, n.Let)
-    sides = [operand.from_answer for operand in lists]
-    result = Operand(let.value, any(sides) or writer.depends_on_answer(by), BOOLEAN)
-    return writer.code.keep(writer.run(_predicate, writer.ref(result), *writer.let_function(let, sides)))
+    from_answer = [operand.from_answer for operand in lists]
+    result = Operand(let.value, any(from_answer) or writer.depends_on_answer(by), BOOLEAN)
+    return writer.code.store(
+        writer.call(operations.make_predicate, writer.ref(result), *writer.let_function(let, from_answer))
+    )
 
 
-def _predicate(result: Operand, function: Callable[..., Any], *context: Any) -> Callable[[Any, Any], bool]:
-    def holds(a: Any, b: Any) -> bool:
-        value = function(*context, a, b)
-        if not isinstance(value, bool):
-            raise refuse(result, value, None)
-        return value
-
-    return holds
-
-
-def _quantifier(writer: ExpressionWriter, items: n.Expr, decisive: bool) -> py.Code:
-    """`any` or `all`, which stop at the first item that is `decisive`."""
+def _write_any_or_all(writer: FunctionWriter, items: n.Expr, stop_at: bool) -> py.Code:
+    """Write `any` or `all`, which stop at the first item that equals `stop_at`."""
     if not (isinstance(items, n.Comprehension) and items.is_generator):
         (operand,), (value,) = writer.operands([items], [LIST | OPEN_LIST])
-        return writer.run(_scan, writer.ref(operand), value, py.constant(decisive), writer.frame)
-    result = writer.code.keep(py.constant(not decisive))
-    _search(writer, items, items.clauses, result, decisive)
+        return writer.call(operations.any_or_all, writer.ref(operand), value, py.constant(stop_at), writer.frame)
+    result = writer.code.store(py.constant(not stop_at))
+    _write_search(writer, items, items.clauses, result, stop_at)
     return result
 
 
-def _search(
-    writer: ExpressionWriter, node: n.Comprehension, clauses: tuple[n.For, ...], result: Any, decisive: bool
+def _write_search(
+    writer: FunctionWriter, node: n.Comprehension, clauses: tuple[n.For, ...], result: ast.Name, stop_at: bool
 ) -> None:
-    with writer.loops(clauses[:1]):
-        if clauses[1:]:
-            _search(writer, node, clauses[1:], result, decisive)
+    """Write the nested loops of a generator, each of which ends once `result` equals `stop_at`."""
+    outer, *inner = clauses
+    with writer.loops([outer]):
+        if inner:
+            _write_search(writer, node, tuple(inner), result, stop_at)
         else:
             writer.code.assign(result, writer.condition(node.element))
-        with writer.code.when(result if decisive else py.negation(result)):
-            writer.code.leave_loop()
-
-
-def _scan(operand: Operand, items: Any, decisive: bool, frame: Frame | None) -> bool:
-    for item in items:
-        if type(item) is not bool:
-            raise BadOperand(operand, items, frame, "holds an item that is not true or false")
-        if item == decisive:
-            return decisive
-    return not decisive
+        with writer.code.if_(result if stop_at else py.not_(result)):
+            writer.code.break_()

@@ -1,29 +1,24 @@
-"""Comparisons to Python statements."""
+"""Compiles comparisons, such as `==`, `in`, `matches` and `conforms to`."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from markscheme.engine.check.constants import LateSchemas
+from markscheme.engine.check.constants import CaseSchemas
 from markscheme.engine.codegen import pyast as py
+from markscheme.engine.codegen.writer import FunctionWriter
 from markscheme.engine.functions.appears import appears_in
 from markscheme.engine.functions.patterns import matches
 from markscheme.engine.runtime import operations
-from markscheme.engine.runtime.truncated import OPEN_LIST, OPEN_OBJECT
-from markscheme.engine.runtime.undecided import Operand
+from markscheme.engine.runtime.undecided import OPEN_LIST, OPEN_OBJECT, Operand
 from markscheme.engine.runtime.values import ANY, BOOLEAN, LIST, NUMBER, OBJECT, STRING, equal
 from markscheme.syntax import nodes as n
 
-if TYPE_CHECKING:
-    from markscheme.engine.codegen.expressions import ExpressionWriter
-
-ORDERINGS = ("<", "<=", ">", ">=")
+_ORDERINGS = ("<", "<=", ">", ">=")
 
 _CONTAINER = STRING | LIST | OBJECT | OPEN_LIST | OPEN_OBJECT
-_WANTED = {
+_OPERAND_TYPES = {
     "==": (ANY, ANY),
     "!=": (ANY, ANY),
-    **dict.fromkeys(ORDERINGS, (NUMBER | STRING, NUMBER | STRING)),
+    **dict.fromkeys(_ORDERINGS, (NUMBER | STRING, NUMBER | STRING)),
     "in": (ANY, _CONTAINER),
     "not in": (ANY, _CONTAINER),
     "contains": (_CONTAINER, ANY),
@@ -34,61 +29,72 @@ _WANTED = {
 }
 
 
-def write_chain(writer: ExpressionWriter, node: n.Compare) -> py.Code:
-    operands, values = writer.operands(node.operands[:2], _wanted(writer, node, 0))
-    result = writer.code.keep(_link(writer, node, 0, operands, values))
+def write_comparison(writer: FunctionWriter, node: n.Compare) -> py.Code:
+    """Write a comparison or a chain such as `1 <= n <= 5`, which stops at the first part that is false."""
+    operands, values = writer.operands(node.operands[:2], _operand_types(writer, node, 0))
+    result = writer.code.store(_write_one_comparison(writer, node, 0, operands, values))
     writer.record((node, 0), result)
-    for at in range(1, len(node.operators)):
-        with writer.code.when(result):
-            pair, wanted = node.operands[at : at + 2], _wanted(writer, node, at)
-            operands = list(map(writer.operand, pair, wanted))
-            values = [values[1], writer.checked(pair[1], wanted[1])]
-            writer.insist(operands[0], values[0], writer.analysis.kinds[pair[0]])
-            writer.code.assign(result, _link(writer, node, at, operands, values))
-            writer.record((node, at), result)
+    for index in range(1, len(node.operators)):
+        with writer.code.if_(result):
+            left, right = node.operands[index : index + 2]
+            left_types, right_types = _operand_types(writer, node, index)
+            left_operand = writer.operand(left, left_types)
+            _, left_value = values  # the right side of the comparison before
+            operands = [left_operand, writer.operand(right, right_types)]
+            values = [left_value, writer.typed_value(right, right_types)]
+            writer.require_type(left_operand, left_value, writer.analysis.kinds[left])
+            writer.code.assign(result, _write_one_comparison(writer, node, index, operands, values))
+            writer.record((node, index), result)
     return result
 
 
-def _wanted(writer: ExpressionWriter, node: n.Compare, at: int) -> tuple[int, int]:
-    left, right = _WANTED[node.operators[at]]
-    if node.operators[at].startswith("conforms") and writer.depends_on_answer(node.operands[at + 1]):
+def _operand_types(writer: FunctionWriter, node: n.Compare, index: int) -> tuple[int, int]:
+    left, right = _OPERAND_TYPES[node.operators[index]]
+    if node.operators[index].startswith("conforms") and writer.depends_on_answer(node.operands[index + 1]):
         return left, right & ~STRING  # an answer never chooses a file
     return left, right
 
 
-def _link(writer: ExpressionWriter, node: n.Compare, at: int, operands: list[Operand], pair: list[py.Code]) -> py.Code:
-    operator = node.operators[at]
+def _write_one_comparison(
+    writer: FunctionWriter, node: n.Compare, index: int, operands: list[Operand], pair: list[py.Code]
+) -> py.Code:
+    operator = node.operators[index]
     if operator == "contains":
         operator, operands, pair = "in", operands[::-1], pair[::-1]
     a, b = pair
-    kinds = [writer.analysis.kinds[operand.node] for operand in operands]
+    left, right = (operand.node for operand in operands)
+    left_types, right_types = writer.analysis.kinds[left], writer.analysis.kinds[right]
     if operator in ("==", "!="):
         # Python's `==` is JSON's whenever one side is a string.
         result = py.compare(a, "==", b)
-        if STRING not in kinds:
-            result = py.choice(writer.has_type(a, STRING), result, writer.run(equal, a, b))
+        if STRING not in (left_types, right_types):
+            result = py.if_else(writer.has_type(a, STRING), result, writer.call(equal, a, b))
     elif operator in ("in", "not in"):
         result = py.compare(a, "in", b)
-        if kinds[0] != STRING:
-            always_text = py.constant(kinds[1] & ANY == STRING)
-            other = writer.run(operations.member, writer.ref(tuple(operands)), a, b, always_text, writer.frame)
-            result = py.choice(writer.has_type(a, STRING), result, other)
-    elif operator in ORDERINGS:
-        sign = writer.run(operations.order, writer.ref(tuple(operands)), a, b, writer.frame)
-        alike = py.compare(py.type_of(a), "is", py.type_of(b))
-        result = py.choice(alike, py.compare(a, operator, b), py.compare(sign, operator, py.constant(0)))
+        if left_types != STRING:
+            always_text = py.constant((right_types & ANY) == STRING)
+            other = writer.call(operations.is_member, writer.ref(tuple(operands)), a, b, always_text, writer.frame)
+            result = py.if_else(writer.has_type(a, STRING), result, other)
+    elif operator in _ORDERINGS:
+        sign = writer.call(operations.compare_mixed, writer.ref(tuple(operands)), a, b, writer.frame)
+        same_class = py.compare(py.type_of(a), "is", py.type_of(b))
+        result = py.if_else(same_class, py.compare(a, operator, b), py.compare(sign, operator, py.constant(0)))
     elif operator.startswith("conforms"):
-        result = py.method(_schema(writer, operands[1].node, b, "strictly" in operator), "accepts", a)
+        result = py.method(_write_schema(writer, right, b, "strictly" in operator), "accepts", a)
+    elif operator == "matches":
+        result = writer.guarded(writer.call(matches, a, b), operands, pair)
     else:
-        result = writer.guarded(writer.run(matches if operator == "matches" else appears_in, a, b), operands, pair)
-    return py.negation(result) if operator in ("!=", "not in") else result
+        result = writer.guarded(writer.call(appears_in, a, b), operands, pair)
+    if operator in ("!=", "not in"):
+        return py.not_(result)
+    return result
 
 
-def _schema(writer: ExpressionWriter, node: n.Expr, value: py.Code, strict: bool) -> py.Code:
+def _write_schema(writer: FunctionWriter, node: n.Expr, value: py.Code, strict: bool) -> py.Code:
     schema: py.Code
     if prepared := writer.analysis.prepared.get(node):
         schema = writer.ref(prepared)
     else:
-        schema = writer.code.keep(writer.run(LateSchemas(strict, node.span, writer.module.references), value))
+        schema = writer.code.store(writer.call(CaseSchemas(strict, node.span, writer.module.references), value))
     writer.record((node, "schema"), schema)
     return schema

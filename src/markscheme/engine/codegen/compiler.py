@@ -1,162 +1,208 @@
-"""Criteria to one Python function. The traced build is the same code, which also records each value."""
+"""Compiles criteria to one Python function. The traced build is the same code, which also records each value."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from time import monotonic
-from typing import Any
+from typing import Any, assert_never
 
-from markscheme.engine.check.analysis import ANSWER
+from markscheme.engine.check.analysis import ON_ANSWER, Analysis
 from markscheme.engine.check.criteria import Criterion
 from markscheme.engine.codegen import pyast as py
-from markscheme.engine.codegen.expressions import CACHED_ROOTS, MEMO, ExpressionWriter
-from markscheme.engine.codegen.module import ERROR, FRAME, SUBJECT, Module
+from markscheme.engine.codegen.expressions import CACHED_ROOTS, ExpressionWriter
+from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME, MEMO, ModuleBuilder
 from markscheme.engine.runtime.context import GRACE_SECONDS
-from markscheme.engine.runtime.events import Event, add_doubt, restore, snapshot
-from markscheme.engine.runtime.truncated import Undecided
+from markscheme.engine.runtime.events import CheckEvent, add_undecided
+from markscheme.engine.runtime.undecided import Undecided
 from markscheme.syntax import nodes as n
 
 APPLIED = py.name("applied")
 
 
-def compile_checks(module: Module, checks: Sequence[Criterion]) -> Callable[..., None]:
-    """Give `grade(subject, applied)`, which notes events on the subject and sets `applied[number]` for each check."""
+def compile_checks(module: ModuleBuilder, checks: Sequence[Criterion]) -> Callable[..., None]:
+    """Return `grade(context, applied)`, which adds events to the context and flags each check that applies."""
     writer = ExpressionWriter(module, "grade", [APPLIED])
-    uses_lets = any(_uses_lets(writer, check.node) for check in checks)
+    uses_lets = any(_uses_lets(module.analysis, check.node) for check in checks)
     if module.traced or uses_lets:
         writer.code.assign(MEMO, py.dict_of([], []))
-    named = {module.analysis.root(part) for check in checks for part in check.node.walk() if isinstance(part, n.Name)}
+    roots_used = {
+        module.analysis.root(part) for check in checks for part in check.node.walk() if isinstance(part, n.Name)
+    }
     if module.traced or uses_lets:
-        named.discard("output")  # a `let` may have read it already, and a message must be able to forget that it did
+        roots_used.discard(
+            "output"
+        )  # a `let` may have read it already, and a message must be able to forget that it did
     for root in CACHED_ROOTS:
-        if root in named:
+        if root in roots_used:
             writer.roots[root] = py.name(f"the_{root}")
-            writer.code.assign(writer.roots[root], writer.root_at_hand(root))
+            writer.code.assign(writer.roots[root], writer.cached_root(root))
     for check in checks:
         _CheckWriter(writer, check).write()
-    writer.code.give(py.constant(None))
-    return _finish(module)
+    writer.code.return_(py.NONE)
+    return _finish_module(module)
 
 
-def compile_expression(module: Module, node: n.Expr, wanted: int, gate: n.ShipWhen | None = None) -> Callable[..., Any]:
-    """Give `grade(subject, *counts)` for an expression that reads no answer."""
-    counts = module.analysis.parameters[gate] if gate else []
+def compile_expression(
+    module: ModuleBuilder, node: n.Expr, wanted: int, gate: n.ShipWhen | None = None
+) -> Callable[..., Any]:
+    """Return `grade(context, *counts)`, which evaluates an expression that reads no answer."""
+    counts = []
+    if gate:
+        counts = module.analysis.parameters[gate]
     writer = ExpressionWriter(module, "grade", list(map(module.variable, counts)))
     writer.code.assign(MEMO, py.dict_of([], []))
-    writer.code.give(writer.checked(node, wanted))
-    return _finish(module)
+    writer.code.return_(writer.typed_value(node, wanted))
+    return _finish_module(module)
 
 
-def _finish(module: Module) -> Callable[..., Any]:
-    while module.wanted_lets:
-        let, from_answer, name = module.wanted_lets.pop()
+def _finish_module(module: ModuleBuilder) -> Callable[..., Any]:
+    """Write the function of each `let` that is used, load the module, and return its main function."""
+    while module.pending_lets:
+        let, answer_bits, name = module.pending_lets.pop()
         variables = [*module.analysis.head_variables.get(let, ()), *module.analysis.parameters[let]]
-        writer = ExpressionWriter(module, name.id, list(map(module.variable, variables)), ANSWER | from_answer)
+        writer = ExpressionWriter(module, name.id, list(map(module.variable, variables)), ON_ANSWER | answer_bits)
         writer.open_frame()
         if module.traced:
-            writer.code.assign(py.item(py.attribute(SUBJECT, "frames"), module.ref(let)), FRAME)
-        writer.watch_the_clock()
-        writer.code.give(writer.value(let.value))
+            writer.code.assign(py.item(py.attribute(CONTEXT, "frames"), module.ref(let)), FRAME)
+        writer.check_time_limit()
+        writer.code.return_(writer.value(let.value))
     function: Callable[..., Any] = module.load()["grade"]
     return function
 
 
-def _uses_lets(writer: ExpressionWriter, node: n.Node) -> bool:
-    bindings = writer.analysis.bindings
-    return any(isinstance(bindings.get(part) if isinstance(part, n.Name) else part, n.Let) for part in node.walk())
+def _uses_lets(analysis: Analysis, node: n.Node) -> bool:
+    """Whether a check defines a `let`, or names one."""
+    for part in node.walk():
+        if isinstance(part, n.Let) or (isinstance(part, n.Name) and isinstance(analysis.bindings.get(part), n.Let)):
+            return True
+    return False
 
 
 class _CheckWriter:
+    """Writes the code of one check or rule into the main function."""
+
     def __init__(self, writer: ExpressionWriter, check: Criterion) -> None:
         self.writer = writer
         self.code = writer.code
+        self.traced = writer.module.traced
         self.check = check
 
     def write(self) -> None:
+        """Write the check. Whatever it raises becomes an event, and the next check still runs."""
         writer, code, node = self.writer, self.code, self.check.node
         code.recycle_temporaries()
         writer.open_frame()
-        if _uses_lets(writer, node) or any(isinstance(part, n.For) for part in node.walk()):
-            code.assign(py.attribute(SUBJECT, "deadline"), py.total(writer.run(monotonic), py.constant(GRACE_SECONDS)))
-            code.assign(py.attribute(SUBJECT, "cpu_deadline"), py.constant(None))
-        with code.forever():
-            with code.attempt():
-                self._heads(node.heads, code.leave_loop)
-            with code.catching(writer.ref(Exception), ERROR):
-                self._note(cause=ERROR)
-            code.leave_loop()
+        # Only loops and `let`s can make a check slow, so the others never read the clock.
+        if _uses_lets(writer.analysis, node) or any(isinstance(part, n.For) for part in node.walk()):
+            code.assign(py.attribute(CONTEXT, "deadline"), py.add(writer.call(monotonic), py.constant(GRACE_SECONDS)))
+            code.assign(py.attribute(CONTEXT, "cpu_deadline"), py.NONE)
+        with code.while_true():
+            with code.try_():
+                self._write_heads(node.heads, code.break_)
+            with code.except_(writer.ref(Exception), EXCEPTION):
+                self._write_event(cause=EXCEPTION)
+            code.break_()
 
-    def _heads(self, heads: Sequence[n.Head], skip: Callable[[], None]) -> None:
+    def _write_heads(self, heads: Sequence[n.Head], skip: Callable[[], None]) -> None:
+        """Write the heads, and the body inside them. `skip` writes the jump past this answer or loop item."""
         writer, code = self.writer, self.code
-        for at, head in enumerate(heads):
-            if isinstance(head, n.When):
-                with code.when(py.negation(writer.condition(head.condition))):
-                    skip()
-            elif isinstance(head, n.Let):
-                code.do(py.method(MEMO, "pop", writer.ref(head), py.constant(None)))
-            elif isinstance(head, n.For):
-                with writer.loop(head):
-                    with code.attempt():
-                        writer.skip_unless(head.conditions)
-                        self._heads(heads[at + 1 :], code.next_item)
-                    with code.catching(writer.ref(Undecided), ERROR):
-                        self._note(cause=ERROR)
-                if writer.module.traced:
-                    code.do(py.method(FRAME, "pop", writer.ref(head), py.constant(None)))
-                return
+        for index, head in enumerate(heads):
+            match head:
+                case n.When():
+                    with code.if_(py.not_(writer.condition(head.condition))):
+                        skip()
+                case n.Let():  # forget the value that it had for the loop's previous item
+                    code.evaluate(py.method(MEMO, "pop", writer.ref(head), py.NONE))
+                case n.For():
+                    self._write_loop(head, heads[index + 1 :])
+                    return
+                case n.Because():
+                    pass
+                case _:
+                    assert_never(head)
         if not self.check.always_applies:
             code.assign(py.item(APPLIED, py.constant(self.check.number)), py.constant(True))
-        if isinstance(self.check.node, n.Check):
-            self._requires(self.check.node.requires, skip)
-        else:
-            self._arms(self.check.node.branches)
+        match node := self.check.node:
+            case n.Check():
+                self._write_requires(node.requires, skip)
+            case n.Rule():
+                self._write_branches(node.branches)
+            case _:
+                assert_never(node)
 
-    def _requires(self, requires: Sequence[n.Require], skip: Callable[[], None]) -> None:
+    def _write_loop(self, head: n.For, inner_heads: Sequence[n.Head]) -> None:
+        writer, code = self.writer, self.code
+        with writer.loop(head):
+            with code.try_():
+                writer.skip_unless(head.conditions)
+                self._write_heads(inner_heads, code.continue_)
+            with code.except_(writer.ref(Undecided), EXCEPTION):
+                self._write_event(cause=EXCEPTION)
+        if self.traced:
+            code.evaluate(py.method(FRAME, "pop", writer.ref(head), py.NONE))
+
+    def _write_requires(self, requires: Sequence[n.Require], skip: Callable[[], None]) -> None:
+        writer, code = self.writer, self.code
         for require in requires:
-            with self.code.when(py.negation(self.writer.condition(require.condition))):
-                if self.writer.module.traced:
-                    self._note(self.writer.ref(require), said=self._message(require.message))
+            with code.if_(py.not_(writer.condition(require.condition))):
+                if self.traced:
+                    self._write_event(writer.ref(require), message=self._write_message(require.message))
                 else:
-                    self.code.do(py.method(SUBJECT, "note", self.writer.ref(Event(self.check, require, None, ()))))
+                    event = CheckEvent(self.check, require, None, ())  # the same for every answer, so made once
+                    code.evaluate(py.method(CONTEXT, "add_event", writer.ref(event)))
                 skip()
 
-    def _arms(self, arms: Sequence[n.Branch]) -> None:
-        writer, code, nothing = self.writer, self.code, py.constant(None)
-        chosen, said, doubts = code.keep(nothing), code.keep(nothing), code.keep(writer.ref(()))
-        for arm in arms:
-            with code.when(py.compare(chosen, "is", nothing)):
-                with code.attempt(), code.when(writer.condition(arm.condition) if arm.condition else py.constant(True)):
-                    code.assign(chosen, writer.ref(arm))
-                    code.assign(said, self._message(arm.message))
-                with code.catching(writer.ref(Undecided), ERROR):
-                    code.assign(doubts, writer.run(add_doubt, doubts, writer.ref(arm), ERROR))
-        failing = py.compare(chosen, "in", writer.ref(frozenset(arm for arm in arms if arm.grade)))
-        with code.when(py.either(doubts, chosen if writer.module.traced else failing)):
-            self._note(chosen, doubts=doubts, said=said)
-
-    def _message(self, message: n.Message | None) -> py.Code:
-        """A message's parts, each a value or the error that it met. Filling them in leaves no mark on the subject."""
+    def _write_branches(self, branches: Sequence[n.Branch]) -> None:
         writer, code = self.writer, self.code
-        if message is None or not writer.module.traced:
-            return py.constant(None)
-        parts = code.keep(py.list_of([]))
-        saved = code.keep(writer.run(snapshot, SUBJECT))
+        chosen = code.store(py.NONE)
+        message = code.store(py.NONE)
+        undecided = code.store(writer.ref(()))
+        for branch in branches:
+            with code.if_(py.compare(chosen, "is", py.NONE)):
+                with code.try_():
+                    holds = writer.condition(branch.condition) if branch.condition else py.constant(True)
+                    with code.if_(holds):
+                        code.assign(chosen, writer.ref(branch))
+                        code.assign(message, self._write_message(branch.message))
+                with code.except_(writer.ref(Undecided), EXCEPTION):
+                    code.assign(undecided, writer.call(add_undecided, undecided, writer.ref(branch), EXCEPTION))
+        # The traced build reports a `pass` branch too, so that lint can tell which branches are reached.
+        is_reported: py.Code = chosen
+        if not self.traced:
+            is_reported = py.compare(chosen, "in", writer.ref(frozenset(branch for branch in branches if branch.grade)))
+        with code.if_(py.or_(undecided, is_reported)):
+            self._write_event(chosen, undecided=undecided, message=message)
+
+    def _write_message(self, message: n.Message | None) -> py.Code:
+        """Write the list of a message's parts, each a value or the exception that it raised.
+
+        The context is restored afterwards, so that what a message reads cannot change the verdict.
+        """
+        writer, code = self.writer, self.code
+        if message is None or not self.traced:
+            return py.NONE
+        parts = code.store(py.list_of([]))
+        saved = code.store(py.method(CONTEXT, "save"))
         for part in message.parts:
-            with code.attempt():
-                code.do(py.method(parts, "append", py.constant(part) if isinstance(part, str) else writer.value(part)))
-            with code.catching(writer.ref(Exception), ERROR):
-                code.do(py.method(parts, "append", ERROR))
-        code.do(writer.run(restore, SUBJECT, saved))
+            with code.try_():
+                value = py.constant(part) if isinstance(part, str) else writer.value(part)
+                code.evaluate(py.method(parts, "append", value))
+            with code.except_(writer.ref(Exception), EXCEPTION):
+                code.evaluate(py.method(parts, "append", EXCEPTION))
+        code.evaluate(py.method(CONTEXT, "restore", saved))
         return parts
 
-    def _note(self, step: py.Code | None = None, **given: py.Code) -> None:
-        writer, nothing = self.writer, py.constant(None)
-        fields = step or nothing, given.get("cause", nothing), given.get("doubts", writer.ref(()))
-        event = writer.run(Event, writer.ref(self.check), *fields)
-        if writer.module.traced:
-            from markscheme.engine.explain.conditions import explained
+    def _write_event(
+        self,
+        clause: py.Code = py.NONE,
+        cause: py.Code = py.NONE,
+        undecided: py.Code | None = None,
+        message: py.Code = py.NONE,
+    ) -> None:
+        writer = self.writer
+        event = writer.call(CheckEvent, writer.ref(self.check), clause, cause, undecided or writer.ref(()))
+        if self.traced:
+            from markscheme.engine.explain.conditions import explain_event
 
-            event = writer.run(
-                explained, event, given.get("said", nothing), SUBJECT, FRAME, writer.ref(writer.analysis)
-            )
-        self.code.do(py.method(SUBJECT, "note", event))
+            event = writer.call(explain_event, event, message, CONTEXT, FRAME, writer.ref(writer.analysis))
+        self.code.evaluate(py.method(CONTEXT, "add_event", event))

@@ -1,59 +1,112 @@
-"""One comparison's outcome in words, with what helps most: the closest match, the differing path."""
+"""Puts the outcome of one comparison in words, with what helps most: the closest match, or the path that differs."""
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from typing import Any
 
-from markscheme.engine.explain.display import ROOM, show, show_around
+from markscheme.engine.explain.display import MAX_SHOWN_CHARS, show, show_around
 from markscheme.engine.functions.appears import closest
-from markscheme.engine.runtime.truncated import OPEN_TYPES
-from markscheme.engine.runtime.values import MISSING, NUMBER, STRING, equal, kind_of
+from markscheme.engine.functions.catalog import BUILTINS
+from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.runtime.values import MISSING, NUMBER, equal, kind_of
 from markscheme.extraction.strict import dumps
 from markscheme.model.paths import JsonPath, spell_path
 
-_CANDIDATES = 10_000
+_MAX_CANDIDATES = 10_000
+_MIN_SIMILARITY = 55  # out of 100
 
 
-def first_difference(a: Any, b: Any) -> tuple[JsonPath, Any, Any]:
-    """Where two unequal values first differ, and what each holds there."""
+def describe_unequal(a: Any, b: Any, a_name: str, b_name: str) -> tuple[str, JsonPath]:
+    """Return a line on how two values differ, and the path inside them at which they do.
+
+    The names are the source texts of the two sides. A literal's name is empty.
+    """
+    path, a, b = _find_first_difference(a, b)
+    if type(a) is str and type(b) is str and max(len(a), len(b)) > MAX_SHOWN_CHARS:
+        index = next(index for index, (x, y) in enumerate(zip_longest(a, b)) if x != y)
+        left, right = show_around(a, index, index), show_around(b, index, index)
+    else:
+        left, right = show(a), show(b)
+    if not a_name:  # a literal reads better second
+        a_name, b_name = b_name, a_name
+        left, right = right, left
+    if a_name:
+        left = f"{spell_path(path, a_name)} is {left}"
+    hint = _near_miss_hint(a, b)
+    if b_name:
+        return f"{left}, but {spell_path(path, b_name)} is {right}{hint}", path
+    return f"{left}, not {right}{hint}", path
+
+
+def describe_absent(item: Any, container: Any) -> str:
+    """Return a line that says an item is not in a string, list or object, and what comes closest."""
+    if type(container) is str:
+        if span := closest(_as_text(item), container):
+            start, end = span
+            nearest = show(container[start:end])
+            return f"{show(item)} is not in {show_around(container, start, end)} (closest: {nearest})"
+        return f"{show(item)} is not in {show(container)}"
+    members = list(container)
+    where = "among the keys" if type(container) is dict else "in"
+    return f"{show(item)} is not {where} {show(members)}{_closest_member_hint(item, members)}"
+
+
+def describe_present(item: Any, container: Any) -> str:
+    """Return a line that says an item is in a container. Of a long string, it shows the part that holds the item."""
+    shown = show(container)
+    if type(container) is str:
+        text = _as_text(item)
+        if (start := container.find(text)) >= 0:
+            shown = show_around(container, start, start + len(text))
+        elif span := closest(text, container):
+            shown = show_around(container, *span)
+    return f"{show(item)} is in {shown}"
+
+
+def describe_match(name: str, text: str, pattern: str) -> str:
+    """Return a line that shows where a regex matches a text."""
+    try:
+        found = BUILTINS["find"].run(text, pattern)
+    except GraderFault:
+        found = None
+    if type(found) is str and found and (start := text.find(found)) >= 0:
+        return f"{name} has a match in {show_around(text, start, start + len(found))}"
+    return f"{name} has a match in {show(text)}"
+
+
+def _as_text(value: Any) -> str:
+    return value if type(value) is str else dumps(value)
+
+
+def _find_first_difference(a: Any, b: Any) -> tuple[JsonPath, Any, Any]:
+    """Return the path at which two unequal values first differ, and what each holds there."""
     if type(a) is dict and type(b) is dict:
-        pairs = ((key, a.get(key, MISSING), b.get(key, MISSING)) for key in {**a, **b})
+        members = ((key, (a.get(key, MISSING), b.get(key, MISSING))) for key in {**a, **b})
+        key, left, right = next((key, left, right) for key, (left, right) in members if not equal(left, right))
     elif type(a) is list and type(b) is list:
-        pairs = ((at, *(s[at] if at < len(s) else MISSING for s in (a, b))) for at in range(max(len(a), len(b))))  # type: ignore[misc]
+        items = enumerate(zip_longest(a, b, fillvalue=MISSING))
+        key, left, right = next((index, left, right) for index, (left, right) in items if not equal(left, right))
     else:
         return (), a, b
-    key, left, right = next(pair for pair in pairs if not equal(pair[1], pair[2]))
-    path, left, right = first_difference(left, right)
+    path, left, right = _find_first_difference(left, right)
     return (key, *path), left, right
 
 
-def unequal(a: Any, b: Any, names: tuple[str, str]) -> tuple[str, JsonPath]:
-    """`names` are the two sides' source texts; an empty one is a literal."""
-    path, a, b = first_difference(a, b)
-    shown = [show(a), show(b)]
-    if type(a) is str and type(b) is str and max(len(a), len(b)) > ROOM:
-        at = next((at for at, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), min(len(a), len(b)))
-        shown = [show_around(a, at, at), show_around(b, at, at)]
-    if not names[0]:
-        names, shown = names[::-1], shown[::-1]
-    left = f"{spell_path(path, names[0])} is {shown[0]}" if names[0] else shown[0]
-    right = f"but {spell_path(path, names[1])} is {shown[1]}" if names[1] else f"not {shown[1]}"
-    return f"{left}, {right}{near_miss(a, b)}", path
-
-
-def near_miss(a: Any, b: Any) -> str:
-    """A hint when two unequal values would look the same to a reader."""
+def _near_miss_hint(a: Any, b: Any) -> str:
+    """Return a hint if two unequal values would look the same to a reader, or else an empty string."""
     if type(a) is str and type(b) is str:
-        same = a.casefold().split() == b.casefold().split()
-        return " (only letter case or white space differs; compare with fold(…) to allow that)" if same else ""
+        if a.casefold().split() == b.casefold().split():
+            return " (only letter case or white space differs; compare with fold(…) to allow that)"
+        return ""
     for text, other in ((a, b), (b, a)):
-        if type(text) is str and other is not MISSING and len(text) < ROOM and _spells(text, other):
+        if type(text) is str and other is not MISSING and len(text) < MAX_SHOWN_CHARS and _is_spelling_of(text, other):
             convert = "number(…)" if kind_of(other) == NUMBER else "json(…)"
             return f" ({show(text)} is a string and {show(other)} is not; convert it with {convert})"
     return ""
 
 
-def _spells(text: str, value: Any) -> bool:
+def _is_spelling_of(text: str, value: Any) -> bool:
     if kind_of(value) != NUMBER:
         return type(value) in (bool, type(None)) and text.strip().lower() == dumps(value)
     try:
@@ -62,35 +115,16 @@ def _spells(text: str, value: Any) -> bool:
         return False
 
 
-def absent(item: Any, container: Any) -> str:
-    if type(container) is str:
-        span = closest(item if kind_of(item) == STRING else dumps(item), container)
-        if span:
-            nearest = show(container[span[0] : span[1]])
-            return f"{show(item)} is not in {show_around(container, *span)} (closest: {nearest})"
-        return f"{show(item)} is not in {show(container)}"
-    keyed = type(container) is dict
-    members = list(container)
-    return f"{show(item)} is not {'among the keys' if keyed else 'in'} {show(members)}{_closest_member(item, members)}"
-
-
-def _closest_member(item: Any, members: list[Any]) -> str:
+def _closest_member_hint(item: Any, members: list[Any]) -> str:
     from rapidfuzz import fuzz, process
 
-    members = members[:_CANDIDATES]
-    if hint := next(filter(None, (near_miss(item, member) for member in members)), ""):
-        return hint
-    spelled = [member if type(member) is str else show(member) for member in members]
-    wanted = item if type(item) is str else show(item)
-    best = process.extractOne(wanted[: 10 * ROOM], spelled, scorer=fuzz.ratio, score_cutoff=55)
-    return f" (closest: {show(members[best[2]])})" if best else ""
-
-
-def present(item: Any, container: Any) -> str:
-    if type(container) is not str:
-        return f"{show(item)} is in {show(container)}"
-    assert type(item) not in OPEN_TYPES
-    needle = item if type(item) is str else dumps(item)
-    at = container.find(needle)
-    span = (at, at + len(needle)) if at >= 0 else closest(needle, container)
-    return f"{show(item)} is in {show_around(container, *span) if span else show(container)}"
+    members = members[:_MAX_CANDIDATES]
+    for member in members:
+        if hint := _near_miss_hint(item, member):
+            return hint
+    wanted, *choices = (value if type(value) is str else show(value) for value in (item, *members))
+    best = process.extractOne(wanted[: 10 * MAX_SHOWN_CHARS], choices, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)
+    if best is None:
+        return ""
+    _, _, index = best
+    return f" (closest: {show(members[index])})"

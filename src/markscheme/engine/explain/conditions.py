@@ -1,102 +1,100 @@
-"""Why a condition came out as it did, from the values that the traced build recorded."""
+"""Says why a condition came out as it did, from the values that the traced build recorded."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from markscheme.diagnostics import nearest
-from markscheme.engine.check.analysis import SPECIAL_FORMS, Analysis, NotLiteral, literal
-from markscheme.engine.explain import comparisons as contrasts
-from markscheme.engine.explain.display import fill_in, show, show_around, source
-from markscheme.engine.explain.locations import locate
+from markscheme.engine.check.analysis import SPECIAL_FORMS, Analysis, Variable, is_literal
+from markscheme.engine.explain.comparisons import describe_absent, describe_match, describe_present, describe_unequal
+from markscheme.engine.explain.display import format_message, show, source
 from markscheme.engine.functions.registry import GraderFault
-from markscheme.engine.runtime.context import EvalContext
-from markscheme.engine.runtime.events import Event, Explanation
-from markscheme.engine.runtime.truncated import OPEN_TYPES, Truncated
-from markscheme.engine.runtime.undecided import BadOperand, Frame, Unreadable, is_suites_fault
+from markscheme.engine.runtime.context import UNSET, EvalContext
+from markscheme.engine.runtime.events import CheckEvent, Explanation
+from markscheme.engine.runtime.undecided import BadOperand, Frame, Truncated, Unreadable, arrived_part, is_suite_error
 from markscheme.engine.runtime.values import ANY, LIST, NUMBER, OBJECT, STRING, Missing, name_kinds
 from markscheme.extraction.strict import loads
 from markscheme.model.paths import JsonPath, spell_path
 from markscheme.syntax import nodes as n
 
 _MAX_DETAILS = 6
-_MAX_STEPS = 200
+_MAX_CONDITIONS = 200
+_MAX_ITEMS_SEARCHED = 1000
 
 
-def explained(event: Event, said: list[Any] | None, subject: EvalContext, frame: Frame, analysis: Analysis) -> Event:
-    if event.grade is None and not event.doubts:
+def explain_event(
+    event: CheckEvent, message_parts: list[Any] | None, context: EvalContext, frame: Frame, analysis: Analysis
+) -> CheckEvent:
+    """Return an event with its explanation. `message_parts` are the values of the check's own message, if any."""
+    if event.grade is None and not event.undecided:
         return event
-    explainer = _Explainer(subject, analysis)
-    step = event.step
-    message = fill_in(said) if said is not None else ""
+    explainer = _Explainer(context, analysis)
+    clause = event.clause
+    message = format_message(message_parts or [])
     problem = ""
     if event.cause is not None:
-        problem = explainer.cause(event.cause)
-    elif event.doubts:
-        arm, doubt = next((pair for pair in event.doubts if pair[0].grade == event.grade), event.doubts[0])
-        problem = explainer.cause(doubt)
-        if step is None or getattr(step, "grade", None) != event.grade:
-            step, message = arm, ""
-            problem += f", so the rule's {arm.grade or 'pass'} arm may hold"
-    if step is not None and step is event.step:
-        if step.condition:
-            explainer.why(step.condition, frame)
-        elif isinstance(event.check.node, n.Rule) and not event.doubts:
+        problem = explainer.describe_cause(event.cause)
+    elif event.undecided:
+        deciding = (undecided for undecided in event.undecided if undecided.branch.grade == event.grade)
+        branch, cause = next(deciding, event.undecided[0])
+        problem = explainer.describe_cause(cause)
+        if not isinstance(clause, n.Branch) or clause.grade != event.grade:
+            clause, message = branch, ""
+            problem += f", so the rule's {branch.grade or 'pass'} branch may hold"
+    if clause is not None and clause is event.clause:
+        if clause.condition:
+            explainer.explain(clause.condition, frame)
+        elif isinstance(event.check.node, n.Rule) and not event.undecided:
+            # `otherwise` held because no branch before it did.
             for earlier in event.check.node.branches[:-1]:
-                explainer.why(earlier.condition, frame)
+                explainer.explain(earlier.condition, frame)
     reasons = list(dict.fromkeys(explainer.lines))[:_MAX_DETAILS]
-    items = [
+    loop_values = [
         f"for {head.name} = {show(frame[head])}"
         for head in event.check.node.heads
         if isinstance(head, n.For) and head in frame
     ]
-    condition = source(step.condition) if step and step.condition else _enclosing_condition(event)
-    if problem:
-        message = f"{message} ({problem})" if message else problem
+    condition = source(clause.condition) if clause and clause.condition else _enclosing_condition(event)
+    if problem and message:
+        message = f"{message} ({problem})"
+    elif problem:
+        message = problem
     elif not message:
-        message, reasons = "; ".join(reasons) or f"{condition} is false", []
-    explanation = Explanation(message, condition, (*items, *reasons), tuple(dict.fromkeys(explainer.paths)))
-    return event._replace(explanation=explanation)
+        message = "; ".join(reasons) or f"{condition} is false"
+        reasons = []
+    paths = tuple(dict.fromkeys(explainer.paths))
+    return event._replace(explanation=Explanation(message, condition, (*loop_values, *reasons), paths))
 
 
-def describe_cause(cause: Exception, subject: EvalContext, analysis: Analysis) -> str:
-    return _Explainer(subject, analysis).cause(cause)
+def describe_cause(cause: Exception, context: EvalContext, analysis: Analysis) -> str:
+    """Return, in words, what stopped the evaluation of an expression."""
+    return _Explainer(context, analysis).describe_cause(cause)
 
 
-def _enclosing_condition(event: Event) -> str:
+def _enclosing_condition(event: CheckEvent) -> str:
+    """Return the source of the condition that holds the operand which stopped the check."""
     if not isinstance(event.cause, BadOperand):
         return ""
-    at_fault = event.cause.operand.node
+    operand = event.cause.operand.node
     for part in event.check.node.children():
-        if isinstance(part, n.Require | n.When | n.Branch) and part.condition and at_fault in part.condition.walk():
+        if isinstance(part, n.Require | n.When | n.Branch) and part.condition and operand in part.condition.walk():
             return source(part.condition)
     return ""
 
 
-def _is_literal(node: n.Expr) -> bool:
-    try:
-        literal(node)
-    except NotLiteral:
-        return False
-    return True
-
-
-def _holds_json(text: str) -> bool:
-    try:
-        return type(loads(text)) in (dict, list)
-    except (ValueError, RecursionError):
-        return False
-
-
 class _Explainer:
-    def __init__(self, subject: EvalContext, analysis: Analysis) -> None:
-        self.subject = subject
+    """Collects the lines that explain a finding, and the paths in `output` that they are about."""
+
+    def __init__(self, context: EvalContext, analysis: Analysis) -> None:
+        self.context = context
         self.analysis = analysis
         self.lines: list[str] = []
         self.paths: list[str] = []
-        self._steps = 0
+        self._conditions_seen = 0
 
-    def cause(self, cause: Exception) -> str:
+    def describe_cause(self, cause: Exception) -> str:
+        """Return, in words, what left a condition undecided."""
         if isinstance(cause, Truncated):
             return f"{cause.path} was cut off"
         if isinstance(cause, Unreadable):
@@ -107,174 +105,248 @@ class _Explainer:
             return "a value or a chain of `let`s is too deep or too large to work with; simplify the check"
         if not isinstance(cause, BadOperand):
             return f"markscheme itself failed ({cause!r}); please report this with the check and the answer"
-        advice = "; mend the case or the check" if is_suites_fault(cause) else ""
-        return self._undecided(cause) + advice
+        description = self._describe_bad_operand(cause)
+        if is_suite_error(cause):
+            description += "; mend the case or the check"
+        return description
 
-    def _undecided(self, cause: BadOperand) -> str:
+    def _describe_bad_operand(self, cause: BadOperand) -> str:
         node, value, frame = cause.operand.node, cause.value, cause.frame or {}
-        self._locate(node, frame)
+        self._add_path(node, frame)
         name = source(node)
         if cause.problem:
-            shown = (
-                ""
-                if type(value) is Missing or _is_literal(node) or show(value) in cause.problem
-                else f" (it is {show(value)})"
-            )
-            return f"{name} {cause.problem}{shown}"
+            if type(value) is Missing or is_literal(node) or show(value) in cause.problem:
+                return f"{name} {cause.problem}"
+            return f"{name} {cause.problem} (it is {show(value)})"
         if type(value) is Missing:
             return f"{name} is missing{self._why_missing(node, frame)}"
         wanted = cause.operand.wanted & ANY
-        convert = "; convert it with number(…) if that is meant" if wanted == NUMBER and type(value) is str else ""
-        if type(value) is str and wanted & (LIST | OBJECT) and not wanted & STRING and _holds_json(value):
-            convert = f"; it is text that holds JSON, so write json({name})"
-        given = name if _is_literal(node) else f"{name} is {show(value)}, which"
-        return f"{given} is not {name_kinds(wanted)}{convert}"
+        problem = f"is not {name_kinds(wanted)}"
+        if type(value) is str:
+            if wanted == NUMBER:
+                problem += "; convert it with number(…) if that is meant"
+            elif wanted & (LIST | OBJECT) and not wanted & STRING and _holds_json(value):
+                problem += f"; it is text that holds JSON, so write json({name})"
+        if is_literal(node):
+            return f"{name} {problem}"
+        return f"{name} is {show(value)}, which {problem}"
 
     def _why_missing(self, node: n.Expr, frame: Frame) -> str:
-        origin, frame = self._behind(node, frame)
+        """Return a remark in parentheses on where a missing value came from, or an empty string."""
+        origin, frame = self._follow_lets(node, frame)
         while isinstance(origin, n.Field | n.Index) and type(frame.get(origin.base)) is Missing:
-            origin, frame = self._behind(origin.base, frame)
+            origin, frame = self._follow_lets(origin.base, frame)
+        facts = []
         if isinstance(origin, n.Field | n.Index) and origin.base in frame and not self.analysis.answer_field(origin):
             base = frame[origin.base]
+            facts.append(f"{source(origin.base)} is {show(base)}")
             key = origin.name if isinstance(origin, n.Field) else frame.get(origin.index)
-            close = nearest(key, list(base)[:1000]) if type(base) is dict and type(key) is str else None
-            return f" ({source(origin.base)} is {show(base)}{f'; closest key: {show(close)}' if close else ''})"
-        facts = self._facts(origin.arguments, frame) if isinstance(origin, n.Call) else []
-        if isinstance(origin, n.Call) and self.analysis.bindings[origin.function] is SPECIAL_FORMS["step"]:
-            facts = [f"the steps are {show([step.get('name') for step in self.subject.steps()])}"]
-        if origin is not node:
-            facts.insert(0, f"{source(origin)} is missing")
-        return f" ({'; '.join(facts)})" if facts else ""
+            if type(base) is dict and type(key) is str and (close := nearest(key, list(base)[:_MAX_ITEMS_SEARCHED])):
+                facts.append(f"closest key: {show(close)}")
+        else:
+            if origin is not node:
+                facts.append(f"{source(origin)} is missing")
+            if isinstance(origin, n.Call) and self.analysis.bindings[origin.function] is SPECIAL_FORMS["step"]:
+                facts.append(f"the steps are {show([step.get('name') for step in self.context.steps()])}")
+            elif isinstance(origin, n.Call):
+                facts += _describe_values(origin.arguments, frame)
+        if not facts:
+            return ""
+        return f" ({'; '.join(facts)})"
 
-    def _behind(self, node: n.Expr, frame: Frame) -> tuple[n.Expr, Frame]:
-        """The expression that a `let` name stands for, with the values of its own evaluation."""
+    def _follow_lets(self, node: n.Expr, frame: Frame) -> tuple[n.Expr, Frame]:
+        """Return the expression that a `let` name stands for, with the values of its own evaluation."""
         while isinstance(node, n.Name) and isinstance(let := self.analysis.bindings[node], n.Let):
-            if let.value not in self.subject.frames.get(let, ()):
+            if let.value not in self.context.frames.get(let, ()):
                 break
-            node, frame = let.value, self.subject.frames[let]
+            node, frame = let.value, self.context.frames[let]
         return node, frame
 
-    def why(self, node: n.Expr | None, frame: Frame) -> None:
+    def explain(self, node: n.Expr | None, frame: Frame) -> None:
         """Add the lines that say why a condition has the value that it has."""
-        self._steps += 1
-        if node is None or node not in frame or self._steps > _MAX_STEPS:
+        self._conditions_seen += 1
+        if node is None or node not in frame or self._conditions_seen > _MAX_CONDITIONS:
             return
-        node, frame = self._behind(node, frame)
+        node, frame = self._follow_lets(node, frame)
         match node:
             case n.Not():
-                self.why(node.operand, frame)
+                self.explain(node.operand, frame)
             case n.Logic():
-                decisive = node.operator == "or"
-                deciding = [next(o for o in node.operands if frame[o] is decisive)] if frame[node] is decisive else []
-                for operand in deciding or node.operands:
-                    self.why(operand, frame)
+                self._explain_logic(node, frame)
             case n.Conditional():
-                self.why(node.then if frame[node.condition] else node.otherwise, frame)
+                self.explain(node.then if frame[node.condition] else node.otherwise, frame)
             case n.Compare():
-                links = range(len(node.operators))
-                for at in links if frame[node] else [next(at for at in links if not frame[node, at])]:
-                    self._comparison(node, at, frame)
+                self._explain_chain(node, frame)
+            case n.Is() if not frame[node] and not node.negated:
+                self._add_values([node.operand], frame, f", which is not {_with_article(node.kind)}")
             case n.Is():
-                self._state(
-                    [node.operand],
-                    frame,
-                    f", which is not {_article(node.kind)}" if not frame[node] and not node.negated else "",
-                )
+                self._add_values([node.operand], frame)
             case n.Call():
-                self._call(node, frame)
-            case _:
-                self._state([node], frame)
+                self._explain_call(node, frame)
+            case _:  # any other expression is explained by its value
+                self._add_values([node], frame)
 
-    def _call(self, node: n.Call, frame: Frame) -> None:
+    def _explain_logic(self, node: n.Logic, frame: Frame) -> None:
+        stop_at = node.operator == "or"
+        if frame[node] is stop_at:
+            self.explain(next(operand for operand in node.operands if frame[operand] is stop_at), frame)
+        else:
+            for operand in node.operands:
+                self.explain(operand, frame)
+
+    def _explain_call(self, node: n.Call, frame: Frame) -> None:
         function = self.analysis.bindings[node.function]
         arguments = [argument for argument in self.analysis.arguments[node] if argument]
         if isinstance(function, n.Let):
-            self._state(arguments, frame)
-            self.why(function.value, frame[node, "frame"])
+            self._add_values(arguments, frame)
+            self.explain(function.value, frame[node, "frame"])
         elif function in (SPECIAL_FORMS["any"], SPECIAL_FORMS["all"]):
-            self._quantifier(arguments[0], frame[node] is (function.name == "any"), function.name == "any", frame)
+            (items,) = arguments
+            stop_at = function.name == "any"
+            if not (isinstance(items, n.Comprehension) and items.is_generator):
+                self._explain_booleans(items, stop_at, frame)
+            elif frame[node] is stop_at:
+                variables = ", ".join(f"{clause.name} = {show(frame[clause])}" for clause in items.clauses)
+                self.lines.append(f"at {variables}")
+                self.explain(items.element, frame)
+            else:
+                self._add_values([items.clauses[0].items], frame, f", and {'no' if stop_at else 'every'} item fits")
         else:
-            self._state(arguments, frame)
+            self._add_values(arguments, frame)
 
-    def _quantifier(self, items: n.Expr, stopped: bool, decisive: bool, frame: Frame) -> None:
-        if not (isinstance(items, n.Comprehension) and items.is_generator):
-            values = frame[items].arrived if type(frame[items]) in OPEN_TYPES else frame[items]
-            at = next((at for at, value in enumerate(values) if value is decisive), None)
-            self.lines.append(
-                f"{source(items)} is {show(values)}"
-                if at is None
-                else f"item {at} of {source(items)} is {show(decisive)}"
-            )
-            if (
-                at is not None
-                and isinstance(items, n.Comprehension)
-                and len(items.clauses) == 1
-                and not items.clauses[0].conditions
-            ):
-                self.lines.append(f"at {items.clauses[0].name} = {show(frame[items.clauses[0].items][at])}")
-        elif stopped:
-            self.lines.append("at " + ", ".join(f"{clause.name} = {show(frame[clause])}" for clause in items.clauses))
-            self.why(items.element, frame)
-        else:
-            self._state([items.clauses[0].items], frame, f", and {'no' if decisive else 'every'} item fits")
+    def _explain_booleans(self, items: n.Expr, stop_at: bool, frame: Frame) -> None:
+        """Explain `any` or `all` of a list, by the first item that decided it."""
+        values = arrived_part(frame[items])
+        index = next((index for index, value in enumerate(values) if value is stop_at), None)
+        if index is None:
+            self.lines.append(f"{source(items)} is {show(values)}")
+            return
+        self.lines.append(f"item {index} of {source(items)} is {show(stop_at)}")
+        match items:
+            case n.Comprehension(clauses=[clause]) if not clause.conditions:
+                self.lines.append(f"at {clause.name} = {show(frame[clause.items][index])}")
 
-    def _comparison(self, node: n.Compare, at: int, frame: Frame) -> None:
-        operator, holds, sides = node.operators[at], frame[node, at], node.operands[at : at + 2]
+    def _explain_chain(self, node: n.Compare, frame: Frame) -> None:
+        """Explain every comparison of a chain that holds, or the first one that does not."""
+        for index in range(len(node.operators)):
+            if frame[node]:
+                self._explain_comparison(node, index, frame)
+            elif not frame[node, index]:
+                self._explain_comparison(node, index, frame)
+                return
+
+    def _explain_comparison(self, node: n.Compare, index: int, frame: Frame) -> None:
+        operator, holds = node.operators[index], frame[node, index]
+        left, right = node.operands[index : index + 2]
         if operator == "contains":
-            operator, sides = "in", sides[::-1]
-        a, b = frame[sides[0]], frame[sides[1]]
-        inner: JsonPath = ()
-        if operator in ("==", "!=") and holds != (operator == "=="):
-            names = ["" if _is_literal(side) else source(side) for side in sides]
-            line, inner = contrasts.unequal(a, b, (names[0], names[1]))
-            self.lines.append(line)
-        elif operator in ("in", "not in", "appears in"):
-            self.lines.append((contrasts.present if holds != (operator == "not in") else contrasts.absent)(a, b))
-        elif operator == "matches":
-            self.lines.append(self._match(sides[0], a, b) if holds else f"{show(a)} does not match {source(sides[1])}")
-        elif operator.startswith("conforms") and not holds:
-            inner, problem = frame[sides[1], "schema"].explain(a)
-            self.lines.append(f"{spell_path(inner, source(sides[0]))}: {problem}")
-        else:
-            for fact in self._facts(sides[:1] if operator.startswith("conforms") else sides, frame):
-                self._say(fact)
-        for side in sides:
-            self._locate(side, frame, inner)
+            operator, left, right = "in", right, left
+        elif operator == "!=":
+            operator, holds = "==", not holds
+        elif operator == "not in":
+            operator, holds = "in", not holds
+        a, b = frame[left], frame[right]
+        inner: JsonPath = ()  # where inside the two values the problem is
+        match operator, holds:
+            case "==", False:
+                line, inner = describe_unequal(a, b, _name_unless_literal(left), _name_unless_literal(right))
+                self.lines.append(line)
+            case (("in" | "appears in"), True):
+                self.lines.append(describe_present(a, b))
+            case (("in" | "appears in"), False):
+                self.lines.append(describe_absent(a, b))
+            case "matches", True:
+                self.lines.append(describe_match(source(left), a, b))
+            case "matches", False:
+                self.lines.append(f"{show(a)} does not match {source(right)}")
+            case (("conforms to" | "conforms strictly to"), False):
+                inner, problem = frame[right, "schema"].explain(a)
+                self.lines.append(f"{spell_path(inner, source(left))}: {problem}")
+            case (("conforms to" | "conforms strictly to"), True):
+                self._add_facts(_describe_values([left], frame))
+            case _:
+                self._add_facts(_describe_values([left, right], frame))
+        for side in (left, right):
+            self._add_path(side, frame, inner)
             if isinstance(side, n.Call | n.Arithmetic):
-                self._state([part for part in side.children() if isinstance(part, n.Expr)], frame)
+                self._add_values([part for part in side.children() if isinstance(part, n.Expr)], frame)
 
-    def _match(self, node: n.Expr, text: str, pattern: str) -> str:
-        from markscheme.engine.functions.catalog import BUILTINS
-
-        try:
-            found = BUILTINS["find"].run(text, pattern)
-        except GraderFault:
-            found = None
-        at = text.find(found) if type(found) is str and found else -1
-        return f"{source(node)} has a match in {show_around(text, at, at + len(found)) if at >= 0 else show(text)}"
-
-    def _state(self, nodes: list[n.Expr], frame: Frame, remark: str = "") -> None:
+    def _add_values(self, nodes: list[n.Expr], frame: Frame, remark: str = "") -> None:
+        """Add a line with the value of each expression, followed by `remark`."""
         for node in nodes:
-            self._locate(node, frame)
-            absent = type(frame.get(node)) is Missing
-            for fact in self._facts([node], frame):
-                self._say(fact + (self._why_missing(node, frame) if absent else remark))
+            self._add_path(node, frame)
+            for fact in _describe_values([node], frame):
+                if type(frame[node]) is Missing:
+                    self._add_facts([fact + self._why_missing(node, frame)])
+                else:
+                    self._add_facts([fact + remark])
 
-    def _say(self, fact: str) -> None:
-        """Add a fact, unless an earlier line already holds it."""
-        if not any(line.startswith(f"{fact},") or line.endswith(f"but {fact}") for line in self.lines):
-            self.lines.append(fact)
+    def _add_facts(self, facts: list[str]) -> None:
+        """Add each fact that no earlier line holds."""
+        for fact in facts:
+            if not any(line.startswith(f"{fact},") or line.endswith(f"but {fact}") for line in self.lines):
+                self.lines.append(fact)
 
-    def _facts(self, nodes: Any, frame: Frame) -> list[str]:
-        return [f"{source(node)} is {show(frame[node])}" for node in nodes if node in frame and not _is_literal(node)]
+    def _add_path(self, node: n.Expr, frame: Frame, inner: JsonPath = ()) -> None:
+        """Add the path of an expression's value and then `inner`, if it is in `output`, for a report to highlight."""
+        node, frame = self._follow_lets(node, frame)
+        if self.context.value is UNSET or node not in frame:
+            return
+        # Only lists and objects can be found by identity, so a scalar is found through its container.
+        container = frame[node]
+        keys: tuple[Any, ...] = inner
+        if isinstance(node, n.Field) and node.base in frame:
+            container, keys = frame[node.base], (node.name, *inner)
+        elif isinstance(node, n.Index) and node.base in frame:
+            key = frame.get(node.index, getattr(node.index, "value", None))
+            container, keys = frame[node.base], (key, *inner)
+        elif isinstance(node, n.Name) and isinstance(variable := self.analysis.bindings[node], Variable):
+            items = variable.loop and frame.get(variable.loop.items)
+            is_scalar = type(container) not in (list, dict)
+            if is_scalar and type(items) is list and len(items) < _MAX_ITEMS_SEARCHED and container in items:
+                container, keys = items, (items.index(container),)
+        path = _find_container_paths(self.context).get(id(container))
+        if path is not None and (path or keys) and all(type(key) in (str, int) for key in keys):
+            self.paths.append(spell_path((*path, *keys)))
 
-    def _locate(self, node: n.Expr, frame: Frame, inner: JsonPath = ()) -> None:
-        node, frame = self._behind(node, frame)
-        if path := locate(node, inner, frame, self.subject, self.analysis):
-            self.paths.append(path)
+
+def _find_container_paths(context: EvalContext) -> dict[int, JsonPath]:
+    """Return the path of each list and object in `output`, by its `id`. They are worked out once for each value."""
+    if context.container_paths is not None:
+        output, paths = context.container_paths
+        if output is context.value:
+            return paths
+    paths = {}
+    pending: list[tuple[Any, JsonPath]] = [(context.value, ())]
+    while pending:
+        value, path = pending.pop()
+        members = arrived_part(value)
+        if type(members) in (list, dict):
+            paths[id(value)] = path
+            keyed = members.items() if type(members) is dict else enumerate(members)
+            pending += ((member, (*path, key)) for key, member in keyed)
+    context.container_paths = context.value, paths
+    return paths
 
 
-def _article(kind: str) -> str:
-    return {"integer": "an integer", "object": "an object"}.get(kind) or (
-        kind if kind in ("missing", "null", "empty") else f"a {kind}"
-    )
+def _describe_values(nodes: Iterable[n.Expr], frame: Frame) -> list[str]:
+    """Return "SOURCE is VALUE" for each expression that was evaluated and is not a literal."""
+    return [f"{source(node)} is {show(frame[node])}" for node in nodes if node in frame and not is_literal(node)]
+
+
+def _name_unless_literal(node: n.Expr) -> str:
+    return "" if is_literal(node) else source(node)
+
+
+def _holds_json(text: str) -> bool:
+    try:
+        return type(loads(text)) in (dict, list)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _with_article(type_name: str) -> str:
+    if type_name in ("missing", "null", "empty"):
+        return type_name
+    if type_name in ("integer", "object"):
+        return f"an {type_name}"
+    return f"a {type_name}"

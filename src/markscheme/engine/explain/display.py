@@ -4,60 +4,82 @@ from __future__ import annotations
 
 from typing import Any
 
-from markscheme.engine.runtime.truncated import OPEN_TYPES
+from markscheme.engine.runtime.undecided import OPEN_TYPES
 from markscheme.engine.runtime.values import Missing
 from markscheme.extraction.strict import dumps
 from markscheme.syntax.nodes import Node
 
-ROOM = 100
-_CONTEXT = 32
+MAX_SHOWN_CHARS = 100
+_MARGIN_CHARS = 32
 
 
 def source(node: Node) -> str:
+    """Return a node's source text on one line, without its comment lines."""
     lines = node.span.text.split("\n")
     return " ".join(line.strip() for line in lines if not line.lstrip().startswith("#"))
 
 
-def show(value: Any, room: int = ROOM) -> str:
-    """JSON text of about `room` characters at most. What is left out is marked."""
-    kind = type(value)
-    if kind is Missing:
+def show(value: Any, width: int = MAX_SHOWN_CHARS) -> str:
+    """Return a value as JSON text of about `width` characters at most. What is left out is marked."""
+    cls = type(value)
+    if cls is Missing:
         return "missing"
-    if kind in OPEN_TYPES:
-        return show(value.arrived, room)[:-1] + " (cut off)"
-    if kind is str:
-        room = max(room, 24)
-        return dumps(value if len(value) <= room else f"{value[: room * 2 // 3]}…{value[-room // 3 :]}")
-    if kind is list or kind is dict:
-        return _show_container(value, room)
+    if cls in OPEN_TYPES:
+        return show(value.arrived, width)[:-1] + " (cut off)"
+    if cls is str:
+        width = max(width, 24)
+        if len(value) > width:
+            value = f"{value[: width * 2 // 3]}…{value[-width // 3 :]}"
+        return dumps(value)
+    if cls is list or cls is dict:
+        return _show_container(value, width)
     text = dumps(value)
-    return text if len(text) <= ROOM else f"{text[:ROOM]}… ({len(text):,} digits)"
+    if len(text) > MAX_SHOWN_CHARS:
+        return f"{text[:MAX_SHOWN_CHARS]}… ({len(text):,} digits)"
+    return text
 
 
-def _show_container(value: Any, room: int) -> str:
-    keyed = type(value) is dict
+def _show_container(value: Any, width: int) -> str:
+    is_object = type(value) is dict
     parts: list[str] = []
     for item in value:
-        if room <= 0:
+        if width <= 0:
             parts.append(f"… {len(value) - len(parts):,} more")
             break
-        key = f"{show(item, 40)}: " if keyed else ""
-        parts.append(key + show(value[item] if keyed else item, room - len(key) - 2))
-        room -= len(parts[-1]) + 2
-    return ("{%s}" if keyed else "[%s]") % ", ".join(parts)
+        if is_object:
+            key = f"{show(item, 40)}: "
+            part = key + show(value[item], width - len(key) - 2)
+        else:
+            part = show(item, width - 2)
+        parts.append(part)
+        width -= len(part) + 2
+    if is_object:
+        return "{" + ", ".join(parts) + "}"
+    return "[" + ", ".join(parts) + "]"
 
 
 def show_around(text: str, start: int, end: int) -> str:
-    """A long string, reduced to the stretch around `start` to `end`."""
-    if len(text) <= ROOM:
+    """Return a string as JSON. A long one is reduced to the part around `start` to `end`."""
+    if len(text) <= MAX_SHOWN_CHARS:
         return dumps(text)
-    begin, finish = max(0, start - _CONTEXT), min(end, start + ROOM) + _CONTEXT
-    return dumps(("…" if begin else "") + text[begin:finish] + ("…" if finish < len(text) else ""))
+    first = max(0, start - _MARGIN_CHARS)
+    last = min(end, start + MAX_SHOWN_CHARS) + _MARGIN_CHARS
+    excerpt = text[first:last]
+    if first > 0:
+        excerpt = "…" + excerpt
+    if last < len(text):
+        excerpt += "…"
+    return dumps(excerpt)
 
 
-def fill_in(parts: list[Any]) -> str:
-    """A message from its parts. One that could not be worked out is shown as such."""
-    return "".join(
-        part if type(part) is str else "(unknown)" if isinstance(part, Exception) else show(part, 4 * ROOM)
-        for part in parts
-    )
+def format_message(parts: list[Any]) -> str:
+    """Return a check's message from the values of its parts. One that raised is shown as "(unknown)"."""
+    message = ""
+    for part in parts:
+        if type(part) is str:
+            message += part
+        elif isinstance(part, Exception):
+            message += "(unknown)"
+        else:
+            message += show(part, 4 * MAX_SHOWN_CHARS)
+    return message

@@ -1,8 +1,8 @@
-"""A traced run's events to findings and errors with their words."""
+"""Turns the events of a traced run into findings and errors with their words."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
 from markscheme.engine.explain.display import show, show_around
@@ -14,79 +14,117 @@ from markscheme.model.paths import spell_path
 from markscheme.model.reading import Reading
 from markscheme.syntax import nodes as n
 
-_OUTCOMES = (ERROR, *GRADES, "blocked", "pass", "skipped")  # of several for one check, the first stands
+# When a check has several outcomes, as in a loop, the one that is first here counts.
+_OUTCOMES = (ERROR, *GRADES, "blocked", "pass", "skipped")
 
 
-def judgement_of(
-    subject: EvalContext, criteria: Criteria, checks: Sequence[Criterion], applied: list[bool]
+def build_judgement(
+    context: EvalContext, criteria: Criteria, checks: Sequence[Criterion], applied: list[bool]
 ) -> Judgement:
+    """Return the findings, the errors and each check's outcome, for an answer that the traced build has run on."""
     outcomes = {check.name: "pass" if applied[check.number] else "skipped" for check in checks}
     findings, errors = [], []
-    for mark in raw_findings(subject, criteria.fixed_grades):
-        about_reading = mark.check in (CUT_OFF, UNREADABLE)
-        for event in mark.events:
-            outcome = "blocked" if about_reading else mark.grade
-            outcomes[event.check.name] = min(outcomes[event.check.name], outcome, key=_OUTCOMES.index)
-        if mark.grade == ERROR:
-            finding = _finding(mark)
+    for raw in raw_findings(context, criteria.fixed_grades):
+        outcome = raw.grade
+        if raw.check == CUT_OFF:
+            outcome = "blocked"
+            findings.append(_explain_cut_off(raw, context))
+        elif raw.check == UNREADABLE:
+            outcome = "blocked"
+            findings.append(_explain_unreadable(raw, context))
+        elif raw.grade == ERROR:
+            finding = _make_finding(raw)
             message = "; ".join((finding.message, *finding.details))
-            errors.append(SuiteError(mark.check, message, finding.file, finding.line))
+            errors.append(SuiteError(raw.check, message, finding.file, finding.line))
         else:
-            findings.append(_reading_finding(mark, subject) if about_reading else _finding(mark))
+            findings.append(_make_finding(raw))
+        for event in raw.events:
+            outcomes[event.check.name] = min(outcomes[event.check.name], outcome, key=_OUTCOMES.index)
     findings.sort(key=lambda finding: RANK[finding.grade])
-    steps = [step for event in subject.events or () for step in (event.step, *(arm for arm, _ in event.doubts))]
-    return Judgement(
-        findings, errors, outcomes, subject.reading, [step for step in steps if isinstance(step, n.Branch)]
-    )
+    return Judgement(findings, errors, outcomes, context.reading, list(_find_reached_branches(context)))
 
 
-def _finding(mark: RawFinding) -> Finding:
-    check, explanation = mark.events[0].check, mark.events[0].explanation
-    assert explanation is not None
-    message, condition, details, paths = explanation
-    span = check.node.span
+def _find_reached_branches(context: EvalContext) -> Iterator[n.Branch]:
+    """Yield the branches that held, or may have."""
+    for event in context.events or ():
+        if isinstance(event.clause, n.Branch):
+            yield event.clause
+        for undecided in event.undecided:
+            yield undecided.branch
+
+
+def _make_finding(raw: RawFinding) -> Finding:
+    (event,) = raw.events
+    assert event.explanation is not None
+    message, condition, details, paths = event.explanation
+    span = event.check.node.span
     return Finding(
-        mark.grade, mark.check, message, span.source.path, span.line, check.because, condition, details, paths
+        raw.grade, raw.check, message, span.source.path, span.line, event.check.because, condition, details, paths
     )
 
 
-def _stored(subject: EvalContext, name: str) -> list[Row]:
-    items = subject.row.get(name)
-    return items if type(items) is list and all(type(item) is dict for item in items) else []
+def _explain_unreadable(raw: RawFinding, context: EvalContext) -> Finding:
+    text = context.raw()
+    message = f"{context.read().problem or 'the answer holds no JSON'}: {show(text)}"
+    advice = "ask for JSON in the prompt, or guard the checks with `when answer.readable`"
+    if _stored_objects(context, "tool_calls"):
+        advice = "read `answer.tool_calls[0].arguments`, or guard the checks with `when answer.readable`"
+        if not text.strip():
+            message = "the answer is only a tool call, so it has no `output`"
+    blocked_checks = dict.fromkeys(event.check.name for event in raw.events)
+    return _make_reading_finding(raw, context, message, (f"needed by: {', '.join(blocked_checks)}", advice))
 
 
-def _lost_part(reading: Reading) -> str:
-    is_partly_there = reading.cut == [spell_path(reading.open_path or ())]
-    return "the rest of " * is_partly_there + ", ".join(reading.cut)
-
-
-def _cut_part(subject: EvalContext) -> tuple[str, str] | None:
-    """The name and text of the tool call or step that the cut fell in."""
-    parts = []
-    for at, call in enumerate(_stored(subject, "tool_calls")):
-        arguments = (call["function"] if type(call.get("function")) is dict else call).get("arguments")
-        parts.append((f"answer.tool_calls[{at}].arguments", {"output": arguments, "finish": finish_of(subject.row)}))
-    parts += [(f"steps[{at}].output", step) for at, step in enumerate(_stored(subject, "steps"))]
-    cut = ((name, row) for name, row in parts if row.get("output") is not None and read_output(row).cut)
-    return next(((name, raw_of(row["output"])) for name, row in cut), None)
-
-
-def _reading_finding(mark: RawFinding, subject: EvalContext) -> Finding:
-    reading, raw = subject.read(), subject.raw()
-    needed = {event.check.name: event.explanation for event in mark.events}
-    if mark.check == UNREADABLE:
-        message = f"{reading.problem or 'the answer holds no JSON'}: {show(raw)}"
-        details = [f"needed by: {', '.join(needed)}"]
-        advice = "ask for JSON in the prompt, or guard the checks with `when answer.readable`"
-        if _stored(subject, "tool_calls"):
-            message = message if raw.strip() else "the answer is only a tool call, so it has no `output`"
-            advice = "read `answer.tool_calls[0].arguments`, or guard the checks with `when answer.readable`"
+def _explain_cut_off(raw: RawFinding, context: EvalContext) -> Finding:
+    reading, text = context.read(), context.raw()
+    if reading.readable and reading.cut:
+        problem = f"the answer was cut off, losing {_describe_lost_part(reading)}"
+    elif cut_part := _find_cut_part(context):
+        name, text = cut_part
+        problem = f"{name} was cut off"
     else:
-        lost = f", losing {_lost_part(reading)}" if reading.readable and reading.cut else ""
-        part, text = (None if lost else _cut_part(subject)) or ("the answer", raw)
-        message = f"{part} was cut off{lost}: it ends {show_around(text, len(text), len(text))}"
-        details = [f"needed by {name}: {why.message}" for name, why in needed.items() if why]
-        advice = "raise max_tokens, or ask for a shorter answer"
-    deciding = next((event for event in mark.events if event.grade == mark.grade), next(iter(mark.events), None))
-    file, line = (deciding.check.node.span.source.path, deciding.check.node.span.line) if deciding else ("", 0)
-    return Finding(mark.grade, mark.check, message, file, line, details=(*details, advice), paths=tuple(reading.cut))
+        problem = "the answer was cut off"
+    message = f"{problem}: it ends {show_around(text, len(text), len(text))}"
+    explanations = {event.check.name: event.explanation for event in raw.events}
+    details = [f"needed by {name}: {why.message}" for name, why in explanations.items() if why]
+    return _make_reading_finding(raw, context, message, (*details, "raise max_tokens, or ask for a shorter answer"))
+
+
+def _make_reading_finding(raw: RawFinding, context: EvalContext, message: str, details: tuple[str, ...]) -> Finding:
+    """Return the finding for a cut or unreadable answer, placed at the check that gave it its grade."""
+    file, line = "", 0
+    if raw.events:
+        deciding = next((event for event in raw.events if event.grade == raw.grade), raw.events[0])
+        span = deciding.check.node.span
+        file, line = span.source.path, span.line
+    return Finding(raw.grade, raw.check, message, file, line, details=details, paths=tuple(context.read().cut))
+
+
+def _describe_lost_part(reading: Reading) -> str:
+    lost = ", ".join(reading.cut)
+    if reading.cut == [spell_path(reading.open_path or ())]:
+        return f"the rest of {lost}"
+    return lost
+
+
+def _find_cut_part(context: EvalContext) -> tuple[str, str] | None:
+    """Return the name and the text of the tool call or step that the cut fell in."""
+    parts: dict[str, Row] = {}
+    for index, call in enumerate(_stored_objects(context, "tool_calls")):
+        function = call["function"] if type(call.get("function")) is dict else call
+        row = {"output": function.get("arguments"), "finish": finish_of(context.row)}
+        parts[f"answer.tool_calls[{index}].arguments"] = row
+    for index, step in enumerate(_stored_objects(context, "steps")):
+        parts[f"steps[{index}].output"] = step
+    for name, row in parts.items():
+        if row.get("output") is not None and read_output(row).cut:
+            return name, raw_of(row["output"])
+    return None
+
+
+def _stored_objects(context: EvalContext, name: str) -> list[Row]:
+    """Return a field of the stored answer if it is a list of objects, or else an empty list."""
+    items = context.row.get(name)
+    if type(items) is list and all(type(item) is dict for item in items):
+        return items
+    return []

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import repeat
 from time import monotonic, thread_time
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import orjson
 
 from markscheme.engine.functions.registry import GraderFault
 from markscheme.engine.runtime.operations import NO_JSON
-from markscheme.engine.runtime.truncated import OpenList, OpenObject, mark_open
-from markscheme.engine.runtime.undecided import Frame, Unreadable
+from markscheme.engine.runtime.undecided import Frame, OpenList, OpenObject, Unreadable, mark_open
 from markscheme.engine.runtime.values import MISSING
 from markscheme.extraction.read import read, visible_text
 from markscheme.extraction.strict import is_deeper, loads, nests_past
@@ -22,25 +21,31 @@ from markscheme.model.paths import JsonPath
 from markscheme.model.reading import Reading
 
 UNSET: Final = object()
+"""Stands for a value that has not been worked out yet."""
 GRACE_SECONDS = 0.1
+"""How long a check runs between looks at its CPU time."""
 
-READING_FIELDS = ("readable", "repaired", "repairs", "cut", "values")
-ANSWER_FIELDS = ("raw", *READING_FIELDS, "finish", "tool_calls", "usage", "cost", "seconds")
+_READING_FIELDS = ("readable", "repaired", "repairs", "cut", "values")
+ANSWER_FIELDS = ("raw", *_READING_FIELDS, "finish", "tool_calls", "usage", "cost", "seconds")
+"""The fields of `answer`, as a check sees it."""
 
-_TOO_SHORT_TO_NEST = 2 * MAX_NESTING
+_TOO_SHORT_TO_NEST = 2 * MAX_NESTING  # each level takes two brackets
 
 
 def read_output(row: Row) -> Reading:
-    """The reading of a stored answer, or of one of its steps."""
+    """Return the reading of a stored answer, or of one of its steps."""
     output = row.get("output")
-    return read(raw_of(output), finish_of(row) if output is None or type(output) is str else "stop")
+    if output is None or type(output) is str:
+        return read(raw_of(output), finish_of(row))
+    return read(raw_of(output), "stop")  # a value that was stored as JSON cannot have been cut
 
 
 def parse_ahead(rows: Sequence[Row]) -> list[Any]:
-    """Each row's `output` if it is a plain JSON object, or else UNSET. The rows must hold no huge integer.
+    """Return each row's `output` if it is a plain JSON object, or else UNSET. The rows must hold no huge integer.
 
     Reading such an answer has no effect on its verdict, so it may be done for many at once, needed or not.
     """
+    # This runs for every answer, so the loops are left to `map`. After an error, `extend` resumes the same iterator.
     raws: list[Any] = list(map(dict.get, rows, repeat("output")))
     values: list[Any] = []
     unread = iter(raws)
@@ -59,9 +64,25 @@ def parse_ahead(rows: Sequence[Row]) -> list[Any]:
     ]
 
 
+class SavedState(NamedTuple):
+    """The parts of a context that evaluating an expression can change."""
+
+    value: Any
+    reading: Reading | None
+    memo: dict[Any, Any]
+    deadline: float
+    cpu_deadline: float | None
+
+
 class EvalContext:
+    """One answer and its case while the checks run on it: the values that they read, and the events that they record.
+
+    The generated code calls its methods by name.
+    """
+
     __slots__ = (
         "case",
+        "container_paths",
         "cpu_deadline",
         "deadline",
         "events",
@@ -69,14 +90,15 @@ class EvalContext:
         "memo",
         "parse",
         "parts",
-        "patience",
-        "places",
         "reading",
         "row",
+        "time_limit_factor",
         "value",
     )
     memo: dict[Any, Any]
+    """The value of each `let` that has been evaluated for this answer."""
     frames: dict[Any, Frame]
+    """In the traced build, the values recorded in the latest call of each `let`."""
 
     def __init__(self, row: Row, case: Row, parse: Callable[[str], Any] = loads) -> None:
         """`parse` may be a faster parser, when the caller knows that the row holds no huge integer.
@@ -93,12 +115,14 @@ class EvalContext:
         self.reading: Reading | None = None
         """Set when the answer needed more than a strict parse, or when a check asked how it was read."""
         self.events: list[Any] | None = None
-        self.places: tuple[Any, dict[int, JsonPath]] | None = None
+        self.container_paths: tuple[Any, dict[int, JsonPath]] | None = None
+        """For explanations: a value of `output`, and the path of each list and object in it."""
         self.deadline = 0.0
         self.cpu_deadline: float | None = None
-        self.patience = 1.0
+        self.time_limit_factor = 1.0
 
     def output(self) -> Any:
+        """Return `output`, the answer's JSON, or raise Unreadable. Plain JSON takes a short path."""
         raw = self.row.get("output")
         if type(raw) is str and (size := len(raw)) <= MAX_ANSWER_CHARS:
             try:
@@ -120,61 +144,84 @@ class EvalContext:
         return self.value
 
     def read(self) -> Reading:
+        """Return how the answer was read: its JSON, the repairs made, and what was cut off."""
         if self.reading is None:
             self.reading = read_output(self.row)
         return self.reading
 
     def raw(self) -> str:
+        """Return the answer as the model wrote it."""
         return raw_of(self.row.get("output"))
 
     def text(self) -> str:
+        """Return `text`, the part of the answer that a user would see."""
         parts = self._parts()
-        text: str = parts["text"] if "text" in parts else parts.setdefault("text", visible_text(self.raw()))
+        if "text" not in parts:
+            parts["text"] = visible_text(self.raw())
+        text: str = parts["text"]
         return text
 
     def input(self) -> Any:
+        """Return the case's `input`."""
         parts = self._parts()
         if "input" not in parts:
             parts["input"] = input_of(self.case, is_answer=self.case is self.row)
         return parts["input"]
 
     def expected(self) -> Any:
+        """Return the case's `expected`, or MISSING."""
         return nest(self.case).get("expected", MISSING)
 
     def whole_case(self) -> Row:
-        return nest(case_of(self.row)) if self.case is self.row else self.case
+        """Return `case`."""
+        if self.case is self.row:
+            return nest(case_of(self.row))
+        return self.case
 
     def answer_field(self, name: str) -> Any:
+        """Return `answer.NAME`, or MISSING."""
         if name == "values" and (reading := self.read()).open_path is not None:
             cut = mark_open(reading.value, reading.open_path, "output")
             return OpenList([cut if value is reading.value else value for value in reading.values], "answer.values")
-        if name in READING_FIELDS:
+        if name in _READING_FIELDS:
             return getattr(self.read(), name)
         if name == "raw":
             return self.raw()
         if name == "tool_calls":
-            return self._listed("tool_calls", self._tool_call)
-        value = finish_of(self.row) if name == "finish" else self.row.get(name)
+            return self._cached_list("tool_calls", self._read_tool_call)
+        if name == "finish":
+            return finish_of(self.row) or MISSING
+        value = self.row.get(name)
         return MISSING if value is None else value
 
     def answer(self) -> Row | OpenObject:
+        """Return `answer` as one object."""
         fields = {name: value for name in ANSWER_FIELDS if (value := self.answer_field(name)) is not MISSING}
-        return OpenObject(fields, "answer") if type(fields["values"]) is OpenList else fields
+        if type(fields["values"]) is OpenList:
+            return OpenObject(fields, "answer")
+        return fields
 
     def steps(self) -> list[Row]:
-        return self._listed("steps", self._step)
+        """Return `steps`, each with its `text` and its `output` read."""
+        return self._cached_list("steps", self._read_step)
 
     def step(self, name: str) -> Any:
+        """Return the first step with this name, or MISSING."""
         return next((step for step in self.steps() if step.get("name") == name), MISSING)
 
-    def damaged(self, owner: Any) -> Any:
-        """What stands for a step's `output` or a call's `arguments` that did not arrive as whole JSON."""
-        return self.parts.get(id(owner), MISSING) if self.parts else MISSING
+    def damaged_json(self, owner: Any) -> Any:
+        """Return what stands for a step's `output` or a call's `arguments` that did not arrive as whole JSON."""
+        if not self.parts:
+            return MISSING
+        return self.parts.get(id(owner), MISSING)
 
-    def overdue(self) -> None:
-        """Called when the wall clock says so. The limit itself is CPU time, which a busy machine does not use up."""
+    def check_time_limit(self) -> None:
+        """Raise if the check has used up its time. It is called once the wall clock passes `deadline`.
+
+        The limit itself is CPU time, which a busy machine does not use up.
+        """
         if self.cpu_deadline is None:
-            self.cpu_deadline = thread_time() + CHECK_SECONDS * self.patience
+            self.cpu_deadline = thread_time() + CHECK_SECONDS * self.time_limit_factor
         elif thread_time() > self.cpu_deadline:
             raise GraderFault(
                 f"the check passed its work limit of {CHECK_SECONDS:g} seconds on this answer; "
@@ -182,45 +229,59 @@ class EvalContext:
             )
         self.deadline = monotonic() + GRACE_SECONDS
 
-    def note(self, event: Any) -> None:
+    def add_event(self, event: Any) -> None:
+        """Record a CheckEvent."""
         if self.events is None:
             self.events = []
         self.events.append(event)
+
+    def save(self) -> SavedState:
+        """Return the state that `restore` goes back to."""
+        return SavedState(self.value, self.reading, dict(self.memo), self.deadline, self.cpu_deadline)
+
+    def restore(self, saved: SavedState) -> None:
+        """Forget what was read and evaluated since `save`."""
+        self.value, self.reading, self.memo, self.deadline, self.cpu_deadline = saved
 
     def _parts(self) -> dict[str | int, Any]:
         if self.parts is None:
             self.parts = {}
         return self.parts
 
-    def _listed(self, name: str, build: Callable[[Row, str], Row]) -> list[Row]:
+    def _cached_list(self, name: str, build: Callable[[Row, str], Row]) -> list[Row]:
         parts = self._parts()
         if name not in parts:
             stored = self.row.get(name) or []
             if type(stored) is not list or any(type(item) is not dict for item in stored):
                 raise GraderFault(f"the stored answer's `{name}` is not a list of objects; mend the answers file")
-            parts[name] = [build(item, f"{name}[{at}]") for at, item in enumerate(stored)]
+            parts[name] = [build(item, f"{name}[{index}]") for index, item in enumerate(stored)]
         items: list[Row] = parts[name]
         return items
 
-    def _tool_call(self, stored: Row, path: str) -> Row:
-        call = {**stored, **stored["function"]} if type(stored.get("function")) is dict else dict(stored)
+    def _read_tool_call(self, stored: Row, path: str) -> Row:
+        call = dict(stored)
+        if type(stored.get("function")) is dict:
+            call.update(stored["function"])
         finish = finish_of(self.row)
         arguments = call.get("arguments")
         if arguments is None or (arguments == "" and finish != "length"):
             return {**call, "arguments": {}}
         reading = read_output({"output": arguments, "finish": finish})
-        return self._attach(call, "arguments", reading, f"answer.{path}")
+        return self._attach_json(call, "arguments", reading, f"answer.{path}")
 
-    def _step(self, stored: Row, path: str) -> Row:
+    def _read_step(self, stored: Row, path: str) -> Row:
         step = {**stored, "text": visible_text(raw_of(stored.get("output")))}
-        return self._attach(step, "output", read_output(stored), path)
+        return self._attach_json(step, "output", read_output(stored), path)
 
-    def _attach(self, owner: Row, name: str, reading: Reading, path: str) -> Row:
+    def _attach_json(self, owner: Row, name: str, reading: Reading, path: str) -> Row:
+        """Return `owner` with the value of `reading` as its field `name`, if that value is whole."""
         if reading.readable and not reading.cut:
             owner[name] = reading.value
             return owner
         # Kept beside the owner, which stays plain data that any function can take.
         owner.pop(name, None)
-        partial = mark_open(reading.value, reading.open_path, f"{path}.{name}") if reading.readable else NO_JSON
-        self._parts()[id(owner)] = partial
+        if reading.readable:
+            self._parts()[id(owner)] = mark_open(reading.value, reading.open_path, f"{path}.{name}")
+        else:
+            self._parts()[id(owner)] = NO_JSON
         return owner

@@ -1,49 +1,70 @@
-"""What compiled checks note as they run, and the grades that follow from it."""
+"""What compiled checks record as they run, and the grades that follow from it.
+
+This is where an answer is found to be cut off or unreadable: see `raw_findings`.
+"""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criterion, worst
 from markscheme.engine.runtime.context import UNSET, EvalContext
-from markscheme.engine.runtime.truncated import Truncated, Undecided
-from markscheme.engine.runtime.undecided import Unreadable, is_suites_fault
+from markscheme.engine.runtime.undecided import Truncated, Undecided, Unreadable, is_suite_error
 from markscheme.model.answer import finish_of
 from markscheme.syntax import nodes as n
 
-ERROR = "error"  # stands in a mark's grade for a suite error
+ERROR = "error"
+"""Stands in a raw finding's grade for a suite error."""
 
-Doubts = tuple[tuple[n.Branch, Undecided], ...]
+
+class UndecidedBranch(NamedTuple):
+    """A branch of a rule that may have held, and why that is not known."""
+
+    branch: n.Branch
+    cause: Undecided
 
 
 class Explanation(NamedTuple):
+    """The words of a finding. Only the traced build makes them."""
+
     message: str
     condition: str = ""
     details: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
 
 
-class Event(NamedTuple):
+class CheckEvent(NamedTuple):
+    """One thing that happened in a check: a `require` failed, a branch held, or the check was stopped."""
+
     check: Criterion
-    step: n.Require | n.Branch | None
-    """The `require` that was false, or the arm that held."""
+    clause: n.Require | n.Branch | None
+    """The `require` that was false, or the branch that held."""
     cause: Exception | None
     """What stopped the check."""
-    doubts: Doubts
-    """The arms that could not be decided."""
+    undecided: tuple[UndecidedBranch, ...]
     explanation: Explanation | None = None
 
     @property
     def causes(self) -> list[Exception]:
-        return [self.cause] if self.cause else [doubt for _, doubt in self.doubts]
+        """What stopped the check, or else what left each of its branches undecided."""
+        if self.cause:
+            return [self.cause]
+        return [undecided.cause for undecided in self.undecided]
 
     @property
     def grade(self) -> str | None:
-        if self.cause is not None:
-            return ERROR if is_suites_fault(self.cause) else self.check.grade
-        if isinstance(self.step, n.Require):
+        """The event's grade, ERROR for a suite error, or None if the rule passed.
+
+        A rule takes the worst grade among the branch that held and those that may have.
+        """
+        if self.cause is not None and is_suite_error(self.cause):
+            return ERROR
+        if self.cause is not None or isinstance(self.clause, n.Require):
             return self.check.grade
-        return worst([self.step.grade if self.step else None, *(arm.grade for arm, _ in self.doubts)])
+        grades = [undecided.branch.grade for undecided in self.undecided]
+        if self.clause:
+            grades.append(self.clause.grade)
+        return worst(grades)
 
 
 class RawFinding(NamedTuple):
@@ -51,57 +72,62 @@ class RawFinding(NamedTuple):
 
     grade: str
     check: str
-    events: list[Event]
+    events: list[CheckEvent]
 
 
-def add_doubt(doubts: Doubts, arm: n.Branch, doubt: Undecided) -> Doubts:
-    # Below an undecided arm, the suite never meant this one to be reached, so its faults are no error.
-    if not doubts and is_suites_fault(doubt):
-        raise doubt
-    return (*doubts, (arm, doubt))
+def add_undecided(
+    earlier: tuple[UndecidedBranch, ...], branch: n.Branch, cause: Undecided
+) -> tuple[UndecidedBranch, ...]:
+    """Return a rule's undecided branches with one more, or raise `cause` if it is a suite error."""
+    # Below an undecided branch, the suite never meant this one to be reached, so it is not to blame.
+    if not earlier and is_suite_error(cause):
+        raise cause
+    return (*earlier, UndecidedBranch(branch, cause))
 
 
-def snapshot(subject: EvalContext) -> tuple[Any, ...]:
-    return subject.value, subject.reading, dict(subject.memo), subject.deadline, subject.cpu_deadline
+def raw_findings(context: EvalContext, fixed_grades: dict[str, str]) -> list[RawFinding]:
+    """Return the findings and errors of an answer that the checks have run on, in the checks' order.
 
-
-def restore(subject: EvalContext, saved: tuple[Any, ...]) -> None:
-    subject.value, subject.reading, subject.memo, subject.deadline, subject.cpu_deadline = saved
-
-
-def raw_findings(subject: EvalContext, fixed_grades: dict[str, str]) -> list[RawFinding]:
-    """The findings and errors of an answer that the checks have run on, in the checks' order."""
-    events = subject.events
-    if events and len(events) == 1 and subject.reading is None and "finish" not in subject.row:
+    All the checks that a cut or unreadable answer blocked share one finding, which comes last.
+    """
+    events = context.events
+    if events and len(events) == 1 and context.reading is None and "finish" not in context.row:
         only = events[0]
-        if type(only.step) is n.Require:  # by far the commonest case, and nothing below can change it
+        if type(only.clause) is n.Require:  # by far the commonest case, and nothing below can change it
             return [RawFinding(only.check.grade, only.check.name, events)]
-    marks: list[RawFinding] = []
-    blocked: list[Event] = []
-    erred: set[str] = set()
-    for event in subject.events or ():
+    findings: list[RawFinding] = []
+    blocked: list[CheckEvent] = []
+    checks_in_error: set[str] = set()
+    for event in events or ():
         grade, name = event.grade, event.check.name
-        if (event.cause or event.doubts) and any(type(cause) in (Truncated, Unreadable) for cause in event.causes):
+        if (event.cause or event.undecided) and any(type(cause) in (Truncated, Unreadable) for cause in event.causes):
             blocked.append(event)
-        elif grade and not (grade == ERROR and name in erred):
-            marks.append(RawFinding(grade, name, [event]))
-            if grade == ERROR:
-                erred.add(name)
-    needed = worst(event.grade for event in blocked)
-    if _was_cut(subject) or any(type(cause) is Truncated for event in blocked for cause in event.causes):
-        marks.append(RawFinding(fixed_grades.get(CUT_OFF) or worst([needed, "risky"]) or "risky", CUT_OFF, blocked))
+        elif grade == ERROR:
+            if name not in checks_in_error:
+                checks_in_error.add(name)
+                findings.append(RawFinding(ERROR, name, [event]))
+        elif grade:
+            findings.append(RawFinding(grade, name, [event]))
+    blocked_grade = worst(event.grade for event in blocked)
+    if _is_cut_off(context) or any(type(cause) is Truncated for event in blocked for cause in event.causes):
+        grade = fixed_grades.get(CUT_OFF) or worst([blocked_grade, "risky"]) or "risky"
+        findings.append(RawFinding(grade, CUT_OFF, blocked))
     elif blocked:
-        marks.append(RawFinding(fixed_grades.get(UNREADABLE) or needed or blocked[0].check.grade, UNREADABLE, blocked))
-    return marks
+        grade = fixed_grades.get(UNREADABLE) or blocked_grade or blocked[0].check.grade
+        findings.append(RawFinding(grade, UNREADABLE, blocked))
+    return findings
 
 
-def _was_cut(subject: EvalContext) -> bool:
-    if subject.reading is not None and subject.reading.cut:
+def _is_cut_off(context: EvalContext) -> bool:
+    if context.reading is not None and context.reading.cut:
         return True
-    if subject.value is not UNSET or finish_of(subject.row) != "length":
+    if context.value is not UNSET or finish_of(context.row) != "length":
         return False
     # No check took the answer's JSON, so a `[1]` in the middle of cut prose does not make it whole.
-    reading = subject.read()
+    reading = context.read()
     if reading.cut or not reading.readable:
         return True
-    return bool(reading.span and subject.raw()[reading.span[1] :].strip().strip("`"))
+    if not reading.span:
+        return False
+    _, json_end = reading.span
+    return bool(context.raw()[json_end:].strip().strip("`"))

@@ -1,66 +1,78 @@
-"""What compiled checks call when an operand is not of the one kind that they handle in line."""
+"""The operators that compiled checks call. The generated code handles the commonest types itself."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from markscheme.engine.functions import arithmetic
 from markscheme.engine.functions.registry import BadArgument, GraderFault
-from markscheme.engine.runtime.truncated import OPEN_TYPES, OpenList, OpenObject, Truncated
-from markscheme.engine.runtime.undecided import BadOperand, Frame, Operand, refuse, refuse_as
-from markscheme.engine.runtime.values import (
-    LIST,
-    MISSING,
-    NUMBER,
-    OBJECT,
-    STRING,
-    Missing,
-    comparable,
-    equal,
-    is_empty,
-    kind_of,
+from markscheme.engine.runtime import values
+from markscheme.engine.runtime.undecided import (
+    OPEN_TYPES,
+    BadOperand,
+    Frame,
+    OpenList,
+    OpenObject,
+    Operand,
+    Truncated,
+    wrong_type,
 )
+from markscheme.engine.runtime.values import LIST, MISSING, NUMBER, OBJECT, STRING, Missing, comparable, equal, kind_of
 from markscheme.limits import MAX_VALUE_SIZE
 
-Pair = tuple[Operand, Operand]
+OperandPair = tuple[Operand, Operand]
 
 NO_JSON = Missing()
 """The `output` of a step, or the `arguments` of a call, that holds no JSON. Its fields cannot be known."""
 
-_ITEM_WEIGHT = 8
+_ITEM_SIZE = 8  # what one item of a list or an object counts towards MAX_VALUE_SIZE
 
 
-def field(operand: Operand, base: Any, name: str, frame: Frame | None) -> Any:
+def get_field(operand: Operand, base: Any, name: str, frame: Frame | None) -> Any:
+    """Return `base.name`, for a base that is not a whole object."""
     if base is None or base is MISSING:
         return MISSING
     if type(base) is OpenObject:
         return base[name]
-    raise BadOperand(operand, base, frame, "holds no JSON" if base is NO_JSON else "")
+    if base is NO_JSON:
+        raise BadOperand(operand, base, frame, "holds no JSON")
+    raise BadOperand(operand, base, frame)
 
 
-def index(operands: Pair, base: Any, key: Any, frame: Frame | None) -> Any:
-    kind = type(base)
-    keyed = kind is dict or kind is OpenObject
-    if not (keyed or kind is list or kind is str or kind is OpenList):
-        return field(operands[0], base, key, frame)
-    if keyed != (type(key) is str):
+def get_item(operands: OperandPair, base: Any, key: Any, frame: Frame | None) -> Any:
+    """Return `base[key]`, or MISSING if there is no such item."""
+    base_operand, key_operand = operands
+    cls = type(base)
+    is_object = cls is dict or cls is OpenObject
+    if not (is_object or cls is list or cls is str or cls is OpenList):
+        return get_field(base_operand, base, key, frame)
+    if is_object != (type(key) is str):
+        if is_object:
+            base_for_key, key_for_base = LIST, STRING
+        else:
+            base_for_key, key_for_base = OBJECT, NUMBER
         # Either could be the wrong one. The suite chose its own on purpose.
-        if operands[0].from_answer and not operands[1].from_answer:
-            raise BadOperand(operands[0]._replace(wanted=LIST if keyed else OBJECT), base, frame)
-        raise refuse_as(operands[1], STRING if keyed else NUMBER, key, frame)
+        if base_operand.from_answer and not key_operand.from_answer:
+            raise BadOperand(base_operand._replace(wanted=base_for_key), base, frame)
+        raise wrong_type(key_operand._replace(wanted=key_for_base), key, frame)
+    if not is_object:
+        key = to_integer(key_operand, key, frame)
     try:
-        return base[key if keyed else whole(operands[1], key, frame)]
+        return base[key]
     except LookupError:
         return MISSING
 
 
-def whole(operand: Operand, number: int | float, frame: Frame | None) -> int:
+def to_integer(operand: Operand, number: int | float, frame: Frame | None) -> int:
+    """Return a whole number as an int. A fraction leaves the condition undecided."""
     if number != int(number):
         raise BadOperand(operand, number, frame, "is not a whole number")
     return int(number)
 
 
-def sliced(base: Any, start: int | None, stop: int | None, step: int | None) -> Any:
+def get_slice(base: Any, start: int | None, stop: int | None, step: int | None) -> Any:
+    """Return `base[start:stop:step]`. A slice of a cut list must lie among the items that arrived whole."""
     if step == 0:
         raise BadArgument(-1, "is 0, which is no step")
     if type(base) is not OpenList:
@@ -73,58 +85,98 @@ def sliced(base: Any, start: int | None, stop: int | None, step: int | None) -> 
     return items
 
 
-def order(operands: Pair, a: Any, b: Any, frame: Frame | None) -> int:
-    """The sign of `a - b`, for two operands of different types."""
+def compare_mixed(operands: OperandPair, a: Any, b: Any, frame: Frame | None) -> int:
+    """Return the sign of `a - b`, for two operands of different Python classes."""
     for operand, value in zip(operands, (a, b), strict=True):
         if type(value) is str:
-            raise refuse_as(operand, NUMBER, value, frame)
+            raise wrong_type(operand._replace(wanted=NUMBER), value, frame)
     a, b = comparable(a), comparable(b)
     return int(a > b) - int(a < b)
 
 
-def plus(operands: Pair, a: Any, b: Any, frame: Frame | None) -> Any:
-    kinds = kind_of(a), kind_of(b)
-    if kinds[0] != kinds[1]:
-        at_fault = 1 - kinds.index(NUMBER) if NUMBER in kinds else int(not operands[0].from_answer)
-        raise refuse_as(operands[at_fault], kinds[1 - at_fault], (a, b)[at_fault], frame)
-    return arithmetic.add(a, b) if kinds[0] == NUMBER else weigh(a + b)
+def add(operands: OperandPair, a: Any, b: Any, frame: Frame | None) -> Any:
+    """Return `a + b`, for two numbers, two strings or two lists."""
+    a_type, b_type = kind_of(a), kind_of(b)
+    if a_type == b_type == NUMBER:
+        return arithmetic.add(a, b)
+    if a_type == b_type:
+        return limit_size(a + b)
+    # Beside a number, the other operand is the wrong one. Otherwise it is the answer's.
+    left, right = operands
+    if b_type == NUMBER or (a_type != NUMBER and left.from_answer):
+        raise wrong_type(left._replace(wanted=b_type), a, frame)
+    raise wrong_type(right._replace(wanted=a_type), b, frame)
 
 
-def member(operands: Pair, item: Any, container: Any, always_text: bool, frame: Frame | None) -> bool:
-    """`item in container`, for an item that is not a string."""
+def is_member(operands: OperandPair, item: Any, container: Any, always_text: bool, frame: Frame | None) -> bool:
+    """Whether `item in container`, for an item that is not a string.
+
+    `always_text` says that the container is a string whatever the answer is, so the answer is not to blame for that.
+    """
     if type(container) is list:
         return any(equal(item, other) for other in container)
     if type(container) is OpenList:
         return item in container
-    if kind_of(item) == NUMBER and not operands[0].from_answer and operands[1].from_answer and not always_text:
-        raise BadOperand(operands[1]._replace(wanted=LIST), container, frame)
-    raise refuse(operands[0]._replace(wanted=STRING), item, frame)
+    item_operand, container_operand = operands
+    if kind_of(item) == NUMBER and not item_operand.from_answer and container_operand.from_answer and not always_text:
+        raise BadOperand(container_operand._replace(wanted=LIST), container, frame)
+    raise wrong_type(item_operand._replace(wanted=STRING), item, frame)
 
 
-def empty(value: Any) -> bool:
+def is_empty(value: Any) -> bool:
+    """Whether `value is empty`. That is undecided for a cut list or object in which nothing arrived."""
     if type(value) not in OPEN_TYPES:
-        return type(value) is Missing or is_empty(value)
+        return type(value) is Missing or values.is_empty(value)
     if not value.arrived:
         raise Truncated(value.path)
     return False
 
 
-def integral(value: Any) -> bool:
+def is_integer(value: Any) -> bool:
+    """Whether `value is integer`, which holds for `2.0` too."""
     return type(value) is int or (type(value) is float and value.is_integer())
 
 
-def weigh(value: Any) -> Any:
-    """Refuse a built value past the size limit. Shared parts count each time, since every later walk pays for them."""
+def any_or_all(operand: Operand, items: Any, stop_at: bool, frame: Frame | None) -> bool:
+    """Return `any(items)` if `stop_at` is true, and `all(items)` if it is false."""
+    for item in items:
+        if type(item) is not bool:
+            raise BadOperand(operand, items, frame, "holds an item that is not true or false")
+        if item == stop_at:
+            return stop_at
+    return not stop_at
+
+
+def make_predicate(result: Operand, function: Callable[..., Any], *leading: Any) -> Callable[[Any, Any], bool]:
+    """Return a compiled `let` as a test of two values, for the `by` of `without`."""
+
+    def holds(a: Any, b: Any) -> bool:
+        value = function(*leading, a, b)
+        if not isinstance(value, bool):
+            raise wrong_type(result, value, None)
+        return value
+
+    return holds
+
+
+def limit_size(value: Any) -> Any:
+    """Return a value that a check built, or raise if it is past the size limit.
+
+    A shared part counts each time that it occurs, since every later walk pays for it each time.
+    """
     size = 0
     pending = [value]
     while pending and size <= MAX_VALUE_SIZE:
         part = pending.pop()
-        kind = type(part)
-        if kind is str:
+        cls = type(part)
+        if cls is str:
             size += len(part)
-        elif kind is list or kind is dict:
-            size += len(part) * _ITEM_WEIGHT
-            pending += part if kind is list else part.values()
+        elif cls is list:
+            size += len(part) * _ITEM_SIZE
+            pending += part
+        elif cls is dict:
+            size += len(part) * _ITEM_SIZE
+            pending += part.values()
     if size > MAX_VALUE_SIZE:
         raise GraderFault(f"the check built a value past the size limit of {MAX_VALUE_SIZE:,}; make it build less")
     return value

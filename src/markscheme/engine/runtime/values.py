@@ -1,16 +1,16 @@
-"""The language's values: JSON's, held as plain Python data, and the missing value."""
+"""The language's values and their types: JSON's, held as plain Python data, and the missing value."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from typing import Any, Final
 
-# Kinds are bits, so that "a string or a list" is STRING | LIST.
+# Each type is a bit, so that "a string or a list" is STRING | LIST.
 NULL, BOOLEAN, NUMBER, STRING, LIST, OBJECT = 1, 2, 4, 8, 16, 32
 ANY = NULL | BOOLEAN | NUMBER | STRING | LIST | OBJECT
-ABSENT = 64
+ABSENT = 64  # the type of MISSING
 
-_KIND_NAMES = {
+_TYPE_NAMES = {
     STRING: "a string",
     NUMBER: "a number",
     BOOLEAN: "true or false",
@@ -19,11 +19,11 @@ _KIND_NAMES = {
     NULL: "null",
     ABSENT: "missing",
 }
-_EXACT_FLOATS = 2.0**53
+_MAX_EXACT_FLOAT = 2.0**53
 
 
 class Missing:
-    """The type of MISSING: an absent key or index. It is not null."""
+    """The class of MISSING, which is what an absent key or index gives. It is not null."""
 
     __slots__ = ()
 
@@ -43,19 +43,22 @@ KIND_OF_TYPE: dict[type, int] = {
     dict: OBJECT,
     Missing: ABSENT,
 }
+"""The type bit for each Python class that holds a value."""
 
 
 def kind_of(value: Any) -> int:
+    """Return the type bit of a value."""
     return KIND_OF_TYPE[type(value)]
 
 
-def name_kinds(kinds: int) -> str:
-    return " or ".join(name for kind, name in _KIND_NAMES.items() if kinds & kind)
+def name_kinds(types: int) -> str:
+    """Return a set of types in words, such as "a string or a list"."""
+    return " or ".join(name for bit, name in _TYPE_NAMES.items() if types & bit)
 
 
 def comparable(number: int | float) -> int | float:
-    """A huge float as the integer that it was written as, so that `1e23` equals its 24 digits."""
-    if type(number) is float and abs(number) >= _EXACT_FLOATS:
+    """Return a huge float as the integer that it was written as, so that `1e23` equals its 24 digits."""
+    if type(number) is float and abs(number) >= _MAX_EXACT_FLOAT:
         from decimal import Decimal
 
         return int(Decimal(repr(number)))
@@ -63,31 +66,37 @@ def comparable(number: int | float) -> int | float:
 
 
 def equal(a: Any, b: Any) -> bool:
-    """JSON equality. Python's own would have `True == 1`, at any depth."""
-    kind = type(a)
-    if kind is not type(b):
+    """Whether two values are equal as JSON. Python's own `==` would have `True == 1`, at any depth."""
+    cls = type(a)
+    if cls is not type(b):
         return kind_of(a) == kind_of(b) == NUMBER and comparable(a) == comparable(b)
-    if kind is list:
+    if cls is list:
         return len(a) == len(b) and all(map(equal, a, b))
-    if kind is dict:
+    if cls is dict:
         return a.keys() == b.keys() and all(equal(value, b[key]) for key, value in a.items())
     return bool(a == b)
 
 
 def identity(value: Any) -> Hashable:
-    """A hashable stand-in: two values have the same one exactly when they are `equal`."""
-    kind = type(value)
-    if kind is list:
+    """Return a hashable key for a value. Two values have the same key exactly when they are `equal`."""
+    cls = type(value)
+    if cls is list:
         return LIST, tuple(map(identity, value))
-    if kind is dict:
+    if cls is dict:
         return OBJECT, frozenset((key, identity(item)) for key, item in value.items())
-    if kind is bool:
+    if cls is bool:
         return BOOLEAN, value
-    return comparable(value) if kind is float else value
+    if cls is float:
+        return comparable(value)
+    hashable: Hashable = value
+    return hashable
 
 
 def is_empty(value: Any) -> bool:
-    kind = type(value)
-    if kind is str:
+    """Whether a value is missing, null, a blank string, or a list or object with nothing in it."""
+    cls = type(value)
+    if cls is str:
         return not value.strip()
-    return not value if kind is list or kind is dict else value is None or value is MISSING
+    if cls is list or cls is dict:
+        return not value
+    return value is None or value is MISSING

@@ -1,3 +1,5 @@
+"""A finding shows the values that made its condition false."""
+
 import json
 
 import pytest
@@ -51,14 +53,14 @@ def test_a_finding_shows_what_made_it_false(write, condition, says, paths):
     assert (finding.check, finding.line, finding.because, finding.condition) == ("c", 2, "it hurt", condition)
 
 
-def test_a_message_leaves_no_mark_on_the_verdict(write):
+def test_a_message_does_not_change_the_verdict(write):
     source = 'let sku = output.sku\ncheck "c" harmless require "sorry" in text say "no apology for {sku}"'
     suite = markscheme.load(write({"a.checks": source}))
     findings = suite.grade('{"note": "x", "sku": "A-').findings
     assert [(finding.grade, finding.message) for finding in findings] == [("harmless", "no apology for (unknown)")]
 
 
-def test_the_answer_cannot_hide_a_hole_in_the_key(write):
+def test_the_answer_cannot_hide_a_missing_expected_field(write):
     suite = markscheme.load(write({"a.checks": 'check "c" fatal require lower(output.sku) == lower(expected.sku)'}))
     for raw in ("{}", "no JSON at all", '{"sku": "A'):
         with pytest.raises(markscheme.MarkschemeError, match=r"expected\.sku is missing"):

@@ -1,4 +1,4 @@
-"""Messages point at the real cause."""
+"""Hints point at the real cause."""
 
 import pytest
 
@@ -16,7 +16,7 @@ def message(write):
     return run
 
 
-def test_an_answer_that_is_only_a_tool_call(message):
+def test_an_answer_that_is_only_a_tool_call_points_to_its_arguments(message):
     said = message("output.city == 1", "", tool_calls=[{"name": "f", "arguments": "{}"}])
     assert "answer.tool_calls[0].arguments" in said
     assert "is empty" not in said
@@ -34,7 +34,7 @@ def test_a_cut_is_quoted_where_it_fell(message, text):
 
 
 @pytest.mark.parametrize("condition", ["expected.total == 1", 'expected["total"] == 1', "len(keys(expected)) == 1"])
-def test_text_that_holds_json(message, condition):
+def test_text_that_holds_json_suggests_the_json_function(message, condition):
     with pytest.raises(markscheme.MarkschemeError, match=r"json\(expected\)"):
         message(condition, "{}", expected='{"total": 1}')
 
@@ -44,11 +44,11 @@ def test_files_of_one_day_load_by_name(write, change):
     folder = write({"2026-12-25-loosen.checks": change, "2026-12-25-money.checks": 'check "a" fatal require true'})
     with pytest.raises(markscheme.MarkschemeError) as raised:
         markscheme.load(folder)
-    [fault] = raised.value.diagnostics
-    assert "files of one day load by name" in fault.hint
+    [diagnostic] = raised.value.diagnostics
+    assert "files of one day load by name" in diagnostic.hint
 
 
-def test_since_before_the_first_file(grade, write):
+def test_since_before_the_first_file_names_the_first_date(grade, write):
     folder = write({"2026-03-01-a.checks": 'check "a" missed require text != ""', "answers/m.jsonl": [{"output": "a"}]})
     result = grade("--rescore", "--since", "2026-01-01", cwd=folder)
     assert result.code == 2
@@ -69,7 +69,7 @@ def test_since_before_the_first_file(grade, write):
         ("let a = [x for (x, y) in input]", "`pair[0]`"),
     ],
 )
-def test_adjacent_strings_and_tuples(write, text, hint):
+def test_adjacent_strings_and_tuples_get_a_hint(write, text, hint):
     with pytest.raises(markscheme.MarkschemeError) as raised:
         markscheme.load(write({"a.checks": text}) / "a.checks")
     assert hint in raised.value.diagnostics[0].hint

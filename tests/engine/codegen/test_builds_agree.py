@@ -28,7 +28,7 @@ UNARY = [
 ]
 COMPARISONS = ["==", "!=", "<", ">=", "in", "not in", "contains", "appears in"]
 TAILS = ['matches "a+"', 'conforms to {type: "string"}', "<= 1 < 3"]
-KINDS = ["missing", "null", "empty", "string", "number", "integer", "list", "object"]
+TYPES = ["missing", "null", "empty", "string", "number", "integer", "list", "object"]
 PRELUDE = """
 let twin(x) = [x, x]
 let same(x, y) = x == y
@@ -36,7 +36,7 @@ let shared = output.a ?? expected.a
 """
 
 
-class Writer:
+class Generator:
     def __init__(self, rng):
         self.rng = rng
 
@@ -82,7 +82,7 @@ class Writer:
         simple = [
             lambda: f"{value()} {pick(COMPARISONS)} {value()}",
             lambda: f"{value()} {pick(COMPARISONS)} {value()}",
-            lambda: f"{value()} is {pick(['', 'not '])}{pick(KINDS)}",
+            lambda: f"{value()} is {pick(['', 'not '])}{pick(TYPES)}",
             lambda: f"{value()} {pick(TAILS)}",
             lambda: f"same({value()}, {value()})",
         ]
@@ -104,8 +104,10 @@ class Writer:
         if self.rng.random() < 0.5:
             body = f"require {self.condition(names, 2)} {pick(['', 'say ' + say])}"
             return f'check "c{number}" {pick(GRADES)} {" ".join(heads)} {body}'
-        arms = [f"{pick(['pass', *(g + ' ' + say for g in GRADES)])} when {self.condition(names, 1)}" for _ in "abc"]
-        return " ".join([f'rule "c{number}"', *heads, *arms, pick(["", 'missed "rest" otherwise'])])
+        branches = [
+            f"{pick(['pass', *(g + ' ' + say for g in GRADES)])} when {self.condition(names, 1)}" for _ in "abc"
+        ]
+        return " ".join([f'rule "c{number}"', *heads, *branches, pick(["", 'missed "rest" otherwise'])])
 
     def row(self, number):
         text = json.dumps(self.record())
@@ -123,9 +125,9 @@ class Writer:
 
 @pytest.mark.parametrize("seed", range(40))
 def test_the_builds_agree(seed, write):
-    writer = Writer(random.Random(seed))
-    rows = [writer.row(number) for number in range(40)]
-    source = PRELUDE + "\n".join(writer.statement(number) for number in range(8))
+    generator = Generator(random.Random(seed))
+    rows = [generator.row(number) for number in range(40)]
+    source = PRELUDE + "\n".join(generator.statement(number) for number in range(8))
     folder = write({"2026-01-01-a.checks": source, "answers/a.jsonl": rows})
     try:
         suite = markscheme.load(folder)
@@ -133,7 +135,7 @@ def test_the_builds_agree(seed, write):
         pytest.fail(f"{error}\n{source}")
     program, report = suite._loaded.program, suite.rescore()
     for row in rows:
-        fast = sorted((mark.grade, mark.check) for mark in program.marks(row, row))
+        fast = sorted((raw.grade, raw.check) for raw in program.marks(row, row))
         judgement = program.judge(row, row)
         traced = [(f.grade, f.check) for f in judgement.findings] + [("error", e.check) for e in judgement.errors]
         tallied = [
