@@ -22,7 +22,7 @@ def test_only(probe):
 
 
 def test_work_is_bounded_by_size(probe, monkeypatch):
-    monkeypatch.setattr("markscheme.probe.run._WEIGHT_IN_ALL", 100_000)
+    monkeypatch.setattr("markscheme.probe.sampling._MAX_TOTAL_COST", 100_000)
     raw = '{"a": 1, "b": 2, "c": 3, "d": 4, "n": ' + "7" * 6000 + "}"
     report = probe(CHECK, [{"output": raw}]).report
     assert len(report["paths"]) <= 2

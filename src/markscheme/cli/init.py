@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from markscheme.cli import flags
 from markscheme.cli.output import print_faults, write
 from markscheme.diagnostics import fault, plural, printable
-from markscheme.scaffold.init import Start, place_for
+from markscheme.scaffold.init import InitPlan, locate_suite
 from markscheme.suite.loaded import SuiteSpec
 
 
@@ -26,22 +26,24 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    start = Start(*place_for(arguments.prompt))
+    plan = InitPlan(*locate_suite(arguments.prompt))
     if arguments.answers:
         columns, sheets = dict(arguments.map or ()), tuple(arguments.sheet or ())
         spec = SuiteSpec(cases=arguments.cases, columns=columns, encoding=arguments.encoding, sheets=sheets)
-        start.from_answers(spec, arguments.answers)
+        plan.add_from_answers(spec, arguments.answers)
     elif arguments.cases or arguments.map:
         raise fault("--cases and --map say how to read answers", "name the answers with --from")
     else:
-        start.from_nothing()
-    lines = list(start.write()) or ["the suite is complete, and nothing was changed"]
+        plan.add_starter_files()
+    lines = list(plan.write()) or ["the suite is complete, and nothing was changed"]
     if arguments.answers:
-        lines.append(f"drafted {plural(sum(not draft.misses for draft in start.drafts), 'check')}")
-        lines += [f"left out {draft.name!r}: it fails on {draft.exceptions}" for draft in start.drafts if draft.misses]
-    lines += [f"note: {note}" for note in start.notes]
-    suite = [] if start.layout.label == "." else [start.layout.label]
-    lines.append(f"next: {shlex.join(['grade', '--rescore' if start.has_answers else 'run', *suite])}")
-    print_faults(start.warnings, "warning")
+        lines.append(f"drafted {plural(sum(not draft.failed_ids for draft in plan.drafts), 'check')}")
+        for draft in plan.drafts:
+            if draft.failed_ids:
+                lines.append(f"left out {draft.name!r}: it fails on {draft.format_failed_ids()}")
+    lines += [f"note: {note}" for note in plan.notes]
+    suite = [] if plan.layout.label == "." else [plan.layout.label]
+    lines.append(f"next: {shlex.join(['grade', '--rescore' if plan.has_answers else 'run', *suite])}")
+    print_faults(plan.warnings, "warning")
     write("".join(f"{printable(line)}\n" for line in lines))
     return 0

@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> int:
     options = flags.options(arguments)
     probes = [probe(spec, options, arguments.seed) for spec in flags.specs(arguments)]
     for result in probes:
-        print_faults(result.faults)
+        print_faults(result.errors)
     is_json = arguments.format == "json"
     emit(arguments, json_report.render(probes) if is_json else text_report.render(probes, style_for(arguments)))
     return max(EXIT_CODES[result.verdict] for result in probes)

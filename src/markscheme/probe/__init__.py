@@ -1,1 +1,4 @@
-"""Mutation testing for the grader: damage that no check notices, and harmless rewrites that one does."""
+"""`grade probe`: mutation testing for the checks.
+
+It damages clean answers to find what no check notices, and rewrites them harmlessly to find checks that object.
+"""

@@ -1,4 +1,7 @@
-"""Other ways to write the same answer. Only a check that means to see the wording may tell them apart."""
+"""Writes the same answer in other ways, and finds the checks whose verdict changes.
+
+A rewrite keeps the JSON value and changes how it is written. A respelling changes one value, as from 1000 to "1,000".
+"""
 
 from __future__ import annotations
 
@@ -10,24 +13,26 @@ from markscheme.engine.program import Program
 from markscheme.engine.runtime.context import read_output
 from markscheme.engine.runtime.values import equal
 from markscheme.model.answer import Row
-from markscheme.probe.fields import AMOUNT, LABEL, Field, Place
-from markscheme.probe.paths import CALLS, OUTPUT, TEXT, is_container, last_name
-from markscheme.probe.seeds import Outcome, Seed, write_json
-from markscheme.probe.text_edits import key_words, numerals_that_matter, renumbered, reworded
+from markscheme.probe.text_edits import find_key_numerals, find_key_words, replace_number, replace_words
+from markscheme.suggest.fields import AMOUNT, LABEL, Field, Place
+from markscheme.suggest.samples import CALLS, OUTPUT, TEXT, CheckResults, Sample, is_container, last_name, write_json
 
-KEY_ORDER = "key order"
+_KEY_ORDER = "key order"
+_LETTER_CASE = "letter case"
+_DIGIT_GROUPING = "digit grouping"
+_PERCENT_SIGN = "a percent sign"
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _FIRST_LETTER = re.compile(r'^"([A-Za-z0-9])')
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-_UNGROUPED = re.compile(r"([1-9][0-9]{3,14})(\.[0-9]+)?")
-_NAMES_A_SHARE = re.compile(r"(?i)percent|pct|rate|share|discount")
+_UNGROUPED = re.compile(r"(?P<units>[1-9][0-9]{3,14})(?P<decimals>(?:\.[0-9]+)?)")
+_PERCENTAGE_NAME = re.compile(r"(?i)percent|pct|rate|share|discount")
 
 
 class Flip(NamedTuple):
-    """A check whose verdict changed, though the answer's meaning did not."""
+    """One check's verdict on one answer, which changed though the answer's meaning did not."""
 
-    specimen: Seed
+    sample: Sample
     check: str
     kind: str
     before: Any
@@ -36,102 +41,134 @@ class Flip(NamedTuple):
     now: str
 
 
-def rewrite_flips(program: Program, specimens: Iterable[Seed]) -> tuple[int, list[Flip]]:
-    """How many rewrites were graded, and the verdicts that they changed."""
-    count, flips = 0, []
-    for specimen in specimens:
-        before = specimen.graded(program)
-        for kind, field, row in _rewrites(specimen):
-            count += 1
-            for check, was, now in changes(before, specimen.graded(program, row)):
+class RewriteResult(NamedTuple):
+    """The number of rewrites that were graded, and the verdicts that they changed."""
+
+    graded: int
+    flips: list[Flip]
+
+
+class _Rewrite(NamedTuple):
+    kind: str
+    column: str
+    """The field of the row that was rewritten."""
+    row: Row
+
+
+def try_rewrites(program: Program, samples: Iterable[Sample]) -> RewriteResult:
+    """Grade every rewrite of these answers."""
+    graded = 0
+    flips = []
+    for sample in samples:
+        before = sample.grade(program)
+        for kind, column, row in _rewrites(sample):
+            graded += 1
+            for check, was, now in _changed_verdicts(before, sample.grade(program, row)):
                 # On an example, a check that already failed lacks something that it needs.
-                if was == "pass" or not specimen.is_example:
-                    flips.append(Flip(specimen, check, kind, specimen.row[field], row[field], was, now))
-    return count, flips
+                if was == "pass" or not sample.is_example:
+                    flips.append(Flip(sample, check, kind, sample.row[column], row[column], was, now))
+    return RewriteResult(graded, flips)
 
 
-def respelling_flips(program: Program, field: Field, places: Iterable[Place]) -> Iterator[Flip]:
+def try_respellings(program: Program, field: Field, places: Iterable[Place]) -> Iterator[Flip]:
+    """Grade every respelling of these places, and yield the passes that it turns into something else."""
     for place in places:
-        specimen = place.specimen
+        sample = place.sample
         for kind, value in _respellings(field, place):
-            after = specimen.graded(program, specimen.with_value(place.path, value))
-            for check, was, now in changes(specimen.graded(program), after):
+            after = sample.grade(program, sample.with_value(place.path, value))
+            for check, was, now in _changed_verdicts(sample.grade(program), after):
                 if was == "pass":
-                    yield Flip(specimen, check, kind, place.value, value, was, now)
+                    yield Flip(sample, check, kind, place.value, value, was, now)
 
 
-def changes(before: Outcome, after: Outcome) -> Iterator[tuple[str, str, str]]:
+def _changed_verdicts(before: CheckResults, after: CheckResults) -> Iterator[tuple[str, str, str]]:
+    """Each check whose verdict differs, with the old verdict and the new."""
     if before == after:
         return
-    for check in sorted({check for _, check in before.findings + after.findings} | before.erred | after.erred):
-        if (was := _verdict(before, check)) != (now := _verdict(after, check)):
+    with_findings = {check for _, check in before.findings + after.findings}
+    for check in sorted(with_findings | before.erred | after.erred):
+        was, now = _verdict(before, check), _verdict(after, check)
+        if was != now:
             yield check, was, now
 
 
-def _verdict(outcome: Outcome, check: str) -> str:
-    grades = sorted(grade for grade, name in outcome.findings.elements() if name == check)
-    return "error" if check in outcome.erred else ", ".join(grades) or "pass"
+def _verdict(results: CheckResults, check: str) -> str:
+    if check in results.erred:
+        return "error"
+    grades = sorted(grade for grade, name in results.findings.elements() if name == check)
+    return ", ".join(grades) or "pass"
 
 
-def _rewrites(specimen: Seed) -> Iterator[tuple[str, str, Row]]:
-    if calls := specimen.parts.get(CALLS):
-        yield KEY_ORDER, "tool_calls", specimen.with_calls(_reordered(calls))
-    value = specimen.parts.get(OUTPUT)
-    if not is_container(value) or len(specimen.reading.values) > 1:
+def _rewrites(sample: Sample) -> Iterator[_Rewrite]:
+    if calls := sample.parts.get(CALLS):
+        yield _Rewrite(_KEY_ORDER, "tool_calls", sample.with_calls(_reverse_keys(calls)))
+    value = sample.parts.get(OUTPUT)
+    if not is_container(value) or len(sample.reading.values) > 1:
         return
-    for kind, raw in _wordings(value):
-        row = specimen.with_output(raw)
+    for kind, text in _json_texts(value):
+        row = sample.with_output(text)
         reading = read_output(row)
         if reading.readable and not reading.cut and equal(reading.value, value):
-            yield kind, "output", row
+            yield _Rewrite(kind, "output", row)
 
 
-def _wordings(value: Any) -> Iterator[tuple[str, str]]:
+def _json_texts(value: Any) -> Iterator[tuple[str, str]]:
+    """The ways in which a model might write a value, each after its name."""
     plain = write_json(value)
     yield "a fence", f"```json\n{plain}\n```"
     yield "prose around it", f"Here is the result:\n\n{plain}\n\nLet me know if you need more."
-    yield KEY_ORDER, write_json(_reordered(value))
+    yield _KEY_ORDER, write_json(_reverse_keys(value))
     yield "white space", f"\n{write_json(value, indent=3)}\n"
-    yield "escapes", _STRING.sub(_escaped, write_json(value, ensure_ascii=True))
+    yield "escapes", _STRING.sub(_add_escapes, write_json(value, ensure_ascii=True))
     if plain.endswith("}"):
         yield "no last brace", plain[:-1]
 
 
-def _escaped(string: re.Match[str]) -> str:
+def _add_escapes(string: re.Match[str]) -> str:
     return _FIRST_LETTER.sub(lambda letter: f'"\\u{ord(letter[1]):04x}', string[0]).replace("/", "\\/")
 
 
-def _reordered(value: Any) -> Any:
+def _reverse_keys(value: Any) -> Any:
     if type(value) is dict:
-        return {key: _reordered(value[key]) for key in reversed(value)}
-    return list(map(_reordered, value)) if type(value) is list else value
+        return {key: _reverse_keys(value[key]) for key in reversed(value)}
+    if type(value) is list:
+        return list(map(_reverse_keys, value))
+    return value
 
 
-def _respellings(field: Field, place: Place) -> Iterator[tuple[str, Any]]:
-    specimen, value = place.specimen, place.value
-    if place.path[0] == TEXT:
-        for numeral in numerals_that_matter(specimen, value)[-1:]:
-            if numeral not in specimen.input_text:  # what is copied from the input may be an id
-                yield from ((kind, renumbered(value, numeral, new)) for kind, new in _regrouped(numeral))
-        for _, word in key_words(specimen, value)[:1]:
-            yield "letter case", reworded(value, word, _recased(word))
-    elif field.role == LABEL and type(value) is str and place.path[::2] != (CALLS, "name"):
-        yield "letter case", _recased(value)
+def _respellings(field: Field, place: Place) -> Iterator[tuple[str, str]]:
+    """Other spellings of a place's value, each after its kind."""
+    sample, path, value = place
+    is_tool_name = path[0] == CALLS and path[2:] == ("name",)
+    if path[0] == TEXT:
+        for numeral in find_key_numerals(sample, value)[-1:]:
+            # What is copied from the input may be an id.
+            if numeral not in sample.input_text and (regrouped := _regroup(numeral)):
+                yield _DIGIT_GROUPING, replace_number(value, numeral, regrouped)
+        for _, words in find_key_words(sample, value)[:1]:
+            yield _LETTER_CASE, replace_words(value, words, _change_case(words))
+    elif field.role == LABEL and type(value) is str and not is_tool_name:
+        yield _LETTER_CASE, _change_case(value)
     elif field.role == AMOUNT and type(value) in (str, int, float):
         numeral = value if type(value) is str else write_json(value)
-        yield from _regrouped(numeral)
+        if regrouped := _regroup(numeral):
+            yield _DIGIT_GROUPING, regrouped
         if numeral.endswith("%"):
-            yield "a percent sign", numeral[:-1].strip()
-        elif _NAMES_A_SHARE.search(last_name(place.path)) or re.search("%|percent", specimen.input_text):
-            yield "a percent sign", numeral + "%"
+            yield _PERCENT_SIGN, numeral[:-1].strip()
+        elif _PERCENTAGE_NAME.search(last_name(path)) or re.search("%|percent", sample.input_text):
+            yield _PERCENT_SIGN, numeral + "%"
 
 
-def _regrouped(numeral: str) -> Iterator[tuple[str, str]]:
+def _regroup(numeral: str) -> str | None:
+    """The numeral with its thousands separators added or removed, or None if it is too short for any."""
     if _GROUPED.fullmatch(numeral):
-        yield "digit grouping", numeral.replace(",", "")
-    elif parts := _UNGROUPED.fullmatch(numeral):
-        yield "digit grouping", f"{int(parts[1]):,}{parts[2] or ''}"
+        return numeral.replace(",", "")
+    if parts := _UNGROUPED.fullmatch(numeral):
+        return f"{int(parts['units']):,}{parts['decimals']}"
+    return None
 
 
-def _recased(word: str) -> str:
-    return word.capitalize() if word.islower() else word.lower()
+def _change_case(words: str) -> str:
+    if words.islower():
+        return words.capitalize()
+    return words.lower()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -10,189 +10,239 @@ from markscheme.diagnostics import display_path, plural, printable
 from markscheme.engine.explain.display import show
 from markscheme.engine.runtime.values import MISSING
 from markscheme.extraction.strict import dumps
-from markscheme.probe.fields import AMOUNT, ID, LABEL, PROSE, STRUCTURE
 from markscheme.probe.mutations import ITEM_DROPPED
-from markscheme.probe.results import BlindSpot, Change, Flipped, Probe, Suggestion
+from markscheme.probe.results import BlindSpot, Change, FlippedCheck, ProbeResult
 from markscheme.report.terminal import Style, table
 from markscheme.report.text import warning_lines
+from markscheme.suggest.fields import AMOUNT, ID, LABEL, PROSE, STRUCTURE
+from markscheme.suggest.suggester import Suggestion
 from markscheme.suite.holdout import HIDDEN
 
-_ROLES = {
+_ROLE_NAMES = {
     ID: "an id or a code",
     AMOUNT: "an amount",
     LABEL: "a label",
     STRUCTURE: "a list or an object",
     PROSE: "prose",
 }
-_ADD_TO_THE_KEY = "Put the right value in the answer key and probe again, or say why any will do:"
-_WAYS_OUT = {
+_DEFAULT_UNCAUGHT_HINT = "Put the right value in the answer key and probe again, or say why any will do:"
+_UNCAUGHT_HINTS = {
     PROSE: "If it is free text, say so:",
     STRUCTURE: "Write one of your own, or exempt this and all that it holds:",
 }
-_VERDICTS = {
+_VERDICTS = {  # the words, and the style that they are painted in
     "pass": ("the checks hold", "ship"),
     "fail": ("the checks need work", "block"),
     "error": ("error, nothing was probed", "error"),
 }
 _MAX_ROWS = 25
 _MAX_ADVICE = 8
-_MAX_IDS = 5
-_ROOM = 36
-_LEAD = 12
+_MAX_NAMES = 5
+_VALUE_WIDTH = 36
+_WIDTH_BEFORE_DIFFERENCE = 12
 
 
-def render(probes: Sequence[Probe], style: Style) -> str:
-    if len(probes) == 1:
-        return "\n".join(_report(probes[0], style)) + "\n"
-    lines = [line for p in probes for line in (style.paint(f"━━ {p.suite}", "bold"), "", *_report(p, style), "")]
-    passing = sum(probe.verdict == "pass" for probe in probes)
-    return "\n".join([*lines, f"the checks hold in {passing} of {plural(len(probes), 'suite')}"]) + "\n"
+def render(results: Sequence[ProbeResult], style: Style) -> str:
+    """The report on one suite, or a section for each of several."""
+    if len(results) == 1:
+        return "\n".join(_suite_lines(results[0], style)) + "\n"
+    lines = []
+    for result in results:
+        lines += [style.paint(f"━━ {result.suite}", "bold"), "", *_suite_lines(result, style), ""]
+    passing = sum(result.verdict == "pass" for result in results)
+    lines.append(f"the checks hold in {passing} of {plural(len(results), 'suite')}")
+    return "\n".join(lines) + "\n"
 
 
-def _report(probe: Probe, style: Style) -> Iterator[str]:
-    verdict = style.paint(*_VERDICTS[probe.verdict])
-    if probe.faults:
+def _suite_lines(result: ProbeResult, style: Style) -> Iterator[str]:
+    verdict = style.paint(*_VERDICTS[result.verdict])
+    if result.errors:
         yield verdict
         return
-    blocks = [_blind_spot(spot, style) for spot in probe.blind_spots if spot.searched]
-    blocks += [_unsearched(probe, style), *_brittle(probe, style), _advice(probe, style)]
-    for block in map(list, (*blocks, _coverage(probe, style), warning_lines(probe.warnings, style))):
-        yield from [*block, ""] if block else ()
-    yield _summary(probe)
-    brittle = len({flipped.check for flipped in probe.brittle})
-    yield f"BLIND SPOTS {len(probe.blind_spots):,} · BRITTLE {brittle:,} → {verdict}"
+    brittle = [list(group) for _, group in groupby(result.brittle, lambda flipped: flipped.check)]
+    sections: list[Iterable[str]] = [
+        *(_blind_spot_lines(spot, style) for spot in result.blind_spots if spot.searched),
+        _unsearched_lines(result, style),
+        *(_brittle_lines(flips, style) for flips in brittle),
+        _advice_lines(result, style),
+        _coverage_lines(result, style),
+        warning_lines(result.warnings, style),
+    ]
+    for section in sections:
+        if lines := list(section):
+            yield from lines
+            yield ""
+    yield _format_summary(result)
+    yield f"BLIND SPOTS {len(result.blind_spots):,} · BRITTLE {len(brittle):,} → {verdict}"
 
 
-def _blind_spot(spot: BlindSpot, style: Style) -> Iterator[str]:
-    yield f"{style.paint('BLIND SPOT', 'fatal')} · {style.paint(spot.path, 'bold')} · {_ROLES[spot.role]}"
+def _blind_spot_lines(spot: BlindSpot, style: Style) -> Iterator[str]:
+    yield f"{style.paint('BLIND SPOT', 'fatal')} · {style.paint(spot.path, 'bold')} · {_ROLE_NAMES[spot.role]}"
     yield f"  {spot.missed:,} of {plural(spot.tried, 'damaged answer')} got no finding"
-    rows = [[u.change.kind, f"{u.change.times} of {u.tried}", u.change.id, _contrast(u.change)] for u in spot.damage]
+    rows = [
+        [change.kind, f"{change.times} of {tried}", change.id, _format_change(change)]
+        for change, tried, _ in spot.damage
+    ]
     yield from (f"    {line}" for line in table(rows))
     for check in sorted({check for unnoticed in spot.damage for check in unnoticed.erred}):
         yield printable(f"  `{check}` errs on some of them, and an error is no catch.")
     if suspicion := spot.suspicion:
-        yield f"  {style.paint(f'Look at {_some(suspicion.ids)}: clean, but maybe wrong.', 'risky')}"
+        yield "  " + style.paint(f"Look at {_format_first_few(suspicion.ids)}: clean, but maybe wrong.", "risky")
         yield printable(f"  The other {plural(suspicion.passes, 'clean answer')} meet `{suspicion.condition}`.")
     if spot.suggestion:
-        yield from _suggestion(spot, spot.suggestion, style)
+        yield from _suggestion_lines(spot, spot.suggestion, style)
     if spot.uncaught:
-        yield from _way_out(spot, style)
+        yield from _uncaught_lines(spot, style)
 
 
-def _suggestion(spot: BlindSpot, suggestion: Suggestion, style: Style) -> Iterator[str]:
-    share = "it" if spot.missed == 1 else "them all" if not spot.uncaught else f"{suggestion.catches:,} of them"
-    yield f"  To paste: this catches {share}, and passes {plural(suggestion.passes, 'clean answer')}."
+def _suggestion_lines(spot: BlindSpot, suggestion: Suggestion, style: Style) -> Iterator[str]:
+    if spot.missed == 1:
+        caught = "it"
+    elif spot.uncaught:
+        caught = f"{suggestion.catches:,} of them"
+    else:
+        caught = "them all"
+    yield f"  To paste: this catches {caught}, and passes {plural(suggestion.passes, 'clean answer')}."
     if suggestion.flags:
-        yield printable(f"  It also fails {_some(suggestion.flags)}, as today's criteria do.")
+        yield printable(f"  It also fails {_format_first_few(suggestion.flags)}, as today's criteria do.")
     yield ""
-    yield from (line and style.paint(line, "ship") for line in suggestion.text.split("\n"))
-    yield from [""] if spot.uncaught else ()
+    for line in suggestion.text.split("\n"):
+        yield style.paint(line, "ship") if line else ""
+    if spot.uncaught:
+        yield ""
 
 
-def _way_out(spot: BlindSpot, style: Style) -> Iterator[str]:
+def _uncaught_lines(spot: BlindSpot, style: Style) -> Iterator[str]:
     if not spot.exempt:
         yield f"  No check is suggested, as the path is {HIDDEN}."
         return
-    rest = f"the rest ({', '.join(spot.uncaught)})" if spot.suggestion else "this"
-    yield f"  No check was found for {rest}."
-    yield f"  {_WAYS_OUT.get(spot.role, _ADD_TO_THE_KEY)}"
-    yield from ("", style.paint(spot.exempt, "ship"))
+    if spot.suggestion:
+        yield f"  No check was found for the rest ({', '.join(spot.uncaught)})."
+    else:
+        yield "  No check was found for this."
+    yield f"  {_UNCAUGHT_HINTS.get(spot.role, _DEFAULT_UNCAUGHT_HINT)}"
+    yield ""
+    yield style.paint(spot.exempt, "ship")
 
 
-def _unsearched(probe: Probe, style: Style) -> Iterator[str]:
-    if rest := [spot.path for spot in probe.blind_spots if not spot.searched]:
-        title = plural(len(rest), "MORE BLIND SPOT", "MORE BLIND SPOTS")
-        yield f"{style.paint(title, 'fatal')} · {printable(_some(rest))}"
+def _unsearched_lines(result: ProbeResult, style: Style) -> Iterator[str]:
+    if paths := [spot.path for spot in result.blind_spots if not spot.searched]:
+        title = plural(len(paths), "MORE BLIND SPOT", "MORE BLIND SPOTS")
+        yield f"{style.paint(title, 'fatal')} · {printable(_format_first_few(paths))}"
         yield "  Close those above to see these in full; --format json lists them all."
 
 
-def _brittle(probe: Probe, style: Style) -> Iterator[Iterator[str]]:
-    for _, group in groupby(probe.brittle, lambda flipped: flipped.check):
-        yield _brittle_check(list(group), style)
-
-
-def _brittle_check(flips: list[Flipped], style: Style) -> Iterator[str]:
-    place = f" · {display_path(flips[0].file)}:{flips[0].line}" if flips[0].file else ""
-    yield f"{style.paint('BRITTLE', 'risky')} · {style.paint(flips[0].check, 'bold')}{style.paint(place, 'dim')}"
+def _brittle_lines(flips: list[FlippedCheck], style: Style) -> Iterator[str]:
+    """The section on one brittle check."""
+    first = flips[0]
+    place = ""
+    if first.file:
+        place = f" · {display_path(first.file)}:{first.line}"
+    yield f"{style.paint('BRITTLE', 'risky')} · {style.paint(first.check, 'bold')}{style.paint(place, 'dim')}"
     yield "  the same JSON, written another way, gets another verdict"
     for flip in flips:
         change = flip.change
         yield printable(f"    {change.kind} · {plural(change.times, 'answer')} · {change.id}: {flip.was} → {flip.now}")
-        sides = [HIDDEN] if change.held_out else _differing(_as_text(change.before), _as_text(change.after), 2 * _ROOM)
-        yield from (f"      {printable(side)}" for side in sides)
+        if change.held_out:
+            texts = [HIDDEN]
+        else:
+            texts = _excerpt_difference(_as_text(change.before), _as_text(change.after), 2 * _VALUE_WIDTH)
+        yield from (f"      {printable(text)}" for text in texts)
     yield "  Read fields by name, and compare values, not their order or their spelling as JSON."
 
 
-def _advice(probe: Probe, style: Style) -> Iterator[str]:
-    if not probe.advice:
+def _advice_lines(result: ProbeResult, style: Style) -> Iterator[str]:
+    if not result.advice:
         return
     yield f"{style.paint('ADVICE', 'harmless')} · another spelling fails; if it is as good, use number(…) or fold(…)"
-    groups: dict[tuple[str, str], list[Flipped]] = {}
-    for flipped in probe.advice:
+    groups: dict[tuple[str, str], list[FlippedCheck]] = {}
+    for flipped in result.advice:
         groups.setdefault((flipped.change.path, flipped.change.kind), []).append(flipped)
     rows = [
-        [path, _contrast(flips[0].change), _and_others([flip.check for flip in flips])]
+        [path, _format_change(flips[0].change), _format_first_check([flip.check for flip in flips])]
         for (path, _), flips in groups.items()
     ]
     yield from (f"    {line}" for line in table(rows[:_MAX_ADVICE]))
-    yield from _more(len(rows) - _MAX_ADVICE)
+    yield from _more_lines(len(rows) - _MAX_ADVICE)
 
 
-def _coverage(probe: Probe, style: Style) -> Iterator[str]:
-    rows = [[row.path, row.tried, row.noticed, _and_others(row.checks)] for row in probe.coverage[:_MAX_ROWS]]
+def _coverage_lines(result: ProbeResult, style: Style) -> Iterator[str]:
+    rows = [[row.path, row.tried, row.noticed, _format_first_check(row.checks)] for row in result.coverage[:_MAX_ROWS]]
     if rows:
         heading, *lines = table([["path", "damaged", "noticed", "mostly by"], *rows])
-        yield from (style.paint(heading, "dim"), *lines, *_more(len(probe.coverage) - _MAX_ROWS))
-    yield from (style.paint(f"{path} is exempt: {reason}", "dim") for path, reason in probe.exempt)
+        yield style.paint(heading, "dim")
+        yield from lines
+        yield from _more_lines(len(result.coverage) - _MAX_ROWS)
+    for path, reason in result.exempt:
+        yield style.paint(f"{path} is exempt: {reason}", "dim")
 
 
-def _summary(probe: Probe) -> str:
-    answers = plural(probe.clean, "clean answer")
+def _more_lines(left_out: int) -> Iterator[str]:
+    if left_out > 0:
+        yield f"… and {left_out:,} more; --format json has them all"
+
+
+def _format_summary(result: ProbeResult) -> str:
+    answers = plural(result.clean, "clean answer")
+    if result.probed < result.clean:
+        answers = f"{result.probed:,} of {answers}"
     parts = [
-        f"{probe.probed:,} of {answers}" if probe.probed < probe.clean else answers,
-        plural(probe.examples, "example"),
-        f"{probe.damaged:,} damaged, {probe.noticed:,} noticed",
-        plural(probe.rewrites, "rewrite"),
-        f"as of {probe.as_of}" if probe.as_of else "",
-        f"seed {probe.seed}",
+        answers,
+        plural(result.examples, "example"),
+        f"{result.damaged:,} damaged, {result.noticed:,} noticed",
+        plural(result.rewrites, "rewrite"),
     ]
-    return " · ".join(filter(None, parts))
+    if result.as_of:
+        parts.append(f"as of {result.as_of}")
+    parts.append(f"seed {result.seed}")
+    return " · ".join(parts)
 
 
-def _contrast(change: Change) -> str:
+def _format_change(change: Change) -> str:
     if change.held_out:
         return HIDDEN
     before, after = change.before, change.after
     if change.item is not MISSING:
         sign = "−" if change.kind == ITEM_DROPPED else "+"
-        return f"{plural(len(before), 'item')} → {len(after):,}: {sign} {show(change.item, 2 * _ROOM)}"
+        return f"{plural(len(before), 'item')} → {len(after):,}: {sign} {show(change.item, 2 * _VALUE_WIDTH)}"
     if type(before) is str and type(after) is str:
-        return " → ".join(map(dumps, _differing(before, after, _ROOM)))
-    return f"{show(before, _ROOM)} → {show(after, _ROOM)}"
+        return " → ".join(map(dumps, _excerpt_difference(before, after, _VALUE_WIDTH)))
+    return f"{show(before, _VALUE_WIDTH)} → {show(after, _VALUE_WIDTH)}"
 
 
-def _differing(before: str, after: str, room: int) -> list[str]:
-    """Both texts, each cut down to the stretch where they part."""
-    parting = next(
-        (at for at, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), min(len(before), len(after))
-    )
-    start = 0 if max(len(before), len(after)) <= room or parting < room - _LEAD else parting - _LEAD
-    return [
-        "…" * bool(start) + text[start : start + room] + "…" * (len(text) > start + room) for text in (before, after)
-    ]
+def _excerpt_difference(before: str, after: str, width: int) -> list[str]:
+    """Both texts, each cut down to `width` characters around their first difference."""
+    shortest = min(len(before), len(after))
+    difference = next((index for index in range(shortest) if before[index] != after[index]), shortest)
+    start = 0
+    if max(len(before), len(after)) > width and difference >= width - _WIDTH_BEFORE_DIFFERENCE:
+        start = difference - _WIDTH_BEFORE_DIFFERENCE
+    excerpts = []
+    for text in (before, after):
+        excerpt = text[start : start + width]
+        if start:
+            excerpt = "…" + excerpt
+        if len(text) > start + width:
+            excerpt += "…"
+        excerpts.append(excerpt)
+    return excerpts
 
 
 def _as_text(value: Any) -> str:
-    return value if type(value) is str else dumps(value)
+    if type(value) is str:
+        return value
+    return dumps(value)
 
 
-def _and_others(checks: Sequence[str]) -> str:
-    return "".join(checks[:1]) + (f" (+{len(checks) - 1})" if checks[1:] else "")
+def _format_first_check(checks: Sequence[str]) -> str:
+    """The first check's name, and how many others there are."""
+    if len(checks) > 1:
+        return f"{checks[0]} (+{len(checks) - 1})"
+    return "".join(checks)
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MAX_IDS]) + (", …" if names[_MAX_IDS:] else "")
-
-
-def _more(hidden: int) -> list[str]:
-    return [f"… and {hidden:,} more; --format json has them all"] if hidden > 0 else []
+def _format_first_few(names: Sequence[str]) -> str:
+    text = ", ".join(names[:_MAX_NAMES])
+    if len(names) > _MAX_NAMES:
+        text += ", …"
+    return text

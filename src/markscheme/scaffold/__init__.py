@@ -1,1 +1,1 @@
-"""`grade init`: the first files of a suite."""
+"""`grade init`: writes the first files of a suite."""

@@ -1,4 +1,4 @@
-"""A case's input with the shape that a prompt reads."""
+"""Makes up a case's input with the shape that a prompt's template reads."""
 
 from __future__ import annotations
 
@@ -6,70 +6,93 @@ from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError, meta, nodes
 
+from markscheme.model.paths import ANY_INDEX, JsonPath
 from markscheme.store.starter import STARTER_WORDS
 
-Path = tuple[str | int, ...]
-_METHODS_OF_OBJECTS = ("items", "keys", "values", "get")
-_NUMERIC = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Compare)
+_DICT_METHODS = ("items", "keys", "values", "get")
+_NUMERIC_NODES = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Compare)
+
+_Scope = dict[str, JsonPath]
+"""The place in the input that each of a template's variables stands for."""
 
 
-def sample_input(templates: list[str]) -> Any:
-    found: dict[Path, Any] = {}
+def make_sample_input(templates: list[str]) -> Any:
+    """An input with a placeholder at every path that these Jinja templates read."""
+    placeholders: dict[JsonPath, Any] = {}
     for text in templates:
         try:
             tree = Environment().parse(text)
             names = meta.find_undeclared_variables(tree)
         except TemplateSyntaxError:
-            continue  # filling it in says what is wrong
-        _visit(tree, {name: () if name == "input" else (name,) for name in names}, found)
-    sample: Any = None if found else {}
-    for path, value in found.items():
-        sample = _placed(sample, path, value)
+            continue  # rendering the prompt reports it
+        scope: _Scope = {name: (name,) for name in names}
+        if "input" in scope:
+            scope["input"] = ()
+        _collect(tree, scope, placeholders)
+    if not placeholders:
+        return {}
+    sample: Any = None
+    for path, value in placeholders.items():
+        sample = _insert(sample, path, value)
     return sample
 
 
-def _visit(node: nodes.Node, scope: dict[str, Path], found: dict[Path, Any]) -> None:
+def _collect(node: nodes.Node, scope: _Scope, placeholders: dict[JsonPath, Any]) -> None:
+    """Add a placeholder for each path that a node reads, of the type that its use suggests."""
     if (path := _path_of(node, scope)) is not None:
-        found.setdefault(path, f"{STARTER_WORDS}{next((step for step in path[::-1] if type(step) is str), 'input')}")
+        name = next((step for step in reversed(path) if type(step) is str), "input")
+        placeholders.setdefault(path, f"{STARTER_WORDS}{name}")
         return
     children = list(node.iter_child_nodes())
     if isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
-        children[0] = node.node.node
-        if node.node.attr in _METHODS_OF_OBJECTS and (path := _path_of(children[0], scope)) is not None:
-            found[path] = {}
+        method = node.node
+        children[0] = method.node  # a method's name is no field of the input
+        if method.attr in _DICT_METHODS and (path := _path_of(method.node, scope)) is not None:
+            placeholders[path] = {}
     elif isinstance(node, nodes.For) and (path := _path_of(node.iter, scope)) is not None:
-        found.setdefault((*path, 0), f"{STARTER_WORDS}item")
-        scope = {**scope, node.target.name: (*path, 0)} if isinstance(node.target, nodes.Name) else scope
+        placeholders.setdefault((*path, ANY_INDEX), f"{STARTER_WORDS}item")
+        if isinstance(node.target, nodes.Name):
+            scope = {**scope, node.target.name: (*path, ANY_INDEX)}
     elif _takes_numbers(node):
-        found.update({path: 1 for child in children if (path := _path_of(child, scope))})
+        placeholders.update({path: 1 for child in children if (path := _path_of(child, scope))})
     for child in children:
-        _visit(child, scope, found)
+        _collect(child, scope, placeholders)
 
 
 def _takes_numbers(node: nodes.Node) -> bool:
     if isinstance(node, nodes.Filter):
         return node.name in ("round", "abs")
-    return isinstance(node, _NUMERIC) and any(type(const.value) in (int, float) for const in node.find_all(nodes.Const))
+    if not isinstance(node, _NUMERIC_NODES):
+        return False
+    return any(type(constant.value) in (int, float) for constant in node.find_all(nodes.Const))
 
 
-def _path_of(node: nodes.Node, scope: dict[str, Path]) -> Path | None:
+def _path_of(node: nodes.Node, scope: _Scope) -> JsonPath | None:
+    """The place in the input that an expression stands for, if it is a plain path."""
     if isinstance(node, nodes.Name):
         return scope.get(node.name)
     if isinstance(node, nodes.Getattr):
         step: str | int = node.attr
     elif isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Const):
-        step = node.arg.value if type(node.arg.value) is str else 0
+        step = node.arg.value if type(node.arg.value) is str else ANY_INDEX
     else:
         return None
     parent = _path_of(node.node, scope)
-    return None if parent is None else (*parent, step)
+    if parent is None:
+        return None
+    return (*parent, step)
 
 
-def _placed(sample: Any, path: Path, value: Any) -> Any:
-    """A deeper use of a name wins over a plain one."""
+def _insert(sample: Any, path: JsonPath, value: Any) -> Any:
+    """The sample with `value` at `path`. A deeper use of a name wins over a plain one."""
     if not path:
-        return sample if isinstance(sample, dict | list) else value
-    if path[0] == 0:
-        return [_placed(sample[0] if isinstance(sample, list) else None, path[1:], value)]
-    fields = sample if isinstance(sample, dict) else {}
-    return {**fields, path[0]: _placed(fields.get(path[0]), path[1:], value)}
+        if isinstance(sample, dict | list):
+            return sample
+        return value
+    step, rest = path[0], path[1:]
+    if step == ANY_INDEX:
+        item = sample[0] if isinstance(sample, list) else None
+        return [_insert(item, rest, value)]
+    if not isinstance(sample, dict):
+        sample = {}
+    return {**sample, step: _insert(sample.get(step), rest, value)}
