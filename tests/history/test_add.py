@@ -28,7 +28,7 @@ def trace(suite):
     return json.loads((suite / "traces/ten-times.json").read_text())
 
 
-def test_red_until_the_check_catches_the_trace(suite, add, edit, grade):
+def test_prove_fails_until_the_new_check_catches_the_trace(suite, add, edit, grade):
     (suite / "cases.jsonl").write_text((suite / "cases.jsonl").read_text().rstrip())
     assert grade("lock", suite).code == add(FAILURE, "--because", 'paid "30" {twice}\\').code == 0
     assert cases(suite)[2] == {"id": "ten-times", "input": "claim c", "expected": {"pay": 3}}

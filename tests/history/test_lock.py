@@ -151,7 +151,7 @@ def test_reports_say_whether_the_criteria_were_committed_first(suite, edit, run,
     assert notes(run) == ["the criteria were not locked before the first answer (2026-03-01)"]
 
 
-def test_the_log(suite, run):
+def test_the_log_lists_the_criteria_and_lock_entries_by_date(suite, run):
     later = 'use "std/json" replace check "amount" risky because "it can be undone" require output.pay > 0'
     write_files(suite, {"2026-02-01-b.checks": later, "2026-03-01-c.checks": 'retire "amount" because "moved"'})
     events = json.loads(run("log", "--format", "json").out)["events"]

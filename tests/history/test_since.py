@@ -14,7 +14,7 @@ def flips(done):
     return [(flip["id"], flip["then"], flip["now"], *flip["causes"]) for flip in done.report["flips"]]
 
 
-def test_the_rules_without_git(suite, since, grade):
+def test_a_date_compares_the_rules_without_git(suite, since, grade):
     write_files(suite, STRICTER)
     assert flips(since("2026-02-01")) == [("b", "clean", "missed", "rules")]
     assert flips(since("2026-02-10")) == []
@@ -23,7 +23,7 @@ def test_the_rules_without_git(suite, since, grade):
 
 
 @pytest.mark.parametrize("when", ["HEAD", "2026-02-01"])
-def test_each_cause_worst_first(suite, since, edit, commit, when):
+def test_flips_name_their_cause_and_come_worst_first(suite, since, edit, commit, when):
     with (suite / "cases.jsonl").open("a") as cases, (suite / "answers/m.jsonl").open("a") as answers:
         cases.write('{"id": "c", "expected": {"pay": 0}}\n')
         answers.write('{"id": "c", "output": {"pay": -3}}\n')
@@ -86,13 +86,13 @@ def test_loose_files_whose_rows_are_their_own_cases(suite, since, edit, commit):
 
 
 @pytest.mark.parametrize("when", ["no-such-branch", "2026-13-01", "2026-1-5", "2025-01-01", "", "HEAD:s"])
-def test_a_bad_moment_is_an_error(since, commit, when):
+def test_a_bad_date_or_revision_is_an_error(since, commit, when):
     commit("2026-01-20")
     done = since(when)
     assert done.code == 2 and "hint:" in done.err and "itself failed" not in done.err
 
 
-def test_a_fault_in_the_past_names_the_revision(since, edit, commit):
+def test_an_error_in_the_past_names_the_revision(since, edit, commit):
     edit("2026-01-10-a.checks", "require", "requires")
     commit("2026-01-20")
     edit("2026-01-10-a.checks", "requires", "require")

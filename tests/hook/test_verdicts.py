@@ -42,7 +42,7 @@ def touched(repo, path):
     return [suite.layout.path("") for suite in find_affected_suites(IndexTree(Git(str(repo.folder))), {path})]
 
 
-def test_every_file_that_a_suite_rests_on_touches_it_also_when_deleted(repo):
+def test_a_change_or_deletion_of_any_dependency_affects_the_suite(repo):
     others = ["README.md", "src/app.py", "common/other.csv", "b/README.md", "b/tool.py"]
     repo.stage(WIDE | dict.fromkeys([*others, "b/grade.toml", "b/one.grade.toml", "b/one.md"], ""))
     (repo.folder / "a/cases.jsonl").symlink_to("../common/exam.jsonl")
@@ -93,7 +93,7 @@ def test_it_judges_what_is_staged_and_touches_nothing(graded):
     assert graded.grade("hook") == (0, "", "")
 
 
-def test_answers_that_are_not_staged_do_not_vouch(graded):
+def test_answers_that_are_not_staged_do_not_count(graded):
     graded.stage({"a/prompt.md": NEW_PROMPT})
     graded.grade("run", "a")
     result = graded.grade("hook")
@@ -104,7 +104,7 @@ def test_answers_that_are_not_staged_do_not_vouch(graded):
     ("gone", "code"),
     [(["a"], 0), (["a/answers"], 2), (["a/prompt.md"], 3), (["a/grade.toml", "a/2026-01-05-order.checks"], 2)],
 )
-def test_deleting(graded, gone, code):
+def test_the_verdict_when_a_suites_files_are_deleted(graded, gone, code):
     graded.git("rm", "-q", "-r", *gone)
     assert graded.grade("hook").code == code
 
@@ -119,7 +119,7 @@ def test_deleting(graded, gone, code):
         ({RULES: "# nothing yet\n"}, 0),
     ],
 )
-def test_unverified_answers_never_vouch_for_a_new_request(graded, change, code):
+def test_answers_without_fingerprints_fail_when_the_request_changes(graded, change, code):
     answers = [{"id": "t-1", "output": '{"order": "88213"}'}]
     graded.write({"a/answers/small.jsonl": answers, "a/grade.toml": '[arms.small]\nprovider = "mock"'})
     graded.save()
@@ -141,7 +141,7 @@ def test_named_files_and_a_branch_are_judged_on_disk(graded):
     assert [graded.grade("hook", "--since", name).code for name in ("edit", "main", "absent")] == [0, 3, 2]
 
 
-def test_outside_git(grade, write):
+def test_named_files_are_graded_outside_git(grade, write):
     folder = write(IMPORTED)
     assert "UNVERIFIED" in grade("hook", "prompt.md", cwd=folder).out
     assert "no git repository" in grade("hook", "install", cwd=folder).err

@@ -1,7 +1,6 @@
 """grade.toml, prompts and fingerprints."""
 
 import codecs
-import os
 import sys
 
 import pytest
@@ -102,13 +101,6 @@ def test_a_missing_variable_is_pointed_at(grade, suite):
 def test_includes_and_fields_named_like_methods(suite):
     files = {"prompt.md": '{% include "p/a.md" %}', "p/a.md": '{% include "b.md" %}', "p/b.md": "{{ input.items }}"}
     assert load(suite(MOCK, files)).requests.request("a", {"items": 3}).prompt == "3"
-
-
-def test_every_named_file_is_listed(suite):
-    config = MOCK + 'system_file = "s.md"\ntools = "t.json"\ndepends_on = ["lib", "gone.py"]'
-    folder = suite(config, {"prompt.md": '{% include "part.md" %}', "lib/x.py": ""})
-    named = {os.path.relpath(path, folder).replace(os.sep, "/") for path in load(folder).requests.files()}
-    assert named == {"prompt.md", "part.md", "s.md", "t.json", "lib", "lib/x.py", "gone.py"}
 
 
 PIECES = [

@@ -61,7 +61,7 @@ def test_a_broken_function_is_an_error_and_never_a_finding(suite, grade, code, s
 
 
 @pytest.mark.parametrize("reference", ["helpers", "", "gone.py:f", "gone:f", "helpers:", "a b:f"])
-def test_a_bad_reference(suite, grade, reference):
+def test_a_bad_function_reference_is_an_error(suite, grade, reference):
     done = grade("--rescore", suite("", reference=reference))
     assert done.code == 2 and "grade.toml: error" in done.err
 

@@ -18,6 +18,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from markscheme.diagnostics import Source
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, is_check_file
@@ -206,9 +207,7 @@ class Dependencies:
         text = self.tree.read_text(path)
         if _has_checks_ending(path):
             return paths_in_check_file(text)
-        if path.endswith(".json"):
-            return paths_in_schema(text)
-        return paths_in_template(text)
+        return [*paths_in_schema(text), *paths_in_template(text)]
 
     def _add_folder(self, path: str) -> None:
         if path in self.folders:
@@ -286,12 +285,12 @@ def paths_in_schema(text: str) -> list[str]:
     def collect(members: list[tuple[str, Any]]) -> None:
         for key, value in members:
             if key in _SCHEMA_REFERENCES and isinstance(value, str):
-                paths.append(_without_fragment(value))
+                paths.append(unquote(_without_fragment(value)))
 
     if any(key in text for key in _SCHEMA_REFERENCES):
         with suppress(ValueError, RecursionError):  # the references before a mistake are kept
             json.loads(text, object_pairs_hook=collect)
-    return [path for path in paths if path]
+    return [path for path in paths if path and "\0" not in path]
 
 
 def paths_in_template(text: str) -> Iterable[str]:
