@@ -8,6 +8,7 @@ from support import run_grade
 from markscheme.hook.affected import find_affected_suites
 from markscheme.hook.git import Git
 from markscheme.hook.trees import IndexTree
+from markscheme.suite import dependencies
 
 NEW_PROMPT = "Please find the order in {{ ticket }}\n"
 RULES = "a/2026-02-01-more.checks"
@@ -54,6 +55,16 @@ def test_a_change_or_deletion_of_any_dependency_affects_the_suite(repo):
         repo.git("add", path)
     assert [path for path in others if touched(repo, path)] == []
     assert touched(repo, "b/one.md") == touched(repo, "b/one.answers/x.jsonl") == ["b/one."]
+
+
+def test_only_the_check_files_that_may_lead_to_a_change_are_parsed(repo, monkeypatch):
+    check = 'check "x" fatal require text in table("{0}.csv") catches "trace.json"'
+    repo.stage({f"{name}/x.checks": check.format(name) for name in "ab"} | {"a/grade.toml": "", "b/grade.toml": ""})
+    parsed = set()
+    parse = dependencies.paths_in_check_file
+    monkeypatch.setattr(dependencies, "paths_in_check_file", lambda text: parsed.add(text) or parse(text))
+    assert (touched(repo, "package.json"), parsed) == ([], set())
+    assert (touched(repo, "a/a.csv"), parsed) == (["a/"], {check.format("a")})
 
 
 def test_it_is_silent_on_warnings_and_untouched_suites(graded):

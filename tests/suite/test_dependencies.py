@@ -39,7 +39,8 @@ def test_references_are_followed_through_every_kind_of_file(write):
         "a.checks": 'use "lib/b\\u0061se.checks"',
         "lib/base.checks": 'check "s" fatal require output conforms to "order.schema"',
         "lib/order.schema": '{"$ref": "order%20line.json#/$defs/line"}',
-        "lib/order line.json": "{}",
+        "lib/order line.json": '{"$id": "https://example.com/s/line", "$ref": "https://example.com/s/t/unit.json"}',
+        "lib/t/unit.json": "{}",
         "prompt.md": '{# {% include "unused.md" %} #}{% include "parts/tone.md" %}',
         "parts/tone.md": "",
     }

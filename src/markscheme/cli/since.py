@@ -6,8 +6,7 @@ from markscheme.cli import flags
 from markscheme.cli.output import emit, print_faults, section, style_for
 from markscheme.cli.progress import ProgressBar
 from markscheme.diagnostics import fault
-from markscheme.history.flips import find_flips
-from markscheme.history.render import flips_as_json, format_flips
+from markscheme.history.since import find_flips, flips_as_json, format_flips
 from markscheme.model.report import EXIT_CODES, worst_verdict
 from markscheme.report.json_report import json_line
 

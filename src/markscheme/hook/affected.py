@@ -7,9 +7,10 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from urllib.parse import unquote
 
 from markscheme.hook.trees import WorkTree
-from markscheme.suite.dependencies import Dependencies, is_under
+from markscheme.suite.dependencies import Dependencies, has_schema_references, is_under
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, is_case_data, is_check_file, suites_in, suites_with_data
 
 # With more changed names than this, parsing every check file is quicker than searching for each name.
@@ -54,11 +55,11 @@ def find_affected_suites(tree: WorkTree, changed: Collection[str]) -> list[Suite
     for path in set(changed) - tree.files:
         folder, name = posixpath.split(path)
         deleted[folder].append(name)
-    unrelated = _find_unrelated_check_files(tree, changed)
+    unrelated = _find_unrelated_files(tree, changed)
     affected = []
     for layout in _find_layouts(tree, changed, deleted):
-        partial = SuiteFiles(tree, layout, deleted=deleted[layout.folder], skip=unrelated)
-        if any(map(partial.includes, changed)):
+        relevant_part = SuiteFiles(tree, layout, deleted=deleted[layout.folder], skip=unrelated)
+        if any(map(relevant_part.includes, changed)):
             affected.append(SuiteFiles(tree, layout, deleted=deleted[layout.folder]))
     return affected
 
@@ -74,19 +75,20 @@ def _find_layouts(tree: WorkTree, changed: Collection[str], deleted: dict[str, l
             yield Layout(folder)
 
 
-def _find_unrelated_check_files(tree: WorkTree, changed: Collection[str]) -> set[str]:
-    """Return the check files that cannot lead to a changed file, and so need not be parsed.
+def _find_unrelated_files(tree: WorkTree, changed: Collection[str]) -> set[str]:
+    """Return the check files and schemas that cannot lead to a changed file, and so need not be parsed.
 
-    To lead to one, a check file must spell out its name, or the name of a file that leads to it.
+    To lead to one, a file must spell out its name, or the name of a file that leads to it.
     """
     names = {posixpath.basename(path) for path in (*changed, *tree.links)}
     if len(names) > _MAX_NAMES_SEARCHED:
         return set()
-    # Any schema may refer to a changed JSON file, or to one in a changed submodule.
-    if any(name.endswith(".json") for name in names) or not tree.submodules.isdisjoint(changed):
-        names.add(".json")
-    names.add("\\u")  # a name may be written with escapes
     unrelated = {path: tree.read_text(path) for path in tree.files if path.lower().endswith(CHECKS)}
+    if any(name.endswith(".json") for name in names) or not tree.submodules.isdisjoint(changed):
+        for path in tree.files:
+            if path.endswith(".json") and has_schema_references(text := tree.read_text(path)):
+                unrelated[path] = unquote(text)
+    names.add("\\u")  # a name may be written with escapes
     while names:
         related = [path for path, text in unrelated.items() if any(name in text for name in names)]
         for path in related:

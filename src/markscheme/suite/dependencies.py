@@ -18,7 +18,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from markscheme.diagnostics import Source
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, is_check_file
@@ -114,7 +114,7 @@ class Dependencies:
     """The files, folders and patterns that a suite's verdict depends on, whether or not they exist.
 
     `checks` are check files named on the command line. `deleted` are names that have just left the suite's folder.
-    The check files in `skip` are listed but not parsed, which saves time when the caller knows they do not matter.
+    The files in `skip` are listed but not parsed, which saves time when the caller knows they do not matter.
     """
 
     def __init__(
@@ -274,23 +274,42 @@ def paths_in_check_file(text: str) -> frozenset[str]:
         # A statement that does not parse has no tree, so take the quoted tokens.
         tokens = (text[token.start : token.end] for token in tokenize(text))
         strings.update(token.strip("\"'") for token in tokens if token.startswith(("'", '"')))
-    strings |= {_without_fragment(string) for string in strings}
+    strings |= {string.partition("#")[0] for string in strings}  # a `$ref` may have a fragment
     return frozenset(string for string in strings if string and "\0" not in string)
 
 
 def paths_in_schema(text: str) -> list[str]:
     """Return the files that a JSON Schema refers to."""
-    paths: list[str] = []
+    if not has_schema_references(text):
+        return []
+    references: list[str] = []
+    ids: list[str] = []
 
     def collect(members: list[tuple[str, Any]]) -> None:
         for key, value in members:
             if key in _SCHEMA_REFERENCES and isinstance(value, str):
-                paths.append(unquote(_without_fragment(value)))
+                references.append(value)
+            elif key == "$id" and isinstance(value, str):
+                ids.append(value)
 
-    if any(key in text for key in _SCHEMA_REFERENCES):
-        with suppress(ValueError, RecursionError):  # the references before a mistake are kept
-            json.loads(text, object_pairs_hook=collect)
-    return [path for path in paths if path and "\0" not in path]
+    paths = []
+    with suppress(ValueError, RecursionError):  # the references before a mistake are kept
+        json.loads(text, object_pairs_hook=collect)
+    for reference in references:
+        with suppress(ValueError):
+            path = urlsplit(reference).path
+            if not path.startswith("/"):
+                paths.append(path)
+                continue
+            # A full address names a file by its place beside the schema's own address.
+            for address in ids or [reference]:
+                paths.append(posixpath.relpath(path, join("/", posixpath.dirname(urlsplit(address).path))))
+    return [path for path in map(unquote, paths) if path and "\0" not in path]
+
+
+def has_schema_references(text: str) -> bool:
+    """Whether the text may be a JSON Schema that refers to another."""
+    return any(key in text for key in _SCHEMA_REFERENCES)
 
 
 def paths_in_template(text: str) -> Iterable[str]:
@@ -335,7 +354,3 @@ def is_under(path: str, folder: str) -> bool:
 
 def _has_checks_ending(path: str) -> bool:
     return path.lower().endswith(CHECKS)
-
-
-def _without_fragment(reference: str) -> str:
-    return reference.partition("#")[0]

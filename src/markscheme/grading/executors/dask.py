@@ -18,7 +18,8 @@ from markscheme.grading.options import GradingOptions
 from markscheme.grading.shards import Position, Shard, ShardResult, grade_shard, measure_shard, size_of, split
 from markscheme.grading.tally import Tally
 from markscheme.store.sources import Source
-from markscheme.suite.layout import CONFIG
+from markscheme.suite.dependencies import find_on_disk
+from markscheme.suite.layout import CONFIG, Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 from markscheme.version import __version__
 
@@ -43,10 +44,11 @@ def pack(suite: LoadedSuite) -> SuiteBundle:
     cases = suite.cases_file and os.path.abspath(suite.cases_file)
     if cases and not os.path.isfile(cases):
         raise fault("a cluster needs the cases in a file", "save them, and pass the file's path to --cases")
-    own = [file.tree.source.path for file in suite.files if not file.in_pack]
+    layout = suite.layout or Layout(os.path.dirname(suite.check_files[0]))
+    criteria = sorted(filter(suite.references.admits, find_on_disk(layout, suite.check_files).criteria_files))
     config = [suite.layout.path(CONFIG)] if suite.layout else []
     prompts = [suite.prompt_file(arm) for arm in (None, *suite.arms)]
-    paths = [*own, *suite.references.named, *config, *prompts, cases]
+    paths = [*criteria, *config, *prompts, cases]
     files = {os.path.abspath(path): read_bytes(path) for path in paths if path and os.path.isfile(path)}
     spec = suite.spec._replace(checks=tuple(path for path in suite.check_files if path in files), cases=cases)
     check_files = [file.tree.source.path for file in suite.files]

@@ -1,20 +1,23 @@
-"""`--since`: grade the past and the present, and find the cause of each verdict that flipped."""
+"""`--since`: grade the past and the present, find the cause of each verdict that flipped, and format the result."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import MarkschemeError, fault, plural, printable
 from markscheme.engine.program import Program
 from markscheme.engine.runtime.events import ERROR
 from markscheme.grading.options import GradingOptions, Progress
 from markscheme.grading.rescore import each_answer, rescore
 from markscheme.history.past import PastSuite, load_past, with_unique_keys
-from markscheme.model.answer import Answer, Row, case_of, input_of
+from markscheme.model.answer import Answer, Gap, Row, case_of, input_of
 from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Report
+from markscheme.report import wording
+from markscheme.report.json_report import as_json
+from markscheme.report.terminal import Style
 from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.cases import is_marked
 from markscheme.suite.holdout import HIDDEN
@@ -23,6 +26,9 @@ from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 CLEAN = "clean"
 VERDICTS = (ERROR, *GRADES, CLEAN)  # worst first
 CAUSES = ("rules", "key", "answer")
+
+_CAUSE_WORDS = {"rules": "the rules", "key": "the answer key", "answer": "the answer"}
+_MAX_FLIPS_SHOWN = 40
 
 
 class Flip(NamedTuple):
@@ -140,3 +146,47 @@ def _find_causes(then: _Inputs, now: _Inputs) -> list[str]:
     enough = [cause for cause in CAUSES if alone[cause] == after]
     needed = [cause for cause, field in fields.items() if now.with_field_of(field, then).verdict() != after]
     return enough or needed or [cause for cause in CAUSES if alone[cause] != before] or list(CAUSES)
+
+
+def format_flips(result: FlipReport, style: Style, show_all: bool) -> Iterator[str]:
+    """Yield the lines of the text report: the flips, worst first, and then today's summary."""
+    report, flips = result.report, result.flips
+    verdict = style.paint(wording.VERDICTS[report.verdict], report.verdict)
+    if not result.past_description:
+        yield f"nothing was compared → {verdict}"
+        return
+    shown = flips if show_all else flips[:_MAX_FLIPS_SHOWN]
+    for flip in shown:
+        yield from _flip_lines(flip, len(report.arms) > 1, style)
+    if len(shown) < len(flips):
+        yield style.paint(f"… and {len(flips) - len(shown):,} more, none worse; --all shows them", "dim")
+    if flips:
+        yield ""
+    parts = [f"{len(flips):,} of {plural(result.compared, 'verdict')} flipped since {result.since}"]
+    parts += [f"{count:,} {word}" for count, word in ((result.new, "new"), (result.gone, "gone")) if count]
+    yield printable(" · ".join(parts))
+    yield style.paint(f"then: {result.past_description}", "dim")
+    yield from ("", wording.summary(report), f"{wording.gated_counts(report)} → {verdict}")
+
+
+def _flip_lines(flip: Flip, with_arm: bool, style: Style) -> Iterator[str]:
+    then, now = _paint_verdict(flip.then, style), _paint_verdict(flip.now, style)
+    name = style.paint(wording.answer_name(Gap(flip.id, flip.arm, flip.repeat), with_arm), "bold")
+    yield f"{name} · {then} → {now} · {' and '.join(_CAUSE_WORDS[cause] for cause in flip.causes)} changed"
+    yield printable(f"  {flip.check}: {flip.message}")
+
+
+def _paint_verdict(verdict: str, style: Style) -> str:
+    if verdict == CLEAN:
+        return style.paint(verdict, "ship")
+    return style.paint(verdict.upper(), verdict)
+
+
+def flips_as_json(result: FlipReport) -> dict[str, Any]:
+    """Return today's JSON report with the flips added."""
+    counts = {"compared": result.compared, "new": result.new, "gone": result.gone}
+    return {
+        **as_json(result.report),
+        "since": {"given": result.since, "then": result.past_description, **counts},
+        "flips": [flip._asdict() for flip in result.flips],
+    }
