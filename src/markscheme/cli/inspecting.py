@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 from markscheme.cli import flags
 from markscheme.cli.output import emit, print_faults, section, style_for
 from markscheme.diagnostics import MarkschemeError
-from markscheme.lint.rules import Lint
+from markscheme.lint.rules import LintResult
 from markscheme.prove.examples import Proof
 from markscheme.report.json_report import json_line
 from markscheme.report.terminal import Style
 from markscheme.suite.loaded import LoadedSuite
 
-Result = TypeVar("Result", Proof, Lint)
+Result = TypeVar("Result", Proof, LintResult)
 
 
 def add_flags(parser: ArgumentParser, strict: str) -> None:
@@ -41,8 +41,8 @@ def inspect_suites(
         try:
             result = inspect(LoadedSuite(spec))
         except MarkschemeError as error:
-            result = kind(spec.label, faults=error.diagnostics)
-        print_faults(result.faults)
+            result = kind(spec.label, errors=error.diagnostics)
+        print_faults(result.errors)
         if arguments.format == "json":
             text += json_line(as_json(result, arguments.strict))
         else:

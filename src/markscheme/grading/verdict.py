@@ -10,9 +10,9 @@ from markscheme.engine.explain.display import source
 from markscheme.grading.holdout import conceal_gaps, concealed_faults
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.tally import COUNTED, Tally
-from markscheme.lint.absent_paths import absent_paths
-from markscheme.lint.type_mismatches import mismatched_kinds
-from markscheme.lint.unfinished import unfinished_checks
+from markscheme.lint.absent_paths import find_absent_paths
+from markscheme.lint.statements import find_idle_checks, find_unfinished_checks
+from markscheme.lint.type_mismatches import find_type_mismatches
 from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
@@ -179,14 +179,14 @@ def _collect_warnings(suite: LoadedSuite, options: GradingOptions, tally: Tally,
         *unloaded_files(suite),
         *suite.references.notices,
         *(warning for warning in tally.read_diagnostics.warnings if not isinstance(warning, Note)),
-        *unfinished_checks(suite.program),
+        *find_unfinished_checks(suite.program),
     ]
     if total.answers and not options.selection.ids:
-        warnings += _idle_checks(suite, tally)
+        warnings += find_idle_checks(suite.program, tally.applied)
     if _saw_all(options, tally, total):
-        warnings += absent_paths(suite, tally.sample, options.reveal)
+        warnings += find_absent_paths(suite, tally.sample, options.reveal)
     if tally.sample:
-        warnings += mismatched_kinds(suite, tally.sample)
+        warnings += find_type_mismatches(suite, tally.sample)
     return warnings
 
 
@@ -296,17 +296,3 @@ def _how_to_get_answers(suite: LoadedSuite, arms: list[str]) -> str:
     if arms and not any(suite.can_run(name) for name in arms):
         return f"add some with `grade import FILE {suite.label}`, or pass saved ones with --answers"
     return f"get some with `grade run {suite.label}`, or pass saved ones with --answers"
-
-
-def _idle_checks(suite: LoadedSuite, tally: Tally) -> list[Diagnostic]:
-    """A warning for each check that applied to no answer."""
-    return [
-        Diagnostic(
-            f"{check.name!r} applied to no answer",
-            "add a case that meets its `when` or `for`",
-            check.node.span.source.path,
-            check.node.span.line,
-        )
-        for check in suite.program.checks
-        if not tally.applied[check.number]
-    ]

@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
 from markscheme.extraction.strict import dumps
 from markscheme.history.appending import append_line
-from markscheme.lint.unfinished import unfinished_checks
+from markscheme.lint.statements import find_unfinished_checks
 from markscheme.suite.layout import LOCK
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.lock import LOCK_FORMAT, Lock, LockEntry, case_hash, file_hash, raise_errors, read_lock
@@ -40,7 +40,7 @@ def build_lock_entry(suite: LoadedSuite, lock: Lock, reason: str | None) -> Lock
     Only an amendment, which has a `reason`, may change what the lock already holds.
     """
     data, cases = suite.data_hashes(lock.folder), suite.cases or {}
-    raise_errors(lock.changed_files(suite.files, expect_all=True), unfinished_checks(suite.program))
+    raise_errors(lock.changed_files(suite.files, expect_all=True), find_unfinished_checks(suite.program))
     if reason is None:
         raise_errors(lock.back_dated(suite.files), lock.changed_data(data), lock.changed_key(cases, suite.cases_file))
     elif not reason.strip():

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, printable
 from markscheme.grading.options import GradingOptions
-from markscheme.grading.rescore import rescore
+from markscheme.grading.rescore import each_answer, rescore
 from markscheme.lint.rules import lint
 from markscheme.model.report import Report, worst_verdict
 from markscheme.prove.examples import prove
 from markscheme.report import text
 from markscheme.report.blockers import find_blockers
 from markscheme.report.terminal import Style
+from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.layout import Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
@@ -53,7 +54,7 @@ def _verify(suite: LoadedSuite, changes_requests: ChangesRequests, style: Style)
     gated = [name for name, arm in report.arms.items() if arm.gate]
     without_fingerprints = (name for name in gated if report.arms[name].unverified or not report.from_store)
     unverified = [name for name in without_fingerprints if changes_requests(suite, name)]
-    errors = list(dict.fromkeys((*report.faults, *proof.faults)))
+    errors = list(dict.fromkeys((*report.faults, *proof.errors)))
     verdicts = [report.verdict]
     if errors:
         verdicts.append("error")
@@ -70,7 +71,8 @@ def _verify(suite: LoadedSuite, changes_requests: ChangesRequests, style: Style)
     lines += (line for name in unverified for line in _unverified_lines(suite, report, name, style))
     # Lint only warns, so it is shown only where it may help to explain a failure.
     if verdict != "incomplete" and not errors:
-        lines += _render(lint(suite).warnings, "warning")
+        linted = lint(suite, lambda: each_answer(suite, GradingOptions(), ReadDiagnostics()))
+        lines += _render(linted.warnings, "warning")
     lacking = {*unverified, *(gap.arm for gap in (*report.unanswered, *report.stale))}
     arms_to_run = [name for name in gated if name in lacking and suite.can_run(name) and not proof.exit_code()]
     run_outputs = [os.path.relpath(path).replace(os.sep, "/") for path in (suite.store, suite.ledger) if path]

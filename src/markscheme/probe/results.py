@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from markscheme import exit_codes
 from markscheme.diagnostics import Diagnostic
 from markscheme.engine.runtime.values import MISSING
 from markscheme.suggest.suggester import Suggestion, Suspicion
 
-EXIT_CODES = {"pass": 0, "fail": 1, "error": 2}
+EXIT_CODES = {"pass": exit_codes.OK, "fail": exit_codes.FAILED, "error": exit_codes.ERROR}
 
 
 class Change(NamedTuple):
