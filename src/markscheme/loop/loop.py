@@ -1,4 +1,4 @@
-"""The loop as its user sees it."""
+"""`Loop`, the public class that guards a live call with a suite."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from typing import Any
 
 from markscheme.api import PathLike, Suite, load
 from markscheme.diagnostics import fault
+from markscheme.loop.execution import Execution
 from markscheme.loop.results import Outcome
-from markscheme.loop.run import Run
-from markscheme.loop.settings import Settings
+from markscheme.loop.settings import LoopSettings
 from markscheme.loop.stages import Assemble, Decide, Guardrail, Work, call_async, run_sync
 from markscheme.suite.escalation import RETRY_ON
 from markscheme.suite.verifier import Verifier
@@ -50,12 +50,15 @@ class Loop:
         spend: float | None = None,
         retry_on: Collection[str] = RETRY_ON,
     ) -> None:
-        self._settings = Settings(
+        self._settings = LoopSettings(
             work, assemble, decide, actions, threshold, escalate, guardrails, attempts, turns, spend, retry_on
-        ).checked()
-        if not isinstance(suite, Suite | str | os.PathLike):
+        ).validated()
+        if isinstance(suite, Suite):
+            self._verifier = _cached_verifier(suite)
+        elif isinstance(suite, str | os.PathLike):
+            self._verifier = Verifier(load(suite)._loaded)
+        else:
             raise fault(f"`suite` is a {type(suite).__name__}", "pass a suite's path, or markscheme.load(path)")
-        self._verifier = _verifier_of(suite) if isinstance(suite, Suite) else Verifier(load(suite)._loaded)
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -64,14 +67,14 @@ class Loop:
 
     def run(self, request: Any) -> Outcome:
         """Handle one request. What a stage throws comes back as `Failed`; only interrupts and exits pass through."""
-        return run_sync(lambda call: Run(self._settings, self._verifier, call).to_the_end(request))
+        return run_sync(lambda call: Execution(self._settings, self._verifier, call).execute(request))
 
     async def run_async(self, request: Any) -> Outcome:
-        """The same, for an async caller. Sync stages run in threads."""
-        return await Run(self._settings, self._verifier, call_async).to_the_end(request)
+        """Handle one request as `run` does, for an async caller. Sync stages run in threads."""
+        return await Execution(self._settings, self._verifier, call_async).execute(request)
 
 
 @lru_cache(maxsize=32)
-def _verifier_of(suite: Suite) -> Verifier:
-    """Kept, so that a loop made for each request does not compile the checks each time."""
+def _cached_verifier(suite: Suite) -> Verifier:
+    """Return a suite's verifier. It is cached, so that a loop made for each request does not recompile the checks."""
     return Verifier(suite._loaded)

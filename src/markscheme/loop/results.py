@@ -1,4 +1,4 @@
-"""The four ways in which a run ends. Only `Accepted` holds an answer."""
+"""The four outcomes of a loop. Only `Accepted` holds an answer."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ from markscheme.model.finding import Finding
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Ending:
+class _BaseOutcome:
+    """The fields that every outcome has."""
+
     reason: str
     findings: tuple[Finding, ...]
-    """Those of the last answer that was verified, worst first."""
+    """The findings of the last answer that was verified, worst first."""
     left_out: tuple[str, ...]
     """The checks that did not run, because they need the answer key."""
     trace: Trace
@@ -26,7 +28,7 @@ class _Ending:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Accepted(_Ending):
+class Accepted(_BaseOutcome):
     """An answer passed verification. `output`, `text` and `tool_calls` are what the checks read by those names."""
 
     output: Any
@@ -38,12 +40,12 @@ class Accepted(_Ending):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GaveUp(_Ending):
+class GaveUp(_BaseOutcome):
     """A cap was reached, no decision was sure enough, or a fatal was not to be retried."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Blocked(_Ending):
+class Blocked(_BaseOutcome):
     """A guardrail refused the decided action, or a tool call in an answer that had passed."""
 
     guardrail: str
@@ -51,8 +53,8 @@ class Blocked(_Ending):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failed(_Ending):
-    """A stage threw or returned something unusable, or the suite is at fault. It says nothing about the model."""
+class Failed(_BaseOutcome):
+    """A stage raised or returned something unusable, or the suite has an error. It says nothing about the model."""
 
     stage: str
     error: Exception

@@ -1,4 +1,4 @@
-"""A loop's stages and caps, checked before anything is spent."""
+"""A loop's stages and caps, validated before anything is spent."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import did_you_mean, fault
-from markscheme.loop.stages import Assemble, Decide, Guardrail, Work, number_in
+from markscheme.loop.stages import Assemble, Decide, Guardrail, Work, as_number
 from markscheme.model.finding import GRADES
 
 
-class Settings(NamedTuple):
+class LoopSettings(NamedTuple):
+    """The arguments of `Loop`, whose docstring describes each."""
+
     work: Work
     assemble: Assemble | None
     decide: Decide | None
@@ -23,28 +25,30 @@ class Settings(NamedTuple):
     spend: float | None
     retry_on: Collection[str]
 
-    def checked(self) -> Settings:
-        """A copy that the caller's lists can no longer change. Raises MarkschemeError."""
-        own = self._replace(
-            actions=_listed("actions", self.actions),
-            guardrails=_listed("guardrails", self.guardrails),
-            retry_on=_listed("retry_on", self.retry_on),
-            threshold=_number("threshold", self.threshold, "a confidence from 0 to 1", high=1),
-            spend=_number("spend", self.spend, "dollars, from 0 up"),
+    def validated(self) -> LoopSettings:
+        """Return a copy that later changes to the caller's lists cannot affect. Raises MarkschemeError if invalid."""
+        settings = self._replace(
+            actions=_to_tuple("actions", self.actions),
+            guardrails=_to_tuple("guardrails", self.guardrails),
+            retry_on=_to_tuple("retry_on", self.retry_on),
+            threshold=_optional_number("threshold", self.threshold, "a confidence from 0 to 1", high=1),
+            spend=_optional_number("spend", self.spend, "dollars, from 0 up"),
         )
-        own._check_stages()
-        own._check_decision()
-        own._check_limits()
-        return own
+        settings._verify_stages()
+        settings._verify_decision()
+        settings._verify_limits()
+        return settings
 
-    def _check_stages(self) -> None:
-        optional = [(name, getattr(self, name)) for name in ("assemble", "decide", "escalate")]
-        stages = [("work", self.work), *(pair for pair in optional if pair[1] is not None)]
-        for name, stage in (*stages, *(("guardrails", guardrail) for guardrail in self.guardrails)):
+    def _verify_stages(self) -> None:
+        optional = {"assemble": self.assemble, "decide": self.decide, "escalate": self.escalate}
+        stages: list[tuple[str, object]] = [("work", self.work)]
+        stages += [(name, stage) for name, stage in optional.items() if stage is not None]
+        stages += [("guardrails", guardrail) for guardrail in self.guardrails]
+        for name, stage in stages:
             if not callable(stage):
                 raise fault(f"`{name}` was given {stage!r}, which cannot be called", "pass a function")
 
-    def _check_decision(self) -> None:
+    def _verify_decision(self) -> None:
         if self.decide is None:
             if self.actions or self.threshold is not None or self.escalate is not None:
                 raise fault("`actions`, `threshold` and `escalate` do nothing without `decide`", "pass `decide` too")
@@ -53,8 +57,11 @@ class Settings(NamedTuple):
         elif self.escalate is not None and self.threshold is None:
             raise fault("`escalate` needs a `threshold`", "pass the least confidence to act on, such as threshold=0.8")
 
-    def _check_limits(self) -> None:
-        for name, cap in (("attempts", self.attempts), ("turns", 1 if self.turns is None else self.turns)):
+    def _verify_limits(self) -> None:
+        caps = {"attempts": self.attempts}
+        if self.turns is not None:
+            caps["turns"] = self.turns
+        for name, cap in caps.items():
             if type(cap) is not int or cap < 1:
                 raise fault(f"`{name}` is {cap!r}", "pass a whole number from 1 up")
         for grade in self.retry_on:
@@ -63,14 +70,14 @@ class Settings(NamedTuple):
                 raise fault(f"`retry_on` holds {grade!r}, which is not a grade", hint)
 
 
-def _listed(name: str, values: object) -> tuple[Any, ...]:
+def _to_tuple(name: str, values: object) -> tuple[Any, ...]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise fault(f"`{name}` is {values!r}, not a list", "put it in brackets")
     return tuple(values)
 
 
-def _number(name: str, value: object, wanted: str, high: float = float("inf")) -> float | None:
-    number = number_in(value, 0, high)
+def _optional_number(name: str, value: object, wanted: str, high: float = float("inf")) -> float | None:
+    number = as_number(value, 0, high)
     if value is not None and number is None:
         raise fault(f"`{name}` is {value!r}", f"pass {wanted}")
     return number

@@ -1,4 +1,7 @@
-"""What a stage is given, what it may return, and how that becomes data which the stage no longer holds."""
+"""The stages of a loop: what each is given, what it may return, and how it is called.
+
+What a stage returns is copied into plain JSON data, so that the stage cannot change it afterwards.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ from markscheme.suite.plain import plain
 
 @dataclass(frozen=True)
 class Task:
-    """What a stage is asked. Every call gets a copy of its own."""
+    """The argument of a stage. Every call gets a copy of its own."""
 
     input: Any
     """The assembled state, which the checks read as `input`."""
@@ -66,106 +69,132 @@ Guardrail = Callable[[Task], bool | Awaitable[bool]]
 Work = Callable[[Task], Any]
 
 
-def number_in(value: object, low: float, high: float = math.inf) -> float | None:
-    """`value` as a float, if it is a finite number within the bounds."""
+def as_number(value: object, low: float, high: float = math.inf) -> float | None:
+    """Return `value` as a float if it is a finite number within the bounds, or else None."""
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         return None
     try:
         number = float(value)
     except (OverflowError, ValueError):
         return None
-    return number if math.isfinite(number) and low <= number <= high else None
+    if math.isfinite(number) and low <= number <= high:
+        return number
+    return None
 
 
-def cost_of(returned: object) -> float | None:
-    cost = returned.cost if isinstance(returned, Answer | Decision) else None
-    if cost is not None and (dollars := number_in(cost, 0)) is None:
-        raise fault(f"its cost is {cost!r}", "give dollars, as a number from 0 up")
-    return None if cost is None else dollars
+def reported_cost(returned: object) -> float | None:
+    """Return the dollars that a stage's result reports, if any. Raises MarkschemeError for an invalid amount."""
+    if not isinstance(returned, Answer | Decision) or returned.cost is None:
+        return None
+    dollars = as_number(returned.cost, 0)
+    if dollars is None:
+        raise fault(f"its cost is {returned.cost!r}", "give dollars, as a number from 0 up")
+    return dollars
 
 
-def decision_row(returned: object) -> Row:
-    """A confidence that is no number from 0 to 1 becomes null, which passes no threshold."""
+def parse_decision(returned: object) -> Row:
+    """Return a Decision as JSON data. A confidence outside 0 to 1 becomes null, which passes no threshold."""
     if not isinstance(returned, Decision):
-        raise _wrong(returned, "return Decision(action, confidence)")
-    arguments = {} if returned.arguments is None else {"arguments": plain(returned.arguments)}
-    return {"action": plain(returned.action), "confidence": number_in(returned.confidence, 0, 1), **arguments}
+        raise _wrong_return_error(returned, "return Decision(action, confidence)")
+    decision = {"action": plain(returned.action), "confidence": as_number(returned.confidence, 0, 1)}
+    if returned.arguments is not None:
+        decision["arguments"] = plain(returned.arguments)
+    return decision
 
 
-def permission(returned: object) -> bool:
+def parse_permission(returned: object) -> bool:
+    """Return what a guardrail returned. Raises MarkschemeError unless it is True or False."""
     if type(returned) is not bool:
-        raise _wrong(returned, "return True to allow the action, or False to block it")
+        raise _wrong_return_error(returned, "return True to allow the action, or False to block it")
     return returned
 
 
-def answer_row(returned: object) -> Row:
+def parse_answer(returned: object) -> Row:
+    """Return what `work` returned as the fields of a stored answer. Raises MarkschemeError if it is unusable."""
     if returned is None or isinstance(returned, Decision | BaseException):
-        raise _wrong(returned, "return the model's text, a JSON value or an Answer")
+        raise _wrong_return_error(returned, "return the model's text, a JSON value or an Answer")
     answer = returned if isinstance(returned, Answer) else Answer(returned)
     row = {"output": plain(answer.output)}
-    for name, kind in (("finish", str), ("usage", dict), ("tool_calls", list), ("steps", list)):
+    hint = "shape it as in a stored answer"
+    for name, expected_type in (("finish", str), ("usage", dict)):
         value = plain(getattr(answer, name))
-        if value is None or (kind is list and value == []):
+        if value is None:
             continue
-        if type(value) is not kind or (kind is list and any(type(item) is not dict for item in value)):
-            wanted = "a list of dicts" if kind is list else f"a {kind.__name__}"
-            raise fault(f"its answer's `{name}` is not {wanted}", "shape it as in a stored answer")
+        if type(value) is not expected_type:
+            raise fault(f"its answer's `{name}` is not a {expected_type.__name__}", hint)
         row[name] = value
+    for name in ("tool_calls", "steps"):
+        items = plain(getattr(answer, name))
+        if items is None or items == []:
+            continue
+        if type(items) is not list or any(type(item) is not dict for item in items):
+            raise fault(f"its answer's `{name}` is not a list of dicts", hint)
+        row[name] = items
     return row
 
 
-def _wrong(returned: object, hint: str) -> MarkschemeError:
-    return fault(f"it returned {'None' if returned is None else f'a {type(returned).__name__}'}", hint)
+def _wrong_return_error(returned: object, hint: str) -> MarkschemeError:
+    if returned is None:
+        return fault("it returned None", hint)
+    return fault(f"it returned a {type(returned).__name__}", hint)
 
 
 T = TypeVar("T")
 Stage = Callable[[Any], Any]
-Call = Callable[[Stage, Any], Awaitable[Any]]
+StageCaller = Callable[[Stage, Any], Awaitable[Any]]
 
 
 async def call_async(stage: Stage, argument: Any) -> Any:
-    """A sync stage runs in a thread, so that a slow model does not hold up the event loop."""
-    returned = stage(argument) if iscoroutinefunction(stage) else await asyncio.to_thread(_call, stage, argument)
-    return await _awaited(returned)
+    """Call a stage from async code. A sync stage runs in a thread, so that it does not block the event loop."""
+    if iscoroutinefunction(stage):
+        returned = stage(argument)
+    else:
+        returned = await asyncio.to_thread(_call_stage, stage, argument)
+    return await _await_if_needed(returned)
 
 
-def run_sync(logic: Callable[[Call], Coroutine[Any, Any, T]]) -> T:
-    """Sync stages run in the caller's thread, and async ones share one event loop for the run."""
+def run_sync(main: Callable[[StageCaller], Coroutine[Any, Any, T]]) -> T:
+    """Run the coroutine that `main` makes to its end, from sync code. It may await nothing but stages.
+
+    Sync stages run in the caller's thread, and async ones share one event loop.
+    """
     runner: asyncio.Runner | None = None
 
     async def call(stage: Stage, argument: Any) -> Any:
         nonlocal runner
-        returned = _call(stage, argument)
+        returned = _call_stage(stage, argument)
         if not isawaitable(returned):
             return returned
         # With a factory, the runner leaves the thread's current event loop as it is.
         runner = runner or asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        return _outside_event_loop(lambda: runner.run(_awaited(returned)))
+        return _outside_event_loop(lambda: runner.run(_await_if_needed(returned)))
 
     try:
-        logic(call).send(None)
+        main(call).send(None)
     except StopIteration as done:
         result: T = done.value
         return result
     finally:
         if runner:
             _outside_event_loop(runner.close)
-    raise AssertionError("the logic waited for something other than a stage")
+    raise AssertionError("the coroutine waited for something other than a stage")
 
 
-def _call(stage: Stage, argument: Any) -> Any:
+def _call_stage(stage: Stage, argument: Any) -> Any:
     try:
         return stage(argument)
     except StopIteration as error:  # which neither a future nor a coroutine can carry
         raise RuntimeError("StopIteration was raised") from error
 
 
-async def _awaited(returned: Any) -> Any:
-    return await returned if isawaitable(returned) else returned
+async def _await_if_needed(returned: Any) -> Any:
+    if isawaitable(returned):
+        return await returned
+    return returned
 
 
 def _outside_event_loop(action: Callable[[], T]) -> T:
-    """A notebook's cell is sync code in a running event loop, and one thread cannot run two."""
+    """Call `action`, in another thread if this one is running an event loop, as it is in a notebook."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
