@@ -20,7 +20,7 @@ TARGET = 25
 
 
 def rate(jobs):
-    """Calls a second."""
+    """Return the calls a second that a run reaches with so many jobs."""
     moments, calls = [], jobs * CALLS_FOR_EACH_JOB
 
     def respond(_):

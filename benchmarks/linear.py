@@ -22,6 +22,7 @@ ANSWERS = {
 
 
 def seconds(text: str, reads: int) -> float:
+    """Return the mean CPU seconds of reading `text`."""
     began = process_time()
     for _ in range(reads):
         markscheme.read(text)

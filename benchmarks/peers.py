@@ -6,6 +6,7 @@ import orjson
 
 
 def by_hand(path):
+    """Count the failures with a plain Python loop."""
     failures = []
     with open(path, "rb") as file:
         for row in map(orjson.loads, file):
@@ -34,6 +35,7 @@ CONDITIONS = {
 
 
 def with_autoevals(path):
+    """Count the failures with autoevals."""
     from autoevals import ExactMatch
 
     scorer, failures = ExactMatch(), 0
@@ -45,6 +47,7 @@ def with_autoevals(path):
 
 
 def with_pydantic_evals(path):
+    """Count the failures with pydantic-evals."""
     from pydantic_evals import Case, Dataset
     from pydantic_evals.evaluators import Evaluator
 

@@ -13,6 +13,7 @@ import tempfile
 import time
 import timeit
 from pathlib import Path
+from typing import NamedTuple
 
 import json_repair
 import orjson
@@ -26,8 +27,15 @@ IMPORT = [sys.executable, "-c", "import lark, orjson"]
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "LOGFIRE_SEND_TO_LOGFIRE": "false", "OTEL_SDK_DISABLED": "true"}
 
 
-def once(command):
-    """One whole process's wall seconds and peak megabytes."""
+class Measurement(NamedTuple):
+    """The wall time and peak memory of one process."""
+
+    seconds: float
+    megabytes: float
+
+
+def measure_process(command):
+    """Run a command to its end, and measure it."""
     started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -35,31 +43,36 @@ def once(command):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 1):
         sys.exit(f"exit {process.returncode}: {' '.join(command)}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Measurement(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def ratio(command, baseline, runs=3):
-    """Runs alternate, so that a busy moment hits both."""
-    return statistics.median(once(command)[0] / once(baseline)[0] for _ in range(runs))
+def process_ratio(command, baseline, runs=3):
+    """Return a command's median time over a baseline's. The two alternate, so that a busy moment hits both."""
+    return statistics.median(measure_process(command).seconds / measure_process(baseline).seconds for _ in range(runs))
 
 
 def call_ratio(ours, baseline, number):
+    """Return a function's median time over a baseline function's."""
     return statistics.median(
         timeit.timeit(ours, number=number) / timeit.timeit(baseline, number=number) for _ in range(7)
     )
 
 
-def rescore(answers, *flags, checks="five.checks"):
+def rescore_command(answers, *flags, checks="five.checks"):
+    """Return the command that grades a file of answers."""
     return [GRADE, "--rescore", "--checks", checks, "--answers", answers, *flags]
 
 
-def beside_peers(sizes):
+def print_peer_table(sizes):
+    """Print each tool's time and memory at each size, after checking that all find the same failures."""
     print("whole process" + "".join(f"{size:>20,}" for size in sizes))
     files = {size: workload.write(f"{size}.jsonl", workload.rows(size)) for size in sizes}
-    report = subprocess.run(rescore(files[sizes[1]], "--format", "json"), capture_output=True, check=False).stdout
+    report = subprocess.run(
+        rescore_command(files[sizes[1]], "--format", "json"), capture_output=True, check=False
+    ).stdout
     for tool in ("markscheme", "by-hand", "autoevals", "pydantic-evals"):
         commands = {
-            size: rescore(path, "--workers", "1") if tool == "markscheme" else [*PEERS, tool, path]
+            size: rescore_command(path, "--workers", "1") if tool == "markscheme" else [*PEERS, tool, path]
             for size, path in files.items()
             if size < 100_000 or tool in ("markscheme", "by-hand")
         }
@@ -67,38 +80,48 @@ def beside_peers(sizes):
             json.loads(report)["findings"]
         ):
             sys.exit(f"{tool} and markscheme do not find the same failures")
-        medians = (sorted(once(command) for _ in range(3))[1] for command in commands.values())
+        medians = (sorted(measure_process(command) for _ in range(3))[1] for command in commands.values())
         print(f"{tool:<14}" + "".join(f"{seconds:>9.2f} s {megabytes:>4.0f} MB " for seconds, megabytes in medians))
 
 
-def throughput(count):
+def throughput_ratios(count):
+    """Yield the name, value and bound of each figure for start-up and for a large file."""
     many = f"{count}.jsonl"
-    one, by_hand = rescore(many, "--workers", "1"), [*PEERS, "by-hand", many]
-    yield "30 answers / importing lark and orjson", ratio(rescore("30.jsonl"), IMPORT, 11), 2
-    yield "one worker / by hand", ratio(one, by_hand, 7), 1.8
-    yield "two workers / by hand", ratio(rescore(many, "--workers", "2"), by_hand, 7), 1.1
-    yield "peak MB, text report", once(one)[1], 150
-    yield "a schema check / the five checks", ratio(rescore(many, "--workers", "1", checks="schema.checks"), one), 2
+    one, by_hand = rescore_command(many, "--workers", "1"), [*PEERS, "by-hand", many]
+    yield "30 answers / importing lark and orjson", process_ratio(rescore_command("30.jsonl"), IMPORT, 11), 2
+    yield "one worker / by hand", process_ratio(one, by_hand, 7), 1.8
+    yield "two workers / by hand", process_ratio(rescore_command(many, "--workers", "2"), by_hand, 7), 1.1
+    yield "peak MB, text report", measure_process(one).megabytes, 150
+    yield (
+        "a schema check / the five checks",
+        process_ratio(rescore_command(many, "--workers", "1", checks="schema.checks"), one),
+        2,
+    )
 
 
-def growth(count):
+def growth_ratios(count):
+    """Yield the name, value and bound of the time for ten times as many answers."""
+
     def plain(size):
-        return rescore(workload.write(f"plain-{size}.jsonl", workload.rows(size)))
+        return rescore_command(workload.write(f"plain-{size}.jsonl", workload.rows(size)))
 
     def failing(size):
-        return rescore(workload.write(f"wrong-{size}.jsonl", workload.rows(size, all_wrong=True)))
+        return rescore_command(workload.write(f"wrong-{size}.jsonl", workload.rows(size, all_wrong=True)))
 
     def joined(size):
         cases = ({"id": row["id"], "input": row["input"]} for row in workload.rows(size))
         answers = ({"id": row["id"], "output": row["output"]} for row in workload.rows(size))
-        return rescore(workload.write(f"a-{size}.jsonl", answers), "--cases", workload.write(f"c-{size}.jsonl", cases))
+        return rescore_command(
+            workload.write(f"a-{size}.jsonl", answers), "--cases", workload.write(f"c-{size}.jsonl", cases)
+        )
 
     for name, command in (("", plain), (", all failing", failing), (", with a cases file", joined)):
         large, small = ([*command(size), "--workers", "1"] for size in (count, count // 10))
-        yield f"ten times the answers{name}", ratio(large, small), 11
+        yield f"ten times the answers{name}", process_ratio(large, small), 11
 
 
-def hook():
+def hook_ratios():
+    """Yield the name, value and bound of the pre-commit hook's time in a repository of 50 suites."""
     os.mkdir("repo")
     os.chdir("repo")
     rows = list(workload.rows(30))
@@ -118,11 +141,12 @@ def hook():
     subprocess.run([*git, "add", "."], check=True)
     command = [GRADE, "hook", str(changed)]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    yield "the hook, one of 50 suites / importing lark and orjson", ratio(command, IMPORT, 11), 4
+    yield "the hook, one of 50 suites / importing lark and orjson", process_ratio(command, IMPORT, 11), 4
     os.chdir("..")
 
 
-def in_process(messy):
+def in_process_ratios(messy):
+    """Yield the name, value and bound of each figure for the Python API."""
     row = next(workload.rows(1))
     raw, suite = row["output"], markscheme.load("five.checks")
     grading = call_ratio(lambda: suite.grade(raw, input=row["input"]), lambda: orjson.loads(raw), 5000)
@@ -149,9 +173,14 @@ def main():
         os.chdir(folder)
         Path("five.checks").write_text(workload.CHECKS)
         Path("schema.checks").write_text(workload.SCHEMA_CHECK)
-        beside_peers([30, 10_000, arguments.answers])
+        print_peer_table([30, 10_000, arguments.answers])
         print()
-        for part in (throughput(arguments.answers), growth(arguments.answers), hook(), in_process(arguments.messy)):
+        for part in (
+            throughput_ratios(arguments.answers),
+            growth_ratios(arguments.answers),
+            hook_ratios(),
+            in_process_ratios(arguments.messy),
+        ):
             for name, value, bound in part:
                 missed += value > bound
                 print(f"{name:<56}{value:>7.2f}  {'PAST' if value > bound else 'within'} {bound:.3g}", flush=True)

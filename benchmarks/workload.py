@@ -32,6 +32,7 @@ _HISTORY = (
 
 
 def rows(count, all_wrong=False):
+    """Yield `count` answers with their inputs, the same ones on every run."""
     rng = random.Random(count)
     for number in range(count):
         order, complaint = rng.randrange(10_000, 99_999), rng.choice(_COMPLAINTS)
@@ -46,6 +47,7 @@ def rows(count, all_wrong=False):
 
 
 def write(path, items):
+    """Write the items as JSON lines, and return the path."""
     with open(path, "w", encoding="utf-8") as file:
         file.writelines(json.dumps(item) + "\n" for item in items)
     return path

@@ -32,7 +32,7 @@ def private_environment(tmp_path_factory):
 
 @pytest.fixture
 def grade():
-    """`grade(*args, cwd=None, stdin="")` runs the command in process; see `support.Outcome`."""
+    """`grade(*args, cwd=None, stdin="")` runs the command in process; see `support.CommandResult`."""
     return run_grade
 
 

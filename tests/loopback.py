@@ -10,7 +10,9 @@ CHECKS = 'check "says ok" fatal require output.ok == true\n'
 OK = '{"ok": true}'
 
 
-class Seen(NamedTuple):
+class ReceivedRequest(NamedTuple):
+    """A request as the server received it."""
+
     path: str
     headers: dict
     body: dict
@@ -23,6 +25,8 @@ class Seen(NamedTuple):
 
 
 class Response(NamedTuple):
+    """What the server sends back."""
+
     body: object
     """JSON data, or bytes to send as they are."""
     status: int = 200
@@ -30,18 +34,21 @@ class Response(NamedTuple):
 
 
 def openai(text=OK, finish="stop", tokens=(10, 5), **message):
+    """The body of an OpenAI chat completion."""
     choice = {"index": 0, "message": {"role": "assistant", "content": text, **message}, "finish_reason": finish}
     usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1]}
     return {"object": "chat.completion", "choices": [choice], "usage": usage}
 
 
 def anthropic(text=OK, finish="end_turn", blocks=(), **usage):
+    """The body of an Anthropic message."""
     content = [*blocks, *([] if text is None else [{"type": "text", "text": text}])]
     usage = {"input_tokens": 10, "output_tokens": 5, **usage}
     return {"type": "message", "role": "assistant", "content": content, "stop_reason": finish, "usage": usage}
 
 
 def gemini(text=OK, finish="STOP", parts=(), **usage):
+    """The body of a Gemini response."""
     parts = [*parts, *([] if text is None else [{"text": text}])]
     candidate = {"content": {"role": "model", **({"parts": parts} if parts else {})}, "finishReason": finish}
     return {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 5, **usage}}
@@ -58,7 +65,9 @@ class _Handler(BaseHTTPRequestHandler):
         size = int(self.headers["content-length"])
         if len(data := self.rfile.read(size)) < size:
             return
-        seen = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, json.loads(data))
+        seen = ReceivedRequest(
+            self.path, {name.lower(): value for name, value in self.headers.items()}, json.loads(data)
+        )
         self.server.seen.append(seen)
         response = self.server.respond(seen)
         if response is None:
@@ -81,7 +90,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """`respond(seen)` gives a body, a Response, or None to hang up."""
+    """A fake model API. It records requests in `seen`.
+
+    Set `respond` to a function from a request to a body, a Response, or None to hang up.
+    """
 
     request_queue_size = 256
 
@@ -114,7 +126,7 @@ class Server(ThreadingHTTPServer):
 
 
 def suite_files(config, cases=1, cap=100):
-    """For `support.write_files`. The prompt of case `c3` is `q3`."""
+    """The files of a small suite, for `support.write_files`. The prompt of case `c3` is `q3`."""
     return {
         "2026-01-01-ok.checks": CHECKS,
         "prompt.md": "{{ q }}",
@@ -124,16 +136,20 @@ def suite_files(config, cases=1, cap=100):
 
 
 def lines_of(path):
+    """The rows of a JSONL file, or none if it is missing."""
     return [json.loads(line) for line in path.read_bytes().split(b"\n") if line] if path.exists() else []
 
 
 def answers(folder, arm="a"):
+    """The rows stored for an arm."""
     return lines_of(folder / "answers" / f"{arm}.jsonl")
 
 
 def ledger(folder, kind):
+    """The ledger's lines of one kind: `reserve` or `settle`."""
     return [line for line in lines_of(folder / "ledger.jsonl") if line["kind"] == kind]
 
 
 def everything_in(folder):
+    """The bytes of every file under a folder, by path."""
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

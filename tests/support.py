@@ -14,8 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
 
 
-class Outcome(NamedTuple):
-    """What one run of `grade` left behind."""
+class CommandResult(NamedTuple):
+    """The exit code, standard output and standard error of one command."""
 
     code: int
     out: str
@@ -46,7 +46,7 @@ def run_grade(*args, cwd=None, stdin=""):
             code = main([str(arg) for arg in args])
         except SystemExit as stop:
             code = stop.code or 0
-    return Outcome(code, _contents(out), _contents(err))
+    return CommandResult(code, _contents(out), _contents(err))
 
 
 def run_grade_process(*args, cwd=None, stdin="", env=None):
@@ -66,7 +66,7 @@ def run_program(*command, cwd=None, stdin="", env=None):
         encoding="utf-8",
         timeout=300,
     )
-    return Outcome(done.returncode, done.stdout, done.stderr)
+    return CommandResult(done.returncode, done.stdout, done.stderr)
 
 
 def write_files(folder, files):

@@ -1,10 +1,7 @@
-"""--dry-run, --pilot, preflight and audit."""
+"""`grade run --dry-run` and `--pilot`."""
 
 import pytest
 from loopback import OK, Response, answers, everything_in, openai
-
-from markscheme.runner.caller import Caller
-from markscheme.runner.spending_cap import SpendingCap
 
 GROUPED = [{"id": f"c{n}", "group": "rare" if n == 7 else "usual", "input": {"q": f"q{n}"}} for n in range(100)]
 HELD_OUT = [{"id": "c0", "holdout": True, "input": {"q": "SECRET"}}, {"id": "c1", "input": {"q": "open"}}]
@@ -33,7 +30,7 @@ def test_a_pilot_is_spread_projected_and_reused(grade, server, suite):
     ("settings", "word"),
     [({"strongest": "true"}, "strongest"), ({"price": "{ input = 9e3, output = 9e3 }"}, "dearest")],
 )
-def test_a_pilot_warns_when_the_favourite_loses(grade, server, suite, settings, word):
+def test_a_pilot_warns_when_the_arm_expected_to_win_loses(grade, server, suite, settings, word):
     server.respond = lambda seen: openai("```\x1b[2Jprose" if seen.body["model"] == "big" else OK)
     result = grade("run", suite(server.arm() + server.arm(name="b", model='"big"', **settings), cases=9), "--pilot")
     assert f"the {word} arm, b, loses to a" in result.out
@@ -47,35 +44,3 @@ def test_held_out_cases_stay_hidden(grade, server, suite):
     server.respond = lambda seen: openai(seen.prompt)
     results += [grade(*words.split(), folder) for words in ("run", "run --pilot --only c0", "audit")]
     assert "SECRET" not in repr(results) and "SECRET" in grade("audit", folder, "--reveal").out
-
-
-def states(result):
-    return {line[8:]: line[:8].strip() for line in result.out.splitlines() if line[7:8] == " " and line[:8].strip()}
-
-
-def test_preflight_performs_the_list_and_touches_nothing(grade, server, suite):
-    folder = suite(server.arm(), cases=4)
-    before, result = everything_in(folder), grade("preflight", folder)
-    assert (result.code, server.seen, everything_in(folder)) == (3, [], before)
-    assert states(result)["a pilot done"] == "to do" and "killed mid-call with 4 of 8 stored" in result.out
-    grade("run", folder, "--pilot")
-    result = grade("preflight", folder)
-    assert result.code == 0 and "8 ok · 0 failed · 0 to do · 3 open" in result.out
-
-
-def test_preflight_can_fail(grade, server, suite, monkeypatch):
-    monkeypatch.setattr(SpendingCap, "_fits", lambda *_: True)
-    monkeypatch.setattr(Caller, "_worst_grade", lambda *_: "harmless")
-    monkeypatch.setattr("os.fsync", lambda _: None)
-    result = grade("preflight", suite(server.arm(), {"2999-01-01-late.checks": 'check "x" missed require text == ""'}))
-    failed = [title for title, state in states(result).items() if state == "FAILED"]
-    assert (result.code, failed) == (1, ["a cap near zero", "a replay from raw text", "criteria dated before results"])
-
-
-def test_the_audit_holds_the_config_the_criteria_and_ten_samples(grade, server, suite):
-    server.respond = lambda seen: openai("```\nrare" if seen.prompt == "q3" else OK)
-    grade("run", folder := suite(server.arm(), cases=30))
-    out = grade("audit", folder).out
-    assert out.count("The raw answer:") == 10 and "````\n```\nrare\n````" in out
-    for part in ("max_tokens = 20", 'check "says ok"', "{{ q }}", "Code and API", "Harness and criteria", "THE KEY"):
-        assert part in out

@@ -168,7 +168,7 @@ def test_the_last_attempt_is_graded_even_after_giving_up(desk):
         (f'{LOOP}\nretry_on = ["risky"]', "", ["small"]),
     ],
 )
-def test_who_is_asked(desk, loop, big, models):
+def test_which_model_gets_each_attempt(desk, loop, big, models):
     desk.cases("worst")
     desk.configure(loop, big)
     assert (desk.run().code, desk.server.models()) == (1, models)
@@ -212,7 +212,7 @@ def test_the_cap_stops_a_loop_before_it_escalates(desk):
     assert (desk.run().code, desk.server.models("hard")) == (0, ["small"] * 3 + ["big"])
 
 
-def test_a_suite_error_stops_the_loop_and_its_mending_costs_nothing(desk):
+def test_a_suite_error_stops_the_loop_and_resuming_repeats_no_call(desk):
     desk.cases("easy")
     desk.write({"b.checks": 'check "limit" fatal require input.limit > 0'})
     for result in (desk.run(), desk.run()):

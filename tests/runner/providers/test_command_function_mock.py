@@ -68,7 +68,7 @@ def test_a_function_returns_text_data_or_steps(grade, suite, source, stored):
         ("time.sleep(5)", "timed out"),
     ],
 )
-def test_a_poisoned_case_does_not_stop_the_others(grade, suite, failure, message):
+def test_a_failing_case_does_not_stop_the_others(grade, suite, failure, message):
     source = f"import sys, time\ndef answer(p):\n    return {failure} if p == 'q1' else {OK!r}"
     folder = suite(PYTHON + "timeout = 1", {"app.py": source}, cases=3)
     result = grade("run", cwd=folder)
@@ -95,7 +95,7 @@ def test_the_mock_is_seeded_and_follows_the_schema(grade, suite):
     assert outputs[0] == outputs[1] and len(set(outputs[0].values())) > 1
 
 
-def test_a_rehearsal_needs_no_config_and_leaves_nothing(grade, suite):
+def test_a_mock_run_needs_no_config_and_leaves_nothing(grade, suite):
     (folder := suite("", cases=2)).joinpath("grade.toml").unlink()
     before, result = everything_in(folder), grade("run", folder, "--mock")
     assert "2 answers" in result.out and "mock answers were in a scratch store" in result.out
@@ -103,13 +103,13 @@ def test_a_rehearsal_needs_no_config_and_leaves_nothing(grade, suite):
     assert "no arm has a provider" in grade("run", folder).err
 
 
-def test_a_rehearsal_works_straight_after_init(grade, write):
+def test_a_mock_run_works_straight_after_init(grade, write):
     folder = write({"prompt.md": "Sum up: {{ ticket }}"})
     assert grade("init", cwd=folder).code == 0
     result = grade("run", "--mock", "--format", "json", cwd=folder)
     assert result.code in (0, 1) and result.report["answers"] and not result.report["unanswered"]
 
 
-def test_a_rehearsal_can_name_an_arm_with_no_provider(grade, suite):
+def test_a_mock_run_can_name_an_arm_with_no_provider(grade, suite):
     folder = suite('[arms.a]\nprovider = "mock"\n[arms.old]')
     assert list(grade("run", folder, "--mock", "--arm", "old", "--format", "json").report["arms"]) == ["old"]

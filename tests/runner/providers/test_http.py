@@ -167,7 +167,7 @@ def test_a_body_that_holds_no_answer_is_kept_and_asked_again_later(grade, server
 
 
 @each_provider
-def test_what_may_pass_is_retried_and_every_try_is_in_the_ledger(grade, server, suite, provider):
+def test_a_transient_error_is_retried_and_every_try_is_in_the_ledger(grade, server, suite, provider):
     errors = [Response({"error": {"message": "wait"}}, code, (("retry-after", 0),)) for code in (429, 529, 408)]
     server.script(*errors, None, BODIES[provider]())
     folder = suite(server.arm(provider, retries=4))
@@ -193,14 +193,14 @@ def test_retries_have_a_cap(grade, server, suite, status, headers, tries):
     assert len(server.seen) == tries and f"c0 · a · HTTP {status}" in result.err
 
 
-def test_the_providers_wait_is_the_one_taken(grade, server, suite, monkeypatch):
+def test_a_retry_waits_as_long_as_the_provider_asks(grade, server, suite, monkeypatch):
     waits, wait = [], threading.Event.wait
     monkeypatch.setattr(threading.Event, "wait", lambda self, t=None: waits.append(t) if t == 7 else wait(self, t))
     server.script(Response(b"", 429, (("retry-after", 7),)), openai())
     assert (grade("run", suite(server.arm())).code, waits) == (0, [7])
 
 
-def test_every_way_to_ask_for_a_wait():
+def test_retry_after_is_read_in_every_format():
     later = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     assert 3000 < classify_http_error(429, {"retry-after": later}, None, "").retry_after <= 3600
     assert classify_http_error(429, {"retry-after-ms": "250", "retry-after": "9"}, None, "").retry_after == 0.25

@@ -1,4 +1,4 @@
-"""What a run leaves undone stays in view, and what it cannot mend is said once."""
+"""What a run leaves unanswered or stale is reported, and a problem that it cannot fix is reported once."""
 
 import gzip
 import json

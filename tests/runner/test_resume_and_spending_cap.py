@@ -128,7 +128,7 @@ def test_an_answer_that_was_stored_but_not_settled_is_settled_later(grade, serve
 
 
 @pytest.mark.parametrize(("lost", "asked"), [(1, 2), (2, 3), (90, 3)])
-def test_a_torn_last_line_is_mended_and_its_bytes_are_kept(grade, server, suite, lost, asked):
+def test_a_torn_last_line_is_repaired_and_its_bytes_are_kept(grade, server, suite, lost, asked):
     grade("run", folder := suite(server.arm(), cases=2))
     tails = []
     for path in (folder / "answers/a.jsonl", folder / "ledger.jsonl"):
@@ -167,7 +167,7 @@ def test_undoing_an_edit_costs_nothing(grade, server, suite, write):
     assert (grade("run", folder).code, len(server.seen), len(answers(folder))) == (0, 4, 4)
 
 
-def test_like_arms_and_repeats_are_separate_calls(grade, server, suite):
+def test_identical_arms_and_repeats_are_separate_calls(grade, server, suite):
     result = grade("run", suite(server.arm() + server.arm(name="b")), "--repeats", 3, "--format", "json")
     assert len(server.seen) == result.report["answers"] == 6
 
