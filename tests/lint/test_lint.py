@@ -97,7 +97,7 @@ def test_rescore_keeps_quiet_about_paths_when_it_has_not_seen_every_answer(write
         ('use "std/json" use "std/tools" use "std/safety"', []),
     ],
 )
-def test_each_kind_of_slip(lint, source, found):
+def test_each_kind_of_warning(lint, source, found):
     assert kinds(lint(source)) == found
 
 

@@ -1,4 +1,4 @@
-"""Slips that would leave a suite green, or red for nothing, without a word."""
+"""The warnings that both `grade lint` and a rescore give, for mistakes that no verdict would show."""
 
 import pytest
 
@@ -51,7 +51,7 @@ def test_a_misplaced_check_file_is_reported(warned, base, path, advice):
         {**NAMED, "s/q.grade.toml": "", "s/q.2026-01-01-b.checks": 'use "lib.checks"', "s/lib.checks": OTHER},
     ],
 )
-def test_backups_libraries_and_other_suites_are_not_strays(warned, files):
+def test_backups_libraries_and_other_suites_are_not_reported_as_unloaded(warned, files):
     assert warned(files) == []
 
 
@@ -67,7 +67,7 @@ def suite(condition, **more):
 
 
 @pytest.mark.parametrize(
-    ("condition", "mended"),
+    ("condition", "fix"),
     [
         ("output.total == expected.total", "number(expected.total)"),
         ("expected.total != output.total", "number(expected.total)"),
@@ -79,10 +79,10 @@ def suite(condition, **more):
         ('[r.price for r in table("t.csv")] contains output.total', "number(x)"),
     ],
 )
-def test_a_number_against_a_string_is_reported(warned, condition, mended):
+def test_a_number_against_a_string_is_reported(warned, condition, fix):
     [warning] = warned(suite(condition))
     assert warning["kind"] == "number-and-string"
-    assert mended in warning["hint"]
+    assert fix in warning["hint"]
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_number_against_a_string_is_reported(warned, condition, mended):
         '"sku" in output',
     ],
 )
-def test_a_sound_comparison_is_not(warned, condition):
+def test_a_sound_comparison_is_not_reported(warned, condition):
     assert warned(suite(condition)) == []
 
 

@@ -156,7 +156,7 @@ def test_an_exemption_that_matches_nothing_is_reported(probe):
     assert ("matches nothing" in warning["message"], warning["hint"]) == (True, "did you mean `output.id`?")
 
 
-def test_exempting_everything_is_said_aloud(probe):
+def test_exempting_everything_gives_a_warning(probe):
     result = probe(SAYS_SOMETHING + ' exempt text because "a poem"', outputs("Roses are red"))
     assert (result.code, result.report["warnings"][0]["message"]) == (0, "nothing was damaged, as all of it is exempt")
 

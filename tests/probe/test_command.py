@@ -11,7 +11,7 @@ ROWS = [{"input": f"Order {id}", "output": {"id": id}} for id in ("48213", "9077
 
 
 @pytest.mark.parametrize("format", ["text", "json"])
-def test_the_report(grade, golden, format):
+def test_the_report_matches_its_golden_file(grade, golden, format):
     result = grade(
         "probe", "examples/orders", "--arm", "careful", "--as-of", "2026-05-04", "--format", format, cwd=ROOT
     )
@@ -44,12 +44,12 @@ def test_loose_files_with_mapped_columns(grade, write):
     assert (result.code, "require output.id appears in input.ticket" in result.out) == (1, True)
 
 
-def test_one_arm(probe):
+def test_arm_probes_the_named_arm(probe):
     rows = [{"arm": "a", "output": {"x": 1}}, {"arm": "b", "output": {"y": 1}}]
     assert list(probe(ANYTHING, rows, "--arm", "b").spots) == ["output.y"]
 
 
-def test_several_suites_give_the_gravest_exit(grade, example, tmp_path):
+def test_several_suites_give_the_worst_exit_code(grade, example, tmp_path):
     example("orders")
     (tmp_path / "empty").mkdir()
     (tmp_path / "empty/2026-01-01-a.checks").write_text(ANYTHING)
@@ -88,7 +88,7 @@ def test_held_out_answers_count_and_show_nothing(probe):
     assert revealed["damaged"] == result.report["damaged"]
 
 
-def test_answers_cannot_move_the_terminal(probe):
+def test_control_characters_in_answers_are_escaped(probe):
     out = probe(ANYTHING, [{"id": "\x1b[1m", "output": {"k\x9b\u202e": "\x1b[2J\x9b 12"}}]).run("probe").out
     assert "BLIND SPOT" in out
     assert out.replace("\n", "").isprintable()

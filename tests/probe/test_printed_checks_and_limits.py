@@ -16,7 +16,7 @@ def test_what_is_printed_can_be_pasted(probe):
     assert [probed.run(*command).code for command in (["fmt", "--check"], ["lint", "--strict"], ["prove"])] == [0, 0, 0]
 
 
-def test_only(probe):
+def test_only_probes_the_named_case(probe):
     assert probe(CHECK, ROWS, "--only", "a1").report["answers"] == 1
     assert "no answer with the id 'a7'" in probe(CHECK, ROWS, "--only", "a7").err
 
