@@ -1,1 +1,1 @@
-"""One thin, lazily imported module for each command."""
+"""The `grade` command. `commands.py` lists the subcommands, and the module that holds each."""

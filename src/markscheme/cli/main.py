@@ -1,4 +1,4 @@
-"""The `grade` command: choose a subcommand, and turn every failure into a message and an exit code."""
+"""The entry point of `grade`: choose a subcommand, and turn every failure into a message and an exit code."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import gc
 import os
 import sys
 
-from markscheme.cli.commands import COMMANDS, load_command
+from markscheme import exit_codes
+from markscheme.cli.commands import COMMAND_GROUPS, COMMANDS, load_command
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
 from markscheme.version import __version__
 
@@ -15,9 +16,7 @@ usage: grade COMMAND [ARGUMENTS]
 
 Grade LLM answers with code. One FATAL finding blocks shipping.
 
-commands:
 {commands}
-
 examples:
   grade --rescore                          every suite below this folder
   grade --rescore prompts/triage --all     one suite, with every finding
@@ -26,22 +25,22 @@ examples:
 exit codes: 0 ship, 1 do not ship, 2 error, 3 incomplete
 `grade COMMAND --help` says more, and `grade --version` gives the version."""
 
-_ERROR, _INTERRUPTED = 2, 130
-_YOUNG_OBJECTS = 50_000  # parsed JSON holds no cycles, so frequent collections find nothing
+_GC_THRESHOLD = 50_000  # parsed JSON holds no cycles, so frequent collections find nothing
 
 
 def main(argv: list[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace", **({} if stream.isatty() else {"encoding": "utf-8"}))
-    gc.set_threshold(_YOUNG_OBJECTS)
+    """Run `grade` with these arguments, by default the process's own, and return the exit code."""
+    _configure_streams()
+    gc.set_threshold(_GC_THRESHOLD)
+    if argv is None:
+        argv = sys.argv[1:]
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        return _dispatch(list(argv))
     except MarkschemeError as error:
         print(error, file=sys.stderr)
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
-        return _INTERRUPTED
+        return exit_codes.INTERRUPTED
     except OSError as error:
         path = error.filename if isinstance(error.filename, str) else ""
         problem = Diagnostic(error.strerror or str(error), "check the path, its permissions and the disk", path)
@@ -52,27 +51,49 @@ def main(argv: list[str] | None = None) -> int:
             raise
         hint = "please report this; MARKSCHEME_DEBUG=1 shows where it happened"
         print(Diagnostic(f"markscheme itself failed: {error!r}", hint).render(), file=sys.stderr)
-    return _ERROR
+    return exit_codes.ERROR
+
+
+def _configure_streams() -> None:
+    """Write UTF-8 to files and pipes, and escape any character that a terminal cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _dispatch(argv: list[str]) -> int:
-    first = argv[0] if argv else ""
+    if not argv or not (argv[0] or "--rescore" in argv):
+        print(_format_help(), file=sys.stderr)
+        return exit_codes.ERROR
+    first, *rest = argv
+    if first in COMMANDS:
+        return _run_command(first, rest)
     if first == "rescore":
-        argv[0] = "--rescore"
-    name = first if first in COMMANDS else "--rescore" if "--rescore" in argv else None
-    if name is not None:
-        argv.remove(name)
-        parser, run = load_command(name)
-        arguments = parser.parse_intermixed_args(argv)
-        if "settle" in arguments:  # a default that depends on another flag
-            arguments.settle(arguments)
-        return run(arguments)
+        return _run_command("--rescore", rest)
+    if "--rescore" in argv:
+        argv.remove("--rescore")
+        return _run_command("--rescore", argv)
     if first in ("--version", "-V"):
         print(f"markscheme {__version__}")
-        return 0
-    if first in ("", "--help", "-h", "help"):
-        commands = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
-        print(_HELP.format(commands=commands), file=sys.stdout if first else sys.stderr)
-        return 0 if first else _ERROR
+        return exit_codes.OK
+    if first in ("--help", "-h", "help"):
+        print(_format_help())
+        return exit_codes.OK
     otherwise = "to grade saved answers, add --rescore; `grade --help` lists the commands"
     raise fault(f"`{first}` is not a command", did_you_mean(first, COMMANDS, otherwise))
+
+
+def _run_command(name: str, argv: list[str]) -> int:
+    parser, run = load_command(name)
+    arguments = parser.parse_intermixed_args(argv)
+    if "resolve_format" in arguments:  # set by `flags.add_format`
+        arguments.resolve_format(arguments)
+    return run(arguments)
+
+
+def _format_help() -> str:
+    lines = []
+    for title, commands in COMMAND_GROUPS.items():
+        lines += [f"{title}:", *(f"  {name:<12}{command.summary}" for name, command in commands.items()), ""]
+    return _HELP.format(commands="\n".join(lines))

@@ -1,4 +1,4 @@
-"""Print reports and faults."""
+"""What commands print: reports, diagnostics and the progress bar."""
 
 from __future__ import annotations
 
@@ -6,32 +6,22 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
+from time import monotonic
 
-from markscheme.diagnostics import Diagnostic, fault, plural
-from markscheme.model.report import EXIT_CODES, Report, worst_verdict
+from markscheme.diagnostics import Diagnostic, fault, plural, printable
+from markscheme.model.report import Report
 from markscheme.report.formats import render
 from markscheme.report.terminal import Style, log_text
 
-_MAX_FAULTS = 50
+_MAX_DIAGNOSTICS = 50
 _SUITE_FILES = (".checks", "grade.toml", "grade.lock", "ledger.jsonl", "cases.jsonl")
-
-
-def deliver(reports: Sequence[Report], arguments: Namespace) -> int:
-    """Show the reports as `--format` and `--output` ask, and give the exit code."""
-    for report in reports:
-        print_faults(report.faults)
-    emit(arguments, render(arguments.format, reports, style_for(arguments)))
-    return EXIT_CODES[worst_verdict(report.verdict for report in reports)]
-
-
-def print_faults(faults: Sequence[Diagnostic], level: str = "error") -> None:
-    for diagnostic in faults[:_MAX_FAULTS]:
-        print(diagnostic.render(level), file=sys.stderr)
-    if len(faults) > _MAX_FAULTS:
-        print(f"… and {plural(len(faults) - _MAX_FAULTS, f'more {level}')}", file=sys.stderr)
+_BAR_DELAY_SECONDS = 0.5
+_BAR_REDRAW_SECONDS = 0.1
+_BAR_WIDTH = 24
 
 
 def write(text: str) -> None:
+    """Print text to standard output. A closed pipe is no error."""
     try:
         sys.stdout.write(text)
         sys.stdout.flush()
@@ -40,12 +30,40 @@ def write(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def style_for(arguments: Namespace) -> Style:
-    return Style.of(sys.stdout) if arguments.output in (None, "-") else Style()
+def write_lines(lines: Iterable[str]) -> None:
+    """Print lines to standard output, with their control characters escaped."""
+    write("".join(f"{printable(line)}\n" for line in lines))
 
 
-def emit(arguments: Namespace, text: str) -> None:
-    """Print the text, or write it where `--output` says."""
+def print_diagnostics(diagnostics: Sequence[Diagnostic], level: str = "error") -> None:
+    """Print the first diagnostics to standard error, and count the rest."""
+    for diagnostic in diagnostics[:_MAX_DIAGNOSTICS]:
+        print(diagnostic.render(level), file=sys.stderr)
+    if len(diagnostics) > _MAX_DIAGNOSTICS:
+        print(f"… and {plural(len(diagnostics) - _MAX_DIAGNOSTICS, f'more {level}')}", file=sys.stderr)
+
+
+def print_warnings(warnings: Sequence[Diagnostic]) -> None:
+    """Print warnings to standard error."""
+    print_diagnostics(warnings, "warning")
+
+
+def write_reports(reports: Sequence[Report], arguments: Namespace) -> None:
+    """Write reports as `--format` and `--output` ask. Errors in files also go to standard error."""
+    for report in reports:
+        print_diagnostics(report.faults)
+    write_output(arguments, render(arguments.format, reports, output_style(arguments)))
+
+
+def output_style(arguments: Namespace) -> Style:
+    """The style for where `--output` points. A file is never coloured."""
+    if arguments.output in (None, "-"):
+        return Style.of(sys.stdout)
+    return Style()
+
+
+def write_output(arguments: Namespace, text: str) -> None:
+    """Write text to the file that `--output` names, or else to standard output."""
     path = arguments.output
     if path in (None, "-"):
         write(text)
@@ -59,6 +77,7 @@ def emit(arguments: Namespace, text: str) -> None:
 
 
 def _is_an_input(path: str, arguments: Namespace) -> bool:
+    """Whether a suite reads this file, or would if it existed."""
     folder, name = os.path.split(os.path.realpath(path))
     if name.lower().endswith(_SUITE_FILES) or (folder.endswith("answers") and name.endswith(".jsonl")):
         return True
@@ -69,7 +88,35 @@ def _is_an_input(path: str, arguments: Namespace) -> bool:
     return is_an_input(path, arguments)
 
 
-def section(label: str, lines: Iterable[str], suites: int, style: Style) -> str:
-    """It has a heading only when there are several suites."""
+def format_suite_section(label: str, lines: Iterable[str], suite_count: int, style: Style) -> str:
+    """One suite's lines as text, under its label if there are several suites."""
     text = log_text(line for block in lines for line in block.split("\n"))
-    return text if suites == 1 else f"{style.paint(f'━━ {label}', 'bold')}\n\n{text}\n"
+    if suite_count == 1:
+        return text
+    return f"{style.paint(f'━━ {label}', 'bold')}\n\n{text}\n"
+
+
+class ProgressBar:
+    """A progress bar on standard error. It appears only on a terminal, and only once the work takes a while."""
+
+    def __init__(self) -> None:
+        self._is_terminal = sys.stderr.isatty()
+        self._next_draw = monotonic() + _BAR_DELAY_SECONDS
+        self._drawn = False
+
+    def __enter__(self) -> ProgressBar:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._drawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def __call__(self, done: int, total: int, remark: str = "") -> None:
+        if not self._is_terminal or monotonic() < self._next_draw:
+            return
+        self._next_draw = monotonic() + _BAR_REDRAW_SECONDS
+        self._drawn = True
+        share = min(1.0, done / total) if total else 0.0
+        filled = round(share * _BAR_WIDTH)
+        bar = "█" * filled + "░" * (_BAR_WIDTH - filled)
+        print(f"\r{bar} {share:4.0%} {remark}\x1b[K", end="", file=sys.stderr, flush=True)

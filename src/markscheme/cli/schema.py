@@ -1,25 +1,28 @@
-"""Print the JSON Schema of the JSON report, a stored answer or grade.toml. With no name, all three in one object.
-
-examples:
-  grade schema report
-  grade schema config > grade.schema.json
-"""
+"""`grade schema`: print the JSON Schemas of the file formats."""
 
 from argparse import ArgumentParser, Namespace
 
-from markscheme.cli.output import write
+from markscheme import exit_codes
+from markscheme.cli import output
 from markscheme.extraction.strict import dumps
 
 _NAMES = ("report", "answer", "config")
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure_schema(parser: ArgumentParser) -> None:
+    """Add the arguments of `grade schema`."""
     parser.add_argument("name", nargs="?", choices=_NAMES, help="which schema")
 
 
-def run(arguments: Namespace) -> int:
+def run_schema(arguments: Namespace) -> int:
+    """Print the JSON Schema of the JSON report, a stored answer or grade.toml. With no name, print all three.
+
+    examples:
+      grade schema report
+      grade schema config > grade.schema.json
+    """
     from markscheme.report.schemas import build_schema
 
     schemas = build_schema(arguments.name) if arguments.name else {name: build_schema(name) for name in _NAMES}
-    write(dumps(schemas, indent=True) + "\n")
-    return 0
+    output.write(dumps(schemas, indent=True) + "\n")
+    return exit_codes.OK

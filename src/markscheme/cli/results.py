@@ -1,0 +1,171 @@
+"""The commands that grade saved answers: `grade --rescore`, `grade show` and `grade compare`."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from markscheme import exit_codes
+from markscheme.cli import flags, output
+from markscheme.diagnostics import fault
+from markscheme.grading.rescore import report_on
+from markscheme.grading.verdict import NoAnswers
+from markscheme.report.terminal import Style
+from markscheme.suite.cases import is_marked
+from markscheme.suite.layout import CHECKS, CONFIG
+from markscheme.suite.loaded import LoadedSuite
+
+
+def configure_rescore(parser: ArgumentParser) -> None:
+    """Add the arguments of `grade --rescore`."""
+    flags.add_suites(parser)
+    flags.add_criteria(parser)
+    parser.add_argument("--since", metavar="DATE|REV", help="list only the verdicts that changed since then, and why")
+    flags.add_sources(parser)
+    flags.add_arm(parser)
+    flags.add_only(parser)
+    flags.add_report(parser)
+    flags.add_workers(parser)
+
+
+def run_rescore(arguments: Namespace) -> int:
+    """Grade saved answers. No model is called and no file of the suite is changed.
+
+    exit codes: 0 ship, 1 do not ship, 2 error, 3 incomplete
+
+    examples:
+      grade --rescore prompts/triage
+      grade --rescore prompts/triage --arm small --only t-17
+      grade --rescore prompts/triage --as-of 2026-03-01
+      grade --rescore prompts/triage --since main
+      grade --rescore --checks my.checks --answers saved.jsonl --map output=response
+    """
+    if arguments.since is not None:
+        return _rescore_since(arguments)
+    options = flags.grading_options(arguments)
+    with output.ProgressBar() as progress:
+        reports = [report_on(spec, options, progress) for spec in flags.specs(arguments)]
+    output.write_reports(reports, arguments)
+    return exit_codes.for_verdicts(report.verdict for report in reports)
+
+
+def _rescore_since(arguments: Namespace) -> int:
+    from markscheme.history.since import find_flips, flips_as_json, format_flips
+    from markscheme.report.json_report import json_line
+
+    if arguments.format not in ("text", "json"):
+        raise fault(f"--since has no {arguments.format} format", "use --format text or json")
+    options = flags.grading_options(arguments)
+    with output.ProgressBar() as progress:
+        results = [find_flips(spec, options, arguments.since, progress) for spec in flags.specs(arguments)]
+    style, text = output.output_style(arguments), ""
+    for result in results:
+        output.print_diagnostics(result.report.faults)
+        if arguments.format == "json":
+            text += json_line(flips_as_json(result))
+        else:
+            lines = format_flips(result, style, arguments.all)
+            text += output.format_suite_section(result.report.suite, lines, len(results), style)
+    output.write_output(arguments, text)
+    return exit_codes.for_verdicts(result.report.verdict for result in results)
+
+
+def configure_show(parser: ArgumentParser) -> None:
+    """Add the arguments of `grade show`."""
+    parser.add_argument("id", metavar="ID", help="the case's id")
+    flags.add_suites(parser, one=True)
+    flags.add_criteria(parser)
+    flags.add_sources(parser)
+    flags.add_arm(parser)
+    parser.add_argument("--repeat", type=int, metavar="N", help="only this repeat, counted from 0")
+    flags.add_reveal(parser)
+
+
+def run_show(arguments: Namespace) -> int:
+    """Show one case: its input and key, each raw answer, what was repaired or cut off, and every check's outcome.
+
+    exit codes: 0 shown, whatever the findings; 2 error; 3 an answer is missing or stale
+
+    examples:
+      grade show t-17
+      grade show t-17 prompts/triage --arm small --repeat 2
+      grade show 7 --checks my.checks --answers saved.jsonl
+    """
+    from markscheme.comparison.sides import grade_every_arm
+    from markscheme.report.show import render
+
+    flags.accept_suite_first(arguments, "id")
+    arguments.only = [arguments.id]
+    suite = _find_suite_with_case(arguments)
+    report = grade_every_arm(suite, flags.grading_options(arguments))
+    case = (suite.cases or {}).get(arguments.id)
+    answers = [graded for graded in report.graded if arguments.repeat in (None, graded.repeat)]
+    if report.graded and not answers:
+        repeats = ", ".join(map(str, sorted({graded.repeat for graded in report.graded})))
+        raise fault(f"{arguments.id!r} has no repeat {arguments.repeat}", f"it has: {repeats}")
+    errors = report.faults
+    if case or report.unanswered:
+        # To `--rescore`, having no answers is an error. Here the case is shown as unanswered, with what to do.
+        errors = [error for error in errors if not isinstance(error, NoAnswers)]
+    output.print_diagnostics(errors)
+    if case and is_marked(case, "holdout") and not arguments.reveal:
+        case = {}
+    output.write(render(report, answers, case, Style.of(sys.stdout)))
+    return exit_codes.choose(
+        error=bool(errors or report.errors), incomplete=bool(report.unanswered or report.stale or not answers)
+    )
+
+
+def _find_suite_with_case(arguments: Namespace) -> LoadedSuite:
+    """The only suite, or the only one of several that has this case."""
+    specs = flags.specs(arguments)
+    if len(specs) > 1:
+        matches = [suite for suite in map(LoadedSuite, specs) if arguments.id in (suite.cases or ())]
+        if len(matches) == 1:
+            return matches[0]
+    return flags.load_one_suite(arguments)
+
+
+def configure_compare(parser: ArgumentParser) -> None:
+    """Add the arguments of `grade compare`."""
+    parser.add_argument("suites", nargs="*", metavar="PATH", help="a suite, and any files of answers")
+    flags.add_criteria(parser)
+    flags.add_sources(parser)
+    flags.add_arm(parser)
+    flags.add_only(parser)
+    flags.add_format(parser, ("text", "json", "markdown"))
+    parser.add_argument("--all", action="store_true", help="list every case, not the worst 30")
+    flags.add_reveal(parser)
+
+
+def run_compare(arguments: Namespace) -> int:
+    """Compare a suite's arms, or files of answers. They are ranked by their worst findings, not by an average.
+
+    exit codes: 0 compared, whatever the verdicts; 2 error; 3 some answers are missing or stale
+
+    examples:
+      grade compare prompts/triage
+      grade compare prompts/triage --arm small --arm large --format markdown
+      grade compare prompts/triage before.jsonl after.jsonl
+      grade compare --checks my.checks --answers before.jsonl --answers after.jsonl
+    """
+    from markscheme.comparison.ranking import compare
+    from markscheme.comparison.render import render
+    from markscheme.comparison.sides import grade_sides
+
+    files = [path for path in arguments.suites if _is_answers_file(path)]
+    arguments.suites = [path for path in arguments.suites if path not in files]
+    arguments.answers = [*files, *(arguments.answers or ())]
+    suite = flags.load_one_suite(arguments)
+    with output.ProgressBar() as progress:
+        sides = grade_sides(suite, flags.grading_options(arguments), progress)
+    output.print_warnings(list(dict.fromkeys(warning for side in sides for warning in side.report.warnings)))
+    comparison = compare(sides, suite.cases or ())
+    output.write_output(arguments, render(arguments.format, comparison, output.output_style(arguments), arguments.all))
+    return exit_codes.choose(error=comparison.status == "error", incomplete=comparison.status == "incomplete")
+
+
+def _is_answers_file(path: str) -> bool:
+    """Whether a PATH argument names answers and not a suite. A missing path does if it has a file ending."""
+    if os.path.isdir(path) or path.endswith((CHECKS, CONFIG, ".md")):
+        return False
+    return os.path.exists(path) or bool(os.path.splitext(path)[1])
