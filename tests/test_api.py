@@ -1,3 +1,5 @@
+"""The Python API: `load`, `Suite.grade` and `Suite.rescore`."""
+
 import dataclasses
 import datetime
 import itertools

@@ -1,3 +1,5 @@
+"""`pytest --grade`, run as a real process."""
+
 import re
 import sys
 

@@ -1,3 +1,5 @@
+"""The completion scripts, tried in real shells."""
+
 import re
 import shlex
 import shutil

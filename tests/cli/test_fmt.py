@@ -1,3 +1,5 @@
+"""`grade fmt` on files, folders and standard input."""
+
 import codecs
 import os
 

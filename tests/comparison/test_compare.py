@@ -42,7 +42,7 @@ def ranks(outcome):
     return {arm["name"]: arm["rank"] for arm in outcome.report["arms"]}
 
 
-def test_no_number_of_lighter_findings_outweighs_a_graver_one(compare):
+def test_no_number_of_lighter_findings_outweighs_a_worse_one(compare):
     outcome = compare(a="F . . .", b="R . . .", c="M M M M", d="H H H H", e=". R . .")
     assert ranks(outcome) == {"d": 1, "c": 2, "b": 3, "e": 3, "a": 5}
     assert outcome.code == 0
@@ -93,7 +93,7 @@ def test_repeats_are_paired_by_case(compare):
 
 
 @pytest.mark.parametrize("name", ["text", "markdown", "json"])
-def test_golden(compare, golden, name):
+def test_output_matches_the_golden_file(compare, golden, name):
     priced = {"answers/large.jsonl": rows_of(".. .. H. MM ..", cost=0.004)}
     outcome = compare("--format", name, small="F. RR .. MM .?", tiny=".. M. .. MM FF", files=priced)
     golden(f"golden/{name}.txt", outcome.out)
@@ -109,7 +109,7 @@ def test_golden(compare, golden, name):
         ([-1, "nan"], None, "unknown\n"),
     ],
 )
-def test_cost(compare, costs, total, shown):
+def test_cost_is_known_only_when_every_answer_has_one(compare, costs, total, shown):
     files = {"answers/a.jsonl": [{**row, "cost": cost} for row, cost in zip(rows_of(". ."), costs, strict=True)]}
     assert compare(a=". .", files=files).report["arms"][0]["cost"] == total
     assert shown in compare("--format", "text", a=". .", files=files).out
@@ -137,7 +137,7 @@ def test_the_key_is_suspect_when_all_give_one_wrong_answer(grade, write, case, o
     ("arms", "names"),
     [((None, None), ["new.jsonl", "old.jsonl"]), (("m", "m"), ["new.jsonl", "old.jsonl"]), (("x", "y"), ["y", "x"])],
 )
-def test_two_files(grade, write, arms, names):
+def test_sides_from_two_files_are_named_apart(grade, write, arms, names):
     root = write(
         {"a.checks": CHECKS, "old.jsonl": rows_of("F .", arm=arms[0]), "new.jsonl": rows_of(". H", arm=arms[1])}
     )
@@ -167,7 +167,7 @@ def test_ungated_arms_are_compared_too(compare):
         (["--output", "cases.jsonl"], "would overwrite"),
     ],
 )
-def test_bad_arguments(grade, example, arguments, words):
+def test_bad_arguments_are_explained(grade, example, arguments, words):
     outcome = grade("compare", *arguments, cwd=example("orders"))
     assert (outcome.code, outcome.out) == (2, "") and words in outcome.err
 

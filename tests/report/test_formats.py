@@ -75,7 +75,7 @@ def test_no_format_passes_control_characters_on(grade, hostile, name):
 
 
 @pytest.mark.parametrize("name", ["junit", "markdown", "github", "csv"])
-def test_golden(grade, suite, golden, monkeypatch, name):
+def test_output_matches_the_golden_file(grade, suite, golden, monkeypatch, name):
     monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
     root = suite("fatal", "gate", "stale", "ungated", "failed", "suite-error")
     golden(f"golden/{name}.txt", grade("--rescore", "--format", name, cwd=root).out)

@@ -67,7 +67,7 @@ def test_a_click_shows_input_key_and_answer_with_marks(open_report, two_arms):
     assert len({box["y"] for box in boxes}) == 1 and boxes[0]["x"] < boxes[1]["x"] < boxes[2]["x"]
 
 
-def test_filters(open_report, two_arms):
+def test_filters_narrow_the_findings(open_report, two_arms):
     page = open_report(two_arms)
     page.click("#grades .missed")
     assert (texts(page, ".finding code"), texts(page, "tbody th")) == (["b [other]"], ["b"])
@@ -80,7 +80,7 @@ def test_filters(open_report, two_arms):
     assert texts(page, "#findings") == ["No finding matches."] and page.is_hidden("#detail")
 
 
-def test_the_keyboard(open_report, two_arms):
+def test_the_keyboard_moves_through_the_report(open_report, two_arms):
     page = open_report(two_arms)
     steps = [
         ("j", "a [other]"),
@@ -110,7 +110,7 @@ def test_dark_mode_follows_the_system_and_the_switch(open_report, suite):
     assert not is_dark()
 
 
-def test_several_suites_open_on_the_gravest(open_report, suite):
+def test_several_suites_open_on_the_worst(open_report, suite):
     page = open_report(suite("clean", "failed", "gate", "stale", "suite-error", "ungated", "unloadable", "held-out"))
     assert texts(page, "h1") == ["Error, this grading cannot be trusted"] and texts(page, ".cell") == ["!", "✓"]
     for name, selector, words in [

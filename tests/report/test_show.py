@@ -44,7 +44,7 @@ def marks(tmp_path_factory):
         ("no JSON", []),
     ],
 )
-def test_marks(marks, raw, expected):
+def test_offending_values_and_cuts_are_marked(marks, raw, expected):
     assert marks(raw) == expected
 
 
@@ -60,7 +60,7 @@ def test_marks_lose_nothing_and_fall_on_wrong_values(marks, lines, cut):
     assert [json.loads(text) for text, _ in marks(raw)] == wrong
 
 
-def test_golden(grade, suite, write, golden):
+def test_output_matches_the_golden_file(grade, suite, write, golden):
     row = {"id": "b", "output": 'Sure:\n{\'amount\': 70, "reason": "la', "finish": "length", "cost": 0.00042}
     suite("fatal")
     root = write({"fatal/answers/cut.jsonl": [{**row, "tool_calls": [{"name": "refund", "arguments": "{}"}]}]})

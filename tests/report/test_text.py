@@ -29,7 +29,7 @@ def report_of(grade, write):
 
 
 @pytest.mark.parametrize("name", ["text", "json"])
-def test_golden(grade, suite, golden, name):
+def test_output_matches_the_golden_file(grade, suite, golden, name):
     root = suite("fatal", "gate", "stale", "ungated", "failed", "suite-error", "unloadable")
     golden(f"golden/{name}.txt", grade("--rescore", "--format", name, cwd=root).out)
 

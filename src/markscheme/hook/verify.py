@@ -14,7 +14,7 @@ from markscheme.lint.rules import lint
 from markscheme.model.report import Report, worst_verdict
 from markscheme.prove.examples import prove
 from markscheme.report import text
-from markscheme.report.blockers import find_blockers
+from markscheme.report.blockers import find_blockers, keep_blocking_findings
 from markscheme.report.terminal import Style
 from markscheme.store.join import ReadDiagnostics
 from markscheme.suite.layout import Layout
@@ -66,7 +66,7 @@ def _verify(suite: LoadedSuite, changes_requests: ChangesRequests, style: Style)
     if verdict == "ship":
         return HookResult(suite.label, verdict)
     lines = _render([*errors, *proof.failures])
-    lines += text.findings(_failing_part(report), style)
+    lines += text.format_findings(keep_blocking_findings(report), style)
     lines += text.format_blockers((blocker for blocker in find_blockers(report) if blocker.gated), style)
     lines += (line for name in unverified for line in _unverified_lines(suite, report, name, style))
     # Lint only warns, so it is shown only where it may help to explain a failure.
@@ -85,20 +85,6 @@ def _render(diagnostics: Sequence[Diagnostic], level: str = "error") -> list[str
     if more > 0:
         lines.append(f"… and {plural(more, f'more {level}')}")
     return lines
-
-
-def _failing_part(report: Report) -> Report:
-    """Keep the fatal findings of the arms that count, and their milder ones where a `ship when` fails."""
-    arms = {name: arm for name, arm in report.arms.items() if arm.gate}
-
-    def fails(grade: str, arm: str) -> bool:
-        return arm in arms and (grade in ("fatal", "error") or bool(arms[arm].failed_gates))
-
-    return report._replace(
-        findings=[finding for finding in report.findings if fails(finding.grade, finding.arm)],
-        errors=[error for error in report.errors if error.arm in arms],
-        totals={bucket: count for bucket, count in report.totals.items() if fails(bucket.grade, bucket.arm)},
-    )
 
 
 def _unverified_lines(suite: LoadedSuite, report: Report, name: str, style: Style) -> Iterator[str]:

@@ -10,8 +10,6 @@ from markscheme.diagnostics import Diagnostic, display_path
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
 
-EXIT_CODES = exit_codes.BY_VERDICT
-
 
 def worst_verdict(verdicts: Iterable[str]) -> str:
     """The verdict that takes precedence: `error`, then `block`, `incomplete` and `ship`."""

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from markscheme import exit_codes
 from markscheme.diagnostics import Diagnostic
 from markscheme.engine.runtime.values import MISSING
 from markscheme.suggest.suggester import Suggestion, Suspicion
-
-EXIT_CODES = {"pass": exit_codes.OK, "fail": exit_codes.FAILED, "error": exit_codes.ERROR}
 
 
 class Change(NamedTuple):
@@ -112,7 +109,7 @@ class ProbeResult(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """A key of EXIT_CODES."""
+        """`pass`, `fail` or `error`."""
         if self.errors:
             return "error"
         if self.blind_spots or self.brittle:

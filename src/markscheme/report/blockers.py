@@ -17,6 +17,7 @@ from markscheme.model.report import Report
 from markscheme.report import wording
 
 GAP_KINDS = ("unanswered", "stale")
+_BLOCKING_GRADES = ("fatal", "error")
 _MAX_IDS = 8
 
 
@@ -48,7 +49,25 @@ def is_gated(report: Report, arm: str) -> bool:
 
 def blocks_shipping(report: Report, item: Finding | SuiteError) -> bool:
     """Whether this finding or suite error is enough to block shipping."""
-    return wording.grade_of(item) in ("fatal", "error") and is_gated(report, item.arm)
+    return wording.grade_of(item) in _BLOCKING_GRADES and is_gated(report, item.arm)
+
+
+def keep_blocking_findings(report: Report) -> Report:
+    """The report with only the findings and suite errors that block shipping.
+
+    Where a `ship when` fails, an arm's lighter findings are kept too, since they may be the cause.
+    """
+
+    def is_kept(grade: str, arm: str) -> bool:
+        if not is_gated(report, arm):
+            return False
+        return grade in _BLOCKING_GRADES or bool(report.arms[arm].gate_failures)
+
+    return report._replace(
+        findings=[finding for finding in report.findings if is_kept(finding.grade, finding.arm)],
+        errors=[error for error in report.errors if is_gated(report, error.arm)],
+        totals={bucket: count for bucket, count in report.totals.items() if is_kept(bucket.grade, bucket.arm)},
+    )
 
 
 def find_blockers(report: Report, each_gap: bool = False) -> list[Blocker]:

@@ -34,7 +34,7 @@ def _report_lines(report: Report, style: Style) -> Iterator[str]:
     if not report.arms:
         yield f"{wording.NOTHING_GRADED} → {verdict}"
         return
-    yield from findings(report, style)
+    yield from format_findings(report, style)
     notes = [style.paint(note, "dim") for note in report.notes]
     paragraphs = (
         _blocker_lines(report, style),
@@ -50,7 +50,7 @@ def _report_lines(report: Report, style: Style) -> Iterator[str]:
     yield f"{wording.gated_counts(report)} → {verdict}"
 
 
-def findings(report: Report, style: Style) -> Iterator[str]:
+def format_findings(report: Report, style: Style) -> Iterator[str]:
     """The lines for the findings, by grade and check, and then for the suite errors."""
     items: list[Finding | SuiteError] = [*report.findings, *report.errors]
     for grade, of_grade in groupby(items, wording.grade_of):

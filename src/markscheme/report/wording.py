@@ -125,11 +125,3 @@ def gated_counts(report: Report) -> str:
     """The line that counts findings by grade in the gated arms, which are those that decide the verdict."""
     gated = [arm.score.counts for arm in report.arms.values() if arm.gate]
     return " · ".join(f"{grade.upper()} {sum(counts[grade] for counts in gated):,}" for grade in GRADES)
-
-
-def gaps(report: Report) -> list[tuple[str, str, str]]:
-    """For each arm and cause: `UNANSWERED` or `STALE`, what happened, and what to do."""
-    from markscheme.report.blockers import group_gaps
-
-    blockers = [*group_gaps(report, "unanswered", report.unanswered), *group_gaps(report, "stale", report.stale)]
-    return [(blocker.kind.upper(), blocker.message, blocker.advice) for blocker in blockers]
