@@ -16,7 +16,7 @@ from markscheme.model.finding import Finding
 from markscheme.model.report import Report
 from markscheme.store.join import Selection
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec, specs_for
-from markscheme.suite.plain import plain
+from markscheme.suite.plain import to_json_data
 
 PathLike = str | os.PathLike[str]
 
@@ -75,14 +75,14 @@ class Suite:
             "cost": cost,
             "seconds": seconds,
         }
-        row: Row = {name: plain(value) for name, value in given_fields.items() if value is not None}
+        row: Row = {name: to_json_data(value) for name, value in given_fields.items() if value is not None}
         for name, value in row.items():
             _verify_field(name, value)
-        row["output"] = plain(output)
+        row["output"] = to_json_data(output)
         case_row = self._find_case(case)
         for name, value in (("input", input), ("expected", expected)):
             if value is not UNSET:
-                case_row[name] = plain(value)
+                case_row[name] = to_json_data(value)
         program = self._loaded.program
         if not (marks := program.marks(row, case_row)):
             return Result([])
@@ -100,7 +100,7 @@ class Suite:
         """A copy of the case that was given, whole or by its id."""
         if given is None:
             return {}
-        case = plain(given)
+        case = to_json_data(given)
         if type(case) is dict:
             return case
         if type(case) not in (str, int):

@@ -10,7 +10,7 @@ from markscheme.diagnostics import fault
 from markscheme.grading.rescore import report_on
 from markscheme.grading.verdict import NoAnswers
 from markscheme.report.terminal import Style
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.layout import CHECKS, CONFIG
 from markscheme.suite.loaded import LoadedSuite
 
@@ -107,7 +107,7 @@ def run_show(arguments: Namespace) -> int:
         # To `--rescore`, having no answers is an error. Here the case is shown as unanswered, with what to do.
         errors = [error for error in errors if not isinstance(error, NoAnswers)]
     output.print_diagnostics(errors)
-    if case and is_marked(case, "holdout") and not arguments.reveal:
+    if case and has_flag(case, "holdout") and not arguments.reveal:
         case = {}
     output.write(render(report, answers, case, Style.of(sys.stdout)))
     return exit_codes.choose(

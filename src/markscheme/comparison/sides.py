@@ -21,7 +21,7 @@ from markscheme.grading.rescore import rescore
 from markscheme.model.finding import GRADES
 from markscheme.model.report import ArmResult, Graded, Report
 from markscheme.report.answer_view import format_case, format_value
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.loaded import LoadedSuite
 
 OPEN_OUTCOMES = ("error", "unanswered", "stale")
@@ -126,7 +126,7 @@ class PairedCase(NamedTuple):
         answers = self.answers
         if len(self.tries) < 2 or not all(tries.answers for tries in self.tries.values()):
             return False
-        if any(graded.held_out or is_marked(graded.case, "rule_decidable") for graded in answers):
+        if any(graded.held_out or has_flag(graded.case, "rule_decidable") for graded in answers):
             return False
         findings = [_content_findings(graded) for graded in answers]
         if not all(findings):

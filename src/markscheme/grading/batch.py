@@ -19,7 +19,7 @@ from markscheme.model.answer import Answer
 from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Bucket, Graded
 from markscheme.store.join import Columns
-from markscheme.suite.cases import is_marked, name_of
+from markscheme.suite.cases import has_flag, name_as_text
 from markscheme.suite.loaded import LoadedSuite
 
 
@@ -29,7 +29,7 @@ def _group_name(group: Any) -> str:
         return group
     if group is None:
         return ""
-    return name_of(group) or dumps(group)
+    return name_as_text(group) or dumps(group)
 
 
 class BatchGrader:
@@ -114,7 +114,7 @@ class BatchGrader:
         """Explain an answer's findings, keep those that there is room for, and return the bucket of each."""
         judgement = self.program.judge(answer.row, answer.case, findings).about(*answer.key)
         graded = Graded(*answer, judgement)
-        if is_marked(answer.case, "holdout") and not self.options.reveal:
+        if has_flag(answer.case, "holdout") and not self.options.reveal:
             graded = conceal_answer(graded)
         if self.options.keep_answers:
             self.tally.graded.append(graded)

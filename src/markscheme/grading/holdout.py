@@ -6,7 +6,7 @@ from markscheme.diagnostics import Diagnostic
 from markscheme.model.answer import Gap
 from markscheme.model.fields import CASE_FIELDS, FIELDS, REPLY_FIELDS
 from markscheme.model.report import Graded
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
@@ -19,7 +19,7 @@ def conceal_gaps(suite: LoadedSuite, gaps: Sequence[Gap]) -> list[Gap]:
     cases = suite.cases or {}
     concealed = []
     for gap in gaps:
-        if gap.reason and is_marked(cases.get(gap.id, {}), "holdout"):
+        if gap.reason and has_flag(cases.get(gap.id, {}), "holdout"):
             gap = gap._replace(reason=HIDDEN)
         concealed.append(gap)
     return concealed
@@ -32,7 +32,7 @@ def concealed_faults(suite: LoadedSuite, faults: Sequence[Diagnostic]) -> list[D
     """
     if not any(fault.excerpt for fault in faults):
         return list(faults)
-    any_held_out = any(is_marked(case, "holdout") for case in (suite.cases or {}).values())
+    any_held_out = any(has_flag(case, "holdout") for case in (suite.cases or {}).values())
     return [fault._replace(excerpt="") if any_held_out or "holdout" in fault.excerpt else fault for fault in faults]
 
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from markscheme.diagnostics import plural
 from markscheme.files.references import repository_of
 from markscheme.files.text import read_bytes
-from markscheme.suite.git import ask_git
+from markscheme.suite.git import try_git
 from markscheme.suite.loaded import LoadedSuite
 
 _GIT_SECONDS = 1.0
@@ -92,7 +92,7 @@ def _committed_before(paths: list[str], first: datetime) -> int | None:
     names = {os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/"): path for path in paths}
     options = "--raw", "--no-abbrev", "--no-renames", "--no-follow", "--no-show-signature", "--root", "--format=", "-z"
     until = f"--until={first.isoformat(timespec='seconds')}"
-    listing = ask_git(root, "log", *options, until, "--", *names, seconds=_GIT_SECONDS)
+    listing = try_git(root, "log", *options, until, "--", *names, seconds=_GIT_SECONDS)
     if listing is None:
         return None
     fields = os.fsdecode(listing).split("\0")

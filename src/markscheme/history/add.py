@@ -22,7 +22,7 @@ from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STORE_FIELDS
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.store.reader import store_files
 from markscheme.store.responses import reply_of
-from markscheme.suite.cases import name_of
+from markscheme.suite.cases import name_as_text
 from markscheme.suite.check_files import is_date
 from markscheme.suite.holdout import is_held_out
 from markscheme.suite.layout import CHECKS, CONFIG
@@ -208,7 +208,7 @@ def _check_name(options: AddOptions) -> str:
 
 def _find_known_case(suite: LoadedSuite, trace: Row) -> str | None:
     """Return the id of the case that the trace names, or that has its input."""
-    cases, id, input = suite.cases or {}, name_of(trace.get("id")), input_of(_case_in(trace))
+    cases, id, input = suite.cases or {}, name_as_text(trace.get("id")), input_of(_case_in(trace))
     if id in cases and input in ({}, input_of(cases[id])):
         return id
     return next((id for id, case in cases.items() if input != {} and input_of(case) == input), None)

@@ -10,19 +10,19 @@ from contextlib import suppress
 from markscheme.diagnostics import Diagnostic, fault
 from markscheme.files.references import is_inside
 from markscheme.suite.dependencies import LINK_MODE, Dependencies, ListedTree, is_under, join
-from markscheme.suite.git import ask_git
+from markscheme.suite.git import try_git
 from markscheme.suite.layout import Layout, is_check_file
 
 
 def find_commit(repository: str, revision: str) -> str | None:
     """Return the commit that a branch, tag or other revision names, if any."""
-    output = ask_git(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    output = try_git(repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     return (output or b"").decode().strip() or None
 
 
 def find_last_commit(repository: str, date: str) -> str | None:
     """Return the last commit made on or before `date`, if any."""
-    output = ask_git(repository, "rev-list", "-1", "--first-parent", f"--until={date} 23:59:59", "HEAD")
+    output = try_git(repository, "rev-list", "-1", "--first-parent", f"--until={date} 23:59:59", "HEAD")
     return (output or b"").decode().strip() or None
 
 
@@ -114,7 +114,7 @@ class Snapshot(ListedTree):
             header_start = end + 1
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        output = ask_git(self.repository, *arguments, given=stdin)
+        output = try_git(self.repository, *arguments, given=stdin)
         if output is None:
             raise fault(f"git cannot read the revision {self.commit[:8]}", "in a shallow clone, fetch more history")
         return output

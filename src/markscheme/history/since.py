@@ -19,7 +19,7 @@ from markscheme.report import wording
 from markscheme.report.json_report import as_json
 from markscheme.report.terminal import Style
 from markscheme.store.join import ReadDiagnostics
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
@@ -100,7 +100,7 @@ def _with_flips(result: FlipReport, suite: LoadedSuite, options: GradingOptions,
         compared += 1
         then, now = _inputs_of(past.program, old), _inputs_of(suite.program, answer)
         if then.verdict() != now.verdict():
-            is_held_out = is_marked(answer.case, "holdout") or is_marked(old.case, "holdout")
+            is_held_out = has_flag(answer.case, "holdout") or has_flag(old.case, "holdout")
             flips.append(_describe_flip(answer, then, now, hide_message=is_held_out and not options.reveal))
     flips.sort(key=lambda flip: (VERDICTS.index(flip.now), -VERDICTS.index(flip.then)))
     if past.answers is not None:

@@ -26,8 +26,8 @@ from markscheme.loop.trace import Trace, total_cost
 from markscheme.model.answer import Row
 from markscheme.model.finding import Finding
 from markscheme.store.ledger import dollars
-from markscheme.suite.plain import plain
-from markscheme.suite.verifier import Verification, Verifier, describe, feedback
+from markscheme.suite.plain import to_json_data
+from markscheme.suite.verifier import Verification, Verifier, describe_finding, format_feedback
 
 _OUTCOME_NAMES = {Accepted: "accepted", GaveUp: "gave up", Blocked: "blocked", Failed: "failed"}
 
@@ -87,11 +87,11 @@ class Execution:
         assemble = self.settings.assemble
         with self._traced_step("assemble"):
             if assemble is None:
-                self.input = plain(request)
+                self.input = to_json_data(request)
                 # Without the stage, the step is in the trace only if the request is not JSON data.
                 self.steps.pop()
             else:
-                self.input = plain(await self.call_stage(assemble, request))
+                self.input = to_json_data(await self.call_stage(assemble, request))
 
     async def _decide(self) -> None:
         """Set `decision` from `decide`, or failing that from `escalate`. Give up if neither can be acted on."""
@@ -134,7 +134,7 @@ class Execution:
     async def _work(self) -> Row:
         fields = {}
         if self.findings:
-            fields["input"] = feedback(self.findings)
+            fields["input"] = format_feedback(self.findings)
         step = await self._take_turn("work", self.settings.work, parse_answer, **fields)
         self.answers.append({name: value for name, value in step.items() if name not in ("name", "attempt", "input")})
         return self.answers[-1]
@@ -144,7 +144,7 @@ class Execution:
             verification = self.verifier.verify(answer, self.input, self.settings.retry_on)
             self.findings = verification.findings
             findings = [
-                {"grade": finding.grade, "check": finding.check, "message": describe(finding)}
+                {"grade": finding.grade, "check": finding.check, "message": describe_finding(finding)}
                 for finding in self.findings
             ]
             step["output"] = {"passed": verification.accepted, "findings": findings}
@@ -191,12 +191,12 @@ class Execution:
 
     def _build_task(self, proposal: Row) -> Task:
         return Task(
-            input=plain(self.input),
+            input=to_json_data(self.input),
             attempt=self.attempt,
-            feedback=feedback(self.findings) if self.findings else "",
-            previous=plain(self.answers[-1]["output"]) if self.answers else None,
-            action=plain(proposal.get("action")),
-            arguments=plain(proposal.get("arguments")),
+            feedback=format_feedback(self.findings) if self.findings else "",
+            previous=to_json_data(self.answers[-1]["output"]) if self.answers else None,
+            action=to_json_data(proposal.get("action")),
+            arguments=to_json_data(proposal.get("arguments")),
             budget=self._remaining_budget(),
         )
 
@@ -214,11 +214,11 @@ class Execution:
         return _Finished(
             Accepted,
             f"accepted on attempt {self.attempt}",
-            output=plain(context.read().value) if context.read().readable else None,
+            output=to_json_data(context.read().value) if context.read().readable else None,
             text=context.text(),
-            tool_calls=plain(context.answer_field("tool_calls")),
+            tool_calls=to_json_data(context.answer_field("tool_calls")),
             action=self.decision.get("action"),
-            arguments=plain(self.decision.get("arguments")),
+            arguments=to_json_data(self.decision.get("arguments")),
         )
 
     def _give_up(self, why: str = "") -> _Finished:

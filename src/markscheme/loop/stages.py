@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from markscheme.diagnostics import MarkschemeError, fault
 from markscheme.model.answer import Row
-from markscheme.suite.plain import plain
+from markscheme.suite.plain import to_json_data
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,9 @@ def parse_decision(returned: object) -> Row:
     """Return a Decision as JSON data. A confidence outside 0 to 1 becomes null, which passes no threshold."""
     if not isinstance(returned, Decision):
         raise _wrong_return_error(returned, "return Decision(action, confidence)")
-    decision = {"action": plain(returned.action), "confidence": as_number(returned.confidence, 0, 1)}
+    decision = {"action": to_json_data(returned.action), "confidence": as_number(returned.confidence, 0, 1)}
     if returned.arguments is not None:
-        decision["arguments"] = plain(returned.arguments)
+        decision["arguments"] = to_json_data(returned.arguments)
     return decision
 
 
@@ -114,17 +114,17 @@ def parse_answer(returned: object) -> Row:
     if returned is None or isinstance(returned, Decision | BaseException):
         raise _wrong_return_error(returned, "return the model's text, a JSON value or an Answer")
     answer = returned if isinstance(returned, Answer) else Answer(returned)
-    row = {"output": plain(answer.output)}
+    row = {"output": to_json_data(answer.output)}
     hint = "shape it as in a stored answer"
     for name, expected_type in (("finish", str), ("usage", dict)):
-        value = plain(getattr(answer, name))
+        value = to_json_data(getattr(answer, name))
         if value is None:
             continue
         if type(value) is not expected_type:
             raise fault(f"its answer's `{name}` is not a {expected_type.__name__}", hint)
         row[name] = value
     for name in ("tool_calls", "steps"):
-        items = plain(getattr(answer, name))
+        items = to_json_data(getattr(answer, name))
         if items is None or items == []:
             continue
         if type(items) is not list or any(type(item) is not dict for item in items):

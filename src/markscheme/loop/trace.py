@@ -11,7 +11,7 @@ from markscheme.engine.explain.display import show
 from markscheme.extraction.strict import dumps
 from markscheme.model.answer import STORE_FORMAT, Row
 from markscheme.store.ledger import dollars
-from markscheme.suite.plain import plain
+from markscheme.suite.plain import to_json_data
 
 _INDENT = " " * 14
 _MAX_UNQUOTED_LENGTH = 100
@@ -29,7 +29,7 @@ class Trace:
     @property
     def steps(self) -> list[dict[str, Any]]:
         """Each stage that ran: its `name`, `attempt` and `seconds`, and any `input`, `output`, `cost` or `error`."""
-        return [plain(step) for step in self._steps]
+        return [to_json_data(step) for step in self._steps]
 
     @property
     def attempts(self) -> int:
@@ -61,7 +61,7 @@ class Trace:
         # The work's own steps come first, so that `step("name")` finds on replay what it found live.
         row["steps"] = [*answer.get("steps", ()), *self._steps]
         row["loop"] = self._ending
-        return dict(plain(row))
+        return dict(to_json_data(row))
 
     def save(self, path: str | os.PathLike[str], *, id: str | None = None, attempt: int | None = None) -> None:
         """Add `row()` to a `.jsonl` file, or write it as a new file of any other name. Nothing is overwritten."""

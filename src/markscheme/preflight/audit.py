@@ -17,7 +17,7 @@ from markscheme.model.answer import Answer, Row, input_of, nest, raw_of
 from markscheme.report.terminal import clip, printable_lines
 from markscheme.runner.providers.api_keys import KeyRedactor
 from markscheme.store.join import ReadDiagnostics
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
@@ -105,7 +105,7 @@ def _format_sources(suite: LoadedSuite) -> Iterator[str]:
 def _format_samples(suite: LoadedSuite, reveal: bool) -> Iterator[str]:
     read_diagnostics = ReadDiagnostics()
     answers = list(each_answer(suite, GradingOptions(), read_diagnostics))
-    chosen = _choose_samples(suite, [answer for answer in answers if reveal or not is_marked(answer.case, "holdout")])
+    chosen = _choose_samples(suite, [answer for answer in answers if reveal or not has_flag(answer.case, "holdout")])
     yield "## Samples\n"
     if chosen:
         yield (
@@ -116,7 +116,7 @@ def _format_samples(suite: LoadedSuite, reveal: bool) -> Iterator[str]:
         yield from (_format_sample(suite, answer) for answer in chosen)
         return
     yield "There is no answer to show yet, so these are cases alone. `grade run --pilot` gets the first answers.\n"
-    shown = [(id, case) for id, case in (suite.cases or {}).items() if reveal or not is_marked(case, "holdout")]
+    shown = [(id, case) for id, case in (suite.cases or {}).items() if reveal or not has_flag(case, "holdout")]
     yield from (
         f"### {id}\n\n{_format_fields(_case_fields(case, is_answer=False))}" for id, case in shown[:_MAX_SAMPLES]
     )

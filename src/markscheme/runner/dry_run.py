@@ -19,9 +19,9 @@ from markscheme.runner.providers.api_keys import read_api_key
 from markscheme.runner.providers.base import BYTES_PER_TOKEN, request_bytes
 from markscheme.runner.providers.registry import open_provider
 from markscheme.store.ledger import dollars, read_ledger, total
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.config import HTTP_PROVIDERS
-from markscheme.suite.escalation import attempt_arms, chain, with_targets
+from markscheme.suite.escalation import attempt_arms, escalation_chain, with_escalation_targets
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.verifier import MAX_FEEDBACK_BYTES
 
@@ -105,7 +105,7 @@ def quote_lines(text: str, indent: str = "  ") -> list[str]:
 
 def _called_arms(suite: LoadedSuite, jobs: Sequence[Job], providers: Collection[str]) -> list[str]:
     """Return the arms of these providers that the jobs would call, with those that they may escalate to."""
-    names = with_targets(suite.arms, (job.arm for job in jobs))
+    names = with_escalation_targets(suite.arms, (job.arm for job in jobs))
     return [name for name in names if suite.arms[name].provider in providers]
 
 
@@ -150,7 +150,8 @@ def _worst_case_of_later_attempts(suite: LoadedSuite, arm: str, jobs: Sequence[J
 
 def _format_loops(suite: LoadedSuite, jobs: Sequence[Job]) -> Iterator[str]:
     for name in find_looping_arms(suite.arms, (job.arm for job in jobs)):
-        steps = (f"{plural(suite.arms[arm].attempts, 'attempt')} by {arm}" for arm in chain(suite.arms, name))
+        chain = escalation_chain(suite.arms, name)
+        steps = (f"{plural(suite.arms[arm].attempts, 'attempt')} by {arm}" for arm in chain)
         yield printable(f"{name} loops: up to {', then '.join(steps)}. Only the first is counted as a call here.")
 
 
@@ -168,7 +169,7 @@ def _format_case_ids(plan: Plan, jobs: Sequence[Job]) -> Iterator[str]:
 
 
 def _format_first_prompt(jobs: Sequence[Job], reveal: bool) -> Iterator[str]:
-    job = next((job for job in jobs if reveal or not is_marked(job.case, "holdout")), None)
+    job = next((job for job in jobs if reveal or not has_flag(job.case, "holdout")), None)
     if job is None:
         return
     for label, text in (("system prompt", job.request.rendered.system), ("prompt", job.request.text)):

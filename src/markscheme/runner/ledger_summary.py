@@ -15,7 +15,7 @@ from markscheme.runner.spending_cap import round_dollars
 from markscheme.store.ledger import LEDGER_FORMAT, LedgerEntry, dollars, read_ledger, total
 from markscheme.store.reader import stored_rows
 from markscheme.store.responses import get_nested
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
@@ -128,7 +128,7 @@ def _find_failed_calls(suite: LoadedSuite, entries: Collection[LedgerEntry], rev
         case = (suite.cases or {}).get(id)
         if not case or entry.answered:
             continue
-        if is_marked(case, "holdout") and not reveal:
+        if has_flag(case, "holdout") and not reveal:
             yield CallProblem(id, arm, HIDDEN)
         else:
             yield CallProblem(id, arm, entry.text("error"))

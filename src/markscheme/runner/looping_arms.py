@@ -21,7 +21,7 @@ from markscheme.store.reader import stored_rows
 from markscheme.suite.config import Arm
 from markscheme.suite.escalation import attempt_arms
 from markscheme.suite.loaded import LoadedSuite
-from markscheme.suite.verifier import Verification, Verifier, feedback, keyed_checks
+from markscheme.suite.verifier import Verification, Verifier, checks_needing_key, format_feedback
 
 
 def find_looping_arms(arms: Mapping[str, Arm], names: Iterable[str]) -> list[str]:
@@ -97,7 +97,7 @@ class LoopingCaller:
             raise CallFailed(f"suite error: {first.message}") from None
         if not verification.retry:
             return None
-        return feedback(verification.findings)
+        return format_feedback(verification.findings)
 
     def _verify(self, job: Job, row: Row, arm: str) -> Verification:
         return self._verifier.verify(row, job.request.input, self._suite.arms[arm].retry_on)
@@ -143,5 +143,5 @@ def format_loop_notes(suite: LoadedSuite, plan: Plan) -> Iterator[str]:
             gave_up = sum(row.get("loop") == {"outcome": "gave up"} for row in rows)
             counts = f"{plural(len(rows), 'answer')} took {plural(attempts, 'attempt')}"
             yield f"{arm}: {counts}; {escalated:,} escalated, {gave_up:,} gave up."
-    if left_out := keyed_checks(suite):
+    if left_out := checks_needing_key(suite):
         yield f"Loops do not retry on the checks that need the answer key: {', '.join(left_out)}."

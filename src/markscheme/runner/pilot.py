@@ -16,7 +16,7 @@ from markscheme.runner.dry_run import format_spending, mean_cost, quote_lines
 from markscheme.runner.plan import Job, Plan
 from markscheme.runner.pricing import TYPICAL_CALL, resolve_pricing
 from markscheme.store.ledger import dollars
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 from markscheme.suite.digests import digest
 from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
@@ -47,7 +47,7 @@ def choose_pilot_jobs(plan: Plan) -> list[Job]:
     Held-out cases are used only when there are no others.
     """
     cases = {job.case_id: job.case for job in plan.jobs}
-    eligible = [id for id, case in cases.items() if not is_marked(case, "holdout")] or list(cases)
+    eligible = [id for id, case in cases.items() if not has_flag(case, "holdout")] or list(cases)
     groups: dict[str, list[str]] = {}
     for id in sorted(eligible, key=digest):
         groups.setdefault(dumps(cases[id].get("group")), []).append(id)
@@ -107,7 +107,7 @@ def _format_raw_answer(sample: _Sample, reveal: bool) -> Iterator[str]:
     if row.get("finish"):
         heading += f" · finish {row['finish']}"
     yield printable(heading)
-    if is_marked(job.case, "holdout") and not reveal:
+    if has_flag(job.case, "holdout") and not reveal:
         yield f"    {HIDDEN}"
         return
     text = raw_of(row.get("output"))

@@ -14,7 +14,7 @@ from markscheme.store.ledger import owed_repeats
 from markscheme.store.reader import every_stored_answer, store_files
 from markscheme.store.sources import unread_answer_files
 from markscheme.suite.config import HTTP_PROVIDERS
-from markscheme.suite.escalation import with_targets
+from markscheme.suite.escalation import with_escalation_targets
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
 
@@ -159,7 +159,7 @@ def _select_cases(suite: LoadedSuite, ids: Collection[str]) -> dict[str, Row]:
 
 def _build_requests(suite: LoadedSuite, arms: Sequence[str], cases: dict[str, Row]) -> _Requests:
     requests = {}
-    called_arms = with_targets(suite.arms, arms)
+    called_arms = with_escalation_targets(suite.arms, arms)
     for id, case in cases.items():
         for arm in called_arms:
             # An escalation target's request is built too, so that an error in its prompt shows before any call.

@@ -20,8 +20,8 @@ from markscheme.runner.pool import FailedJob, JobPool, ProgressCallback, RunProg
 from markscheme.runner.providers.registry import open_provider
 from markscheme.runner.spool import find_spool_files
 from markscheme.store.join import Selection
-from markscheme.suite.cases import is_marked
-from markscheme.suite.escalation import with_targets
+from markscheme.suite.cases import has_flag
+from markscheme.suite.escalation import with_escalation_targets
 from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
@@ -63,7 +63,7 @@ def run_suite(
     warnings: list[Diagnostic] = []
     # What the user's code prints must not get into a report.
     with redirect_stdout(sys.stderr):
-        clients = open_clients(suite, with_targets(suite.arms, arms), provider_factory)
+        clients = open_clients(suite, with_escalation_targets(suite.arms, arms), provider_factory)
         if not (pending or os.path.isfile(suite.ledger or "") or find_spool_files(suite)):
             return RunResult(plan, RunProgress(0))
         with open_caller(suite, clients, warnings) as caller:
@@ -88,7 +88,7 @@ def _default_jobs(suite: LoadedSuite, plan: Plan) -> int:
 
 def failure_message(failure: FailedJob, reveal: bool) -> str:
     """Return why a job failed. That is hidden for a held-out case, since an error may quote the prompt."""
-    if is_marked(failure.job.case, "holdout") and not reveal:
+    if has_flag(failure.job.case, "holdout") and not reveal:
         return HIDDEN
     return failure.message
 

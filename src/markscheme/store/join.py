@@ -11,7 +11,7 @@ from markscheme.files.jsonl import Batch
 from markscheme.files.mapping import found_fields, map_hint, map_row
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row
 from markscheme.model.fields import LABEL_FIELDS
-from markscheme.suite.cases import ID_HINT, is_marked, name_of
+from markscheme.suite.cases import ID_HINT, has_flag, name_as_text
 from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_ARM = "default"
@@ -206,7 +206,7 @@ class Joiner:
         error = row["error"]
         if type(error) is dict:
             error = error.get("message", error)
-        if is_marked((self.cases or {}).get(gap.id, row), "holdout"):
+        if has_flag((self.cases or {}).get(gap.id, row), "holdout"):
             error = "held out"  # an error can quote the request
         self.read_diagnostics.unanswered.append(gap._replace(reason=str(error)[:300]))
 
@@ -265,9 +265,9 @@ class Joiner:
         if self.cases and row.get("id") == "":
             self._note_error(Diagnostic("this answer's id is empty", "give it its case's id", self.path, line))
             return None
-        id = name_of(given.get("id", number))
-        arm = name_of(given.get("arm", given.get("model", self.default_arm)))
-        repeat = (name_of(given.get("repeat", 0)) or "").strip()
+        id = name_as_text(given.get("id", number))
+        arm = name_as_text(given.get("arm", given.get("model", self.default_arm)))
+        repeat = (name_as_text(given.get("repeat", 0)) or "").strip()
         if id is not None and arm is not None and repeat.isdecimal() and len(repeat) < 10:
             return id, arm, int(repeat)
         if id is None:

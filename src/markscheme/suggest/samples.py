@@ -23,7 +23,7 @@ from markscheme.model.answer import Row, nest, raw_of
 from markscheme.model.fields import CASE_FIELDS, LABEL_FIELDS
 from markscheme.model.paths import JsonPath, pattern_of
 from markscheme.model.reading import Reading
-from markscheme.suite.cases import is_marked
+from markscheme.suite.cases import has_flag
 
 OUTPUT = "output"
 TEXT = "text"
@@ -66,7 +66,7 @@ class Sample:
         self.wants_json = wants_json
         """Whether the checks read the answer as JSON. If not, JSON inside prose counts as text."""
         self.is_example = is_example
-        self.held_out = is_marked(case, "holdout")
+        self.held_out = has_flag(case, "holdout")
         self.known_wrong = False
         """Whether it is clean only under the older criteria that --as-of asks for."""
 

@@ -15,7 +15,7 @@ ID_HINT = "an id is a string or a number"
 _TRUE_WORDS = ("true", "yes", "y", "1", "1.0", "x", "✓", "✔", "wahr", "vrai", "verdadero")
 
 
-def name_of(value: Any) -> str | None:
+def name_as_text(value: Any) -> str | None:
     """Return an id, arm or group as text, so that 7 and "7" are the same. None means that it cannot be one."""
     if type(value) is str:
         return value
@@ -26,7 +26,7 @@ def name_of(value: Any) -> str | None:
     return None
 
 
-def is_marked(case: Row, flag: str) -> bool:
+def has_flag(case: Row, flag: str) -> bool:
     """Whether a case sets a flag such as `holdout`, in JSON or in a table's cell."""
     value = case.get(flag)
     return value is not None and str(value).strip().lower() in _TRUE_WORDS
@@ -57,7 +57,7 @@ def read_cases(path: str, columns: Mapping[str, str], read_context: ReadContext)
         case = map_row(row, columns) if columns else nest(row)
         if case.get("group") == "":
             del case["group"]
-        case_id = name_of(number if case.get("id") in (None, "") else case["id"])
+        case_id = name_as_text(number if case.get("id") in (None, "") else case["id"])
         if case_id is None:
             cases.broken.append(Diagnostic(f"case {number} has an id that cannot be used", ID_HINT, path, line))
         elif case_id in lines:

@@ -5,16 +5,100 @@ from __future__ import annotations
 import math
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, did_you_mean, fault
 from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
-from markscheme.suite.config import Arm, Budget, Config, Price, Section
-from markscheme.suite.config_rules import Problem, arm_problems
+from markscheme.model.finding import GRADES
+from markscheme.suite.config import HTTP_PROVIDERS, Arm, Budget, Config, Price, Section
+from markscheme.suite.escalation import escalation_chain
+
+_REQUIRED_KEY = {
+    **dict.fromkeys(HTTP_PROVIDERS, ("model", 'model = "NAME"')),
+    "command": ("command", 'command = ["python", "answer.py"]'),
+    "python": ("function", 'function = "module:function"'),
+}
+_PROVIDER_OF_KEY = {"command": "command", "function": "python"}
+# The budget and the reading of replies rest on these, so `parameters` may not change them.
+_RESERVED_PARAMETERS = {
+    **dict.fromkeys(("model", "max_tokens", "max_completion_tokens"), "set it on the arm itself"),
+    **dict.fromkeys(("maxOutputTokens", "max_output_tokens", "n_predict"), "set `max_tokens` on the arm itself"),
+    **dict.fromkeys(("messages", "contents"), "the prompt file gives the message"),
+    **dict.fromkeys(("n", "candidateCount", "candidate_count", "best_of"), "for several answers, set `repeats`"),
+    "stream": "answers are fetched whole",
+}
+
+
+class ConfigProblem(NamedTuple):
+    """A mistake in `grade.toml`. `keys` is the path of the key at which to show it."""
+
+    keys: tuple[str, ...]
+    message: str
+    hint: str
+
+
+def arm_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[ConfigProblem]:
+    """Yield the mistakes in one arm's settings."""
+    arm = arms[name]
+    if not name.strip() or not name.isprintable() or name[0] in "./\\" or ".." in name:
+        yield ConfigProblem(("arms", name), f"{name!r} cannot name an arm", "use letters, digits and dashes")
+    for key, message, hint in (*_provider_problems(arm), *_request_problems(arm), *_loop_problems(name, arms)):
+        yield ConfigProblem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
+
+
+def _provider_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
+    """Yield the key, message and hint of each mistake, as do the other two groups of rules."""
+    needed, example = _REQUIRED_KEY.get(arm.provider or "", ("", ""))
+    if needed and not getattr(arm, needed):
+        yield "", f"has no `{needed}`", f"add {example}"
+    for key, provider in _PROVIDER_OF_KEY.items():
+        if getattr(arm, key) is not None and arm.provider not in (provider, "mock"):
+            yield key, f"would not use its `{key}`", f'set provider = "{provider}"'
+    if arm.api_key_env is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", arm.api_key_env):
+        yield "api_key_env", "has an `api_key_env` that is no variable's name", "give the name, never the key itself"
+    if arm.base_url is not None and not re.fullmatch(r"https?://[^\s/@?#]+([/?]\S*)?", arm.base_url):
+        hint = 'write it as "http://127.0.0.1:8080/v1"; a key goes in the variable that `api_key_env` names'
+        yield "base_url", "has a `base_url` that cannot be used", hint
+    if arm.provider == "anthropic" and arm.seed is not None:
+        yield "seed", "has a `seed`, which Anthropic does not take", "remove it"
+
+
+def _loop_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[tuple[str, str, str]]:
+    arm, names = arms[name], escalation_chain(arms, name)
+    if arm.escalate is not None and arm.escalate not in arms:
+        hint = did_you_mean(arm.escalate, arms.keys() - {name}, f"the arms are: {', '.join(arms)}")
+        yield "escalate", f"escalates to {arm.escalate!r}, and there is no such arm", hint
+    elif arms[names[-1]].escalate == name:
+        hint = "let the last arm escalate to none; to try the same one again, set `attempts`"
+        yield "escalate", f"escalates in a circle: {' → '.join((*names, name))}", hint
+    elif arm.provider and len(names) > 1 and not arms[names[1]].provider:
+        yield "escalate", f"escalates to `{names[1]}`, which has no provider", "name an arm that can be called"
+    if "retry_on" in arm.model_fields_set and not arm.loops:
+        yield "retry_on", "would not use its `retry_on`", "add attempts = 3, or an arm to `escalate` to"
+    for grade in arm.retry_on:
+        if grade not in GRADES:
+            hint = did_you_mean(grade, GRADES, f"the grades are {', '.join(GRADES)}")
+            yield "retry_on", f"would retry on {grade!r}, which is not a grade", hint
+
+
+def _request_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
+    for one, other in (("system", "system_file"), ("max_tokens", "max_completion_tokens")):
+        if getattr(arm, one) is not None and getattr(arm, other) is not None:
+            yield other, f"has both `{one}` and `{other}`", "keep one"
+    if arm.system and re.fullmatch(r"\S+\.(md|txt|j2|jinja2?)", arm.system):
+        yield "system", "has a file's name as its system prompt", f'write system_file = "{arm.system}"'
+    if arm.provider in HTTP_PROVIDERS:
+        tables = (arm.parameters, arm.parameters.get("generationConfig"), arm.parameters.get("generation_config"))
+        for key in (key for table in tables if type(table) is dict for key in table):
+            if key in _RESERVED_PARAMETERS:
+                yield f"parameters {key}", f"cannot have `{key}` among its parameters", _RESERVED_PARAMETERS[key]
+    for key in arm.settings().keys() & arm.parameters.keys() - _RESERVED_PARAMETERS.keys():
+        yield f"parameters {key}", f"sets `{key}` twice", "keep one"
+
 
 _KEY_HINT = 'keys never go in a file; name the variable that holds it: api_key_env = "MY_KEY"'
 _KEY_SYNONYMS = {
@@ -63,12 +147,12 @@ def load_config(path: str, read_context: ReadContext | None = None) -> Config:
     return config
 
 
-def config_fault(path: str, problem: Problem, read_context: ReadContext) -> Diagnostic:
+def config_error(path: str, problem: ConfigProblem, read_context: ReadContext) -> Diagnostic:
     """Return the diagnostic for a problem that is found after loading, placed at its key in the file."""
     return _locate(Source(path, read_text(path, read_context)), problem)
 
 
-def _locate(source: Source, problem: Problem) -> Diagnostic:
+def _locate(source: Source, problem: ConfigProblem) -> Diagnostic:
     return _without_secrets(Diagnostic.at(_span_of(source, problem.keys), problem.message, problem.hint))
 
 
@@ -88,7 +172,7 @@ def _syntax_error(source: Source, problem: str) -> Diagnostic:
     return Diagnostic(message, 'write key = "value", with straight quotes', source.path, line, column, lines[line - 1])
 
 
-def _unusable_values(value: Any, keys: tuple[str, ...]) -> Iterator[Problem]:
+def _unusable_values(value: Any, keys: tuple[str, ...]) -> Iterator[ConfigProblem]:
     """Yield a problem for each TOML value that JSON or a path cannot hold."""
     if type(value) is dict:
         for key, item in value.items():
@@ -97,14 +181,14 @@ def _unusable_values(value: Any, keys: tuple[str, ...]) -> Iterator[Problem]:
         for item in value:
             yield from _unusable_values(item, keys)
     elif type(value) is float and not math.isfinite(value):
-        yield Problem(keys, f"`{'.'.join(keys)}` is {value}", "give a finite number")
+        yield ConfigProblem(keys, f"`{'.'.join(keys)}` is {value}", "give a finite number")
     elif type(value) is str and "\0" in value:
-        yield Problem(keys, f"`{'.'.join(keys)}` holds a NUL character", "remove it")
+        yield ConfigProblem(keys, f"`{'.'.join(keys)}` holds a NUL character", "remove it")
     elif not isinstance(value, str | int | float):
-        yield Problem(keys, f"`{'.'.join(keys)}` is a TOML date or time", f'put it in quotes: "{value}"')
+        yield ConfigProblem(keys, f"`{'.'.join(keys)}` is a TOML date or time", f'put it in quotes: "{value}"')
 
 
-def _invalid_values(data: dict[str, Any], error: ValidationError) -> list[Problem]:
+def _invalid_values(data: dict[str, Any], error: ValidationError) -> list[ConfigProblem]:
     # A key that takes two types of value fails once for each.
     by_key: dict[tuple[str, ...], list[Any]] = {}
     for detail in error.errors():
@@ -119,22 +203,22 @@ def _keys_in(data: Any, location: Sequence[str | int]) -> tuple[str, ...]:
     return ()
 
 
-def _invalid_value(keys: tuple[str, ...], details: list[Any]) -> Problem:
+def _invalid_value(keys: tuple[str, ...], details: list[Any]) -> ConfigProblem:
     name, first = ".".join(keys), details[0]
     hint = "`grade schema config` lists what each key takes"
     if first["type"] == "extra_forbidden":
-        return Problem(keys, f"unknown key `{name}`", _hint_for_unknown(keys))
+        return ConfigProblem(keys, f"unknown key `{name}`", _hint_for_unknown(keys))
     if first["type"] == "missing":
-        return Problem(keys, f"`{name}` is missing", hint)
+        return ConfigProblem(keys, f"`{name}` is missing", hint)
     if first["type"] == "literal_error":
         choices = re.findall(r"'(\w+)'", first["ctx"]["expected"])
         otherwise = 'for Ollama, vLLM, llama.cpp or OpenRouter, use "openai" with a `base_url`'
         hint = did_you_mean(str(first["input"]), choices, otherwise)
-        return Problem(keys, f"`{name}` must be one of {', '.join(choices)}", hint)
+        return ConfigProblem(keys, f"`{name}` must be one of {', '.join(choices)}", hint)
     if item := next((d for d in details if d["type"] in _TYPE_NAMES and type(d["loc"][-1]) is int), None):
-        return Problem(keys, f"each item of `{name}` must be {_TYPE_NAMES[item['type']]}", hint)
+        return ConfigProblem(keys, f"each item of `{name}` must be {_TYPE_NAMES[item['type']]}", hint)
     wanted = (_TYPE_NAMES.get(d["type"]) or d["msg"].removeprefix("Input should be ") for d in details)
-    return Problem(keys, f"`{name}` must be {' or '.join(dict.fromkeys(wanted))}", hint)
+    return ConfigProblem(keys, f"`{name}` must be {' or '.join(dict.fromkeys(wanted))}", hint)
 
 
 def _hint_for_unknown(keys: tuple[str, ...]) -> str:

@@ -19,7 +19,7 @@ class LoopSettings(Protocol):
     def escalate(self) -> str | None: ...
 
 
-def chain(arms: Mapping[str, LoopSettings], name: str) -> list[str]:
+def escalation_chain(arms: Mapping[str, LoopSettings], name: str) -> list[str]:
     """Return the arm and those that it escalates to, in order. The list stops before an unknown or repeated arm."""
     names = [name]
     while (target := arms[names[-1]].escalate) is not None and target in arms and target not in names:
@@ -29,9 +29,9 @@ def chain(arms: Mapping[str, LoopSettings], name: str) -> list[str]:
 
 def attempt_arms(arms: Mapping[str, LoopSettings], name: str) -> list[str]:
     """Return the arm that makes each attempt, supposing that every attempt fails."""
-    return [arm for arm in chain(arms, name) for _ in range(arms[arm].attempts)]
+    return [arm for arm in escalation_chain(arms, name) for _ in range(arms[arm].attempts)]
 
 
-def with_targets(arms: Mapping[str, LoopSettings], names: Iterable[str]) -> list[str]:
+def with_escalation_targets(arms: Mapping[str, LoopSettings], names: Iterable[str]) -> list[str]:
     """Return these arms and every arm that they may escalate to."""
-    return list(dict.fromkeys(arm for name in dict.fromkeys(names) for arm in chain(arms, name)))
+    return list(dict.fromkeys(arm for name in dict.fromkeys(names) for arm in escalation_chain(arms, name)))

@@ -10,8 +10,8 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fa
 from markscheme.engine.check.analysis import ROOTS
 from markscheme.engine.functions.registry import Builtin, GraderFault
 from markscheme.engine.runtime.values import ANY
-from markscheme.suite.plain import plain
-from markscheme.suite.user_code import describe, import_function, place_of
+from markscheme.suite.plain import to_json_data
+from markscheme.suite.user_code import describe_exception, import_function, locate_exception
 
 _NOT_GIVEN = object()
 
@@ -58,7 +58,7 @@ def _wrap_function(name: str, function: Callable[..., Any], folder: str, config_
             parameter = parameters[min(index, len(parameters) - 1)]
             if value is _NOT_GIVEN and parameter.default is parameter.empty:
                 continue
-            argument = parameter.default if value is _NOT_GIVEN else plain(value)
+            argument = parameter.default if value is _NOT_GIVEN else to_json_data(value)
             if parameter.kind is parameter.KEYWORD_ONLY:
                 keywords[parameter.name] = argument
             else:
@@ -77,11 +77,11 @@ def _call(name: str, call: Callable[[], Any], folder: str) -> Any:
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        path, line = place_of(error, folder)
+        path, line = locate_exception(error, folder)
         place = f" at {display_path(path)}:{line}" if path else ""
-        raise GraderFault(f"the Python function `{name}` raised {describe(error)[:300]}{place}") from None
+        raise GraderFault(f"the Python function `{name}` raised {describe_exception(error)[:300]}{place}") from None
     try:
-        return plain(result)
+        return to_json_data(result)
     except MarkschemeError as error:
         problem = error.diagnostics[0].message
         raise GraderFault(f"the Python function `{name}` must return JSON data, and {problem}") from None

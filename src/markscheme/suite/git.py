@@ -5,7 +5,7 @@ import os
 _SET_BY_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
-def ask_git(folder: str, *arguments: str, given: bytes = b"", seconds: float | None = None) -> bytes | None:
+def try_git(folder: str, *arguments: str, given: bytes = b"", seconds: float | None = None) -> bytes | None:
     """Return a git command's output, or None if git is missing, fails or times out. `given` is its input."""
     import subprocess
 

@@ -14,7 +14,7 @@ from markscheme.engine.program import Program
 from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 from markscheme.model.answer import Row
-from markscheme.suite.cases import name_of, read_cases
+from markscheme.suite.cases import name_as_text, read_cases
 from markscheme.suite.check_files import CheckFileLoader, date_of, is_date
 from markscheme.suite.configured import ConfiguredSuite, SuiteSpec, specs_for
 from markscheme.suite.digests import digest
@@ -79,7 +79,7 @@ class LoadedSuite(ConfiguredSuite):
         """Return an example's case. That is the example itself, unless it has no input and a case has its id."""
         if "input" in example:
             return example
-        id = name_of(example.get("id"))
+        id = name_as_text(example.get("id"))
         if not (id and self.cases and id in self.cases):
             return example
         if "expected" in example:

@@ -7,7 +7,7 @@ from typing import Any
 from markscheme.diagnostics import fault
 
 
-def plain(value: Any) -> Any:
+def to_json_data(value: Any) -> Any:
     """Return a copy of `value` that holds only JSON's types. Raises MarkschemeError if it has no JSON form."""
     try:
         return _convert(value)

@@ -110,7 +110,7 @@ class Requests:
         arm = self.suite.arms.get(name)
         if arm is None or arm.provider not in ("command", "python"):
             return {}
-        from markscheme.suite.arm_code import code_digests
+        from markscheme.suite.user_code import code_digests
 
         return code_digests(self.suite, arm)
 

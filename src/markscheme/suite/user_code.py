@@ -1,4 +1,4 @@
-"""Import the Python that `grade.toml` names, as `module:function` or `file.py:function`.
+"""Import and hash the code that `grade.toml` names: a `module:function`, a `file.py:function` or a command.
 
 A suite's modules live in a package of their own, so two suites can each have a `helpers.py`.
 No bytecode is written beside them, and their `print` goes to standard error, away from the report.
@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import builtins
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
@@ -17,15 +18,36 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import find_spec, spec_from_file_location
 from threading import RLock
 from types import CodeType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, fault
 from markscheme.files.text import read_bytes
+from markscheme.suite.configured import ConfiguredSuite
 from markscheme.suite.digests import digest
+
+if TYPE_CHECKING:
+    from markscheme.suite.config import Arm
 
 _REFERENCE_HINT = 'write "module:function" or "file.py:function", relative to the suite'
 _ENTRY = "__entry__"  # stands for a file whose name is no module's
 _LOCK = RLock()
+# Any other file that a command names may be one that it writes.
+_SCRIPT_ENDINGS = (
+    ".py",
+    ".sh",
+    ".bash",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".php",
+    ".r",
+    ".lua",
+    ".go",
+    ".ps1",
+)
 
 
 def import_function(reference: str, folder: str, config_path: str = "") -> Callable[..., Any]:
@@ -37,11 +59,11 @@ def import_function(reference: str, folder: str, config_path: str = "") -> Calla
     except MarkschemeError:
         raise
     except (Exception, SystemExit) as error:
-        path, line = place_of(error, root)
+        path, line = locate_exception(error, root)
         hint = f"put it beside the suite's files, or install it; {_REFERENCE_HINT}"
         if path:
             hint = "mend it"
-        raise fault(f"cannot import {target}: {describe(error)}", hint, path or config_path, line) from None
+        raise fault(f"cannot import {target}: {describe_exception(error)}", hint, path or config_path, line) from None
     try:
         function = reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -78,12 +100,12 @@ def source_digest(file: str) -> str:
     return digest(read_bytes(file).replace(b"\r\n", b"\n").decode(errors="replace"))
 
 
-def describe(error: BaseException) -> str:
+def describe_exception(error: BaseException) -> str:
     """Return an exception's type and message."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
-def place_of(error: BaseException, folder: str) -> tuple[str, int]:
+def locate_exception(error: BaseException, folder: str) -> tuple[str, int]:
     """Return the file and line of the traceback's innermost frame below `folder`, or ("", 0)."""
     from traceback import walk_tb
 
@@ -230,3 +252,34 @@ class _Loader(SourceFileLoader):
 
 def _print(*values: object, file: Any = None, **options: Any) -> None:
     print(*values, file=file or sys.stderr, **options)
+
+
+def code_digests(suite: ConfiguredSuite, arm: Arm) -> dict[str, str]:
+    """Return the hash of each of the arm's source files, by its path from the suite's folder.
+
+    These are not part of a request's fingerprint. The result is empty if the files cannot be found.
+    """
+    folder = suite.resolve(".")
+    try:
+        files = source_files(arm.function, folder) if arm.function else _find_scripts(suite, arm.command or [])
+        own = filter(suite.references.admits, files)
+        return {os.path.relpath(file, folder).replace(os.sep, "/"): source_digest(file) for file in own}
+    except (MarkschemeError, OSError, ValueError):
+        return {}
+
+
+def command_words(command: list[str] | str) -> list[str]:
+    """Return an arm's `command` as a program and its arguments."""
+    if isinstance(command, str):
+        return shlex.split(command, posix=os.name == "posix")
+    return command
+
+
+def _find_scripts(suite: ConfiguredSuite, command: list[str] | str) -> list[str]:
+    paths = filter(os.path.isfile, map(suite.resolve, command_words(command)))
+    return [path for path in paths if suite.references.admits(path) and _is_script(path)]
+
+
+def _is_script(path: str) -> bool:
+    with open(path, "rb") as file:
+        return path.lower().endswith(_SCRIPT_ENDINGS) or file.read(2) == b"#!"

@@ -37,7 +37,7 @@ class Verifier:
 
     def __init__(self, suite: LoadedSuite) -> None:
         program = suite.program
-        self.left_out = keyed_checks(suite)
+        self.left_out = checks_needing_key(suite)
         usable = [check for check in program.checks if check.name not in self.left_out]
         if not usable:
             hint = "add a check that reads only the answer and `input`"
@@ -62,7 +62,7 @@ class Verifier:
         return tuple(judgement.findings)
 
 
-def keyed_checks(suite: LoadedSuite) -> tuple[str, ...]:
+def checks_needing_key(suite: LoadedSuite) -> tuple[str, ...]:
     """Return the names of the checks that need the answer key."""
     program = suite.program
     return tuple(
@@ -72,11 +72,11 @@ def keyed_checks(suite: LoadedSuite) -> tuple[str, ...]:
     )
 
 
-def feedback(findings: Sequence[Finding]) -> str:
+def format_feedback(findings: Sequence[Finding]) -> str:
     """Return the message that asks for a retry. It leaves out each `because`, which may quote a right answer."""
     text = "Your previous answer failed these checks. Answer again in full, and put them right."
     for index, finding in enumerate(findings):
-        line = f"\n- {finding.check}: {describe(finding)}"[:_MAX_LINE_CHARACTERS]
+        line = f"\n- {finding.check}: {describe_finding(finding)}"[:_MAX_LINE_CHARACTERS]
         rest = f"\n- and {len(findings) - index:,} more"
         if index == _MAX_FEEDBACK_FINDINGS or len((text + line + rest).encode(errors="replace")) > MAX_FEEDBACK_BYTES:
             return text + rest
@@ -84,7 +84,7 @@ def feedback(findings: Sequence[Finding]) -> str:
     return text
 
 
-def describe(finding: Finding) -> str:
+def describe_finding(finding: Finding) -> str:
     """Return a finding's message and values on one line."""
     if finding.check in (CUT_OFF, UNREADABLE):
         return finding.message  # their details are advice for the prompt's author

@@ -9,8 +9,7 @@ from markscheme.diagnostics import MarkschemeError
 from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
 from markscheme.suite.config import Arm
-from markscheme.suite.config_file import config_fault
-from markscheme.suite.config_rules import Problem
+from markscheme.suite.config_file import ConfigProblem, config_error
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.requests import Request
@@ -133,5 +132,5 @@ def config_path(suite: LoadedSuite) -> str:
 
 def arm_error(suite: LoadedSuite, name: str, message: str, hint: str, key: str = "") -> MarkschemeError:
     """Return the error for an arm that cannot run. It points at the arm's table in grade.toml, or at `key` in it."""
-    problem = Problem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
-    return MarkschemeError(config_fault(config_path(suite), problem, suite.references.read_context))
+    problem = ConfigProblem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
+    return MarkschemeError(config_error(config_path(suite), problem, suite.references.read_context))

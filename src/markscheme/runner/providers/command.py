@@ -12,8 +12,8 @@ from contextlib import suppress
 from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
 from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest, arm_error
-from markscheme.suite.arm_code import command_words
 from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.user_code import command_words
 
 _MAX_STDERR_LINES = 3
 

@@ -17,8 +17,8 @@ from markscheme.runner.providers.base import CallFailed, Provider, ProviderReque
 from markscheme.store.ledger import is_amount
 from markscheme.store.responses import finish_name, get_nested, reply_of, usage_of
 from markscheme.suite.loaded import LoadedSuite
-from markscheme.suite.plain import plain
-from markscheme.suite.user_code import describe, import_function, place_of
+from markscheme.suite.plain import to_json_data
+from markscheme.suite.user_code import describe_exception, import_function, locate_exception
 
 _ARGUMENT_NAMES = ("prompt", "input", "system", "tools", "schema", "model", "parameters", "id", "repeat", "feedback")
 # Stands for a first parameter with any other name. It gets the prompt, or with no prompt file, the input.
@@ -86,8 +86,8 @@ class FunctionProvider(Provider):
             if inspect.isawaitable(result):
                 result = _await_in_shared_loop(result)
         except BaseException as error:
-            path, line = place_of(error, self._folder)
-            message = describe(error)
+            path, line = locate_exception(error, self._folder)
+            message = describe_exception(error)
             if path:
                 message += f" ({display_path(path)}:{line})"
             raise CallFailed(message, retryable=True, billed=True) from None
@@ -145,7 +145,7 @@ def _parse_result(result: Any) -> Row:
     if result is None:
         raise CallFailed("the function returned None; return the answer's text", billed=True)
     try:
-        value = plain(result)
+        value = to_json_data(result)
     except MarkschemeError as error:
         raise _unusable_result(error.diagnostics[0].message, repr(result)) from None
     if (reply := reply_of(value)) and not reply.error:
