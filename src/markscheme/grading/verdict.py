@@ -13,7 +13,6 @@ from markscheme.grading.tally import COUNTED, Tally
 from markscheme.lint.absent_paths import find_absent_paths
 from markscheme.lint.statements import find_idle_checks, find_unfinished_checks
 from markscheme.lint.type_mismatches import find_type_mismatches
-from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
 from markscheme.model.report import ArmResult, Bucket, FailedGate, Report, Score, worst_verdict
@@ -176,7 +175,7 @@ def _sort_buckets(suite: LoadedSuite, tally: Tally) -> list[Bucket]:
 
 def _collect_warnings(suite: LoadedSuite, options: GradingOptions, tally: Tally, total: Score) -> list[Diagnostic]:
     warnings = [
-        *unloaded_files(suite),
+        *suite.find_unloaded_files(),
         *suite.references.notices,
         *(warning for warning in tally.read_diagnostics.warnings if not isinstance(warning, Note)),
         *find_unfinished_checks(suite.program),

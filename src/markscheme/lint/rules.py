@@ -17,7 +17,6 @@ from markscheme.lint.statements import (
     find_unused_lets,
 )
 from markscheme.lint.type_mismatches import find_type_mismatches, find_words_sought_in_keys
-from markscheme.lint.unloaded_files import unloaded_files
 from markscheme.model.answer import Answer
 from markscheme.suite.loaded import LoadedSuite
 
@@ -61,7 +60,7 @@ def lint(suite: LoadedSuite, read_answers: Callable[[], Iterator[Answer]], revea
         "duplicate-id": duplicate_ids,
         "unasserted-format": find_unasserted_formats(suite.program),
         "unknown-keyword": find_misspelt_keywords(suite.program),
-        "stray-file": unloaded_files(suite),
+        "stray-file": suite.find_unloaded_files(),
         "number-and-string": find_type_mismatches(suite, read_answers()),
         "keys-only": find_words_sought_in_keys(suite, read_answers()),
         "absent-path": find_absent_paths(suite, read_answers(), reveal),
