@@ -1,1 +1,1 @@
-"""The criteria over time: adding to them, locking them, and what changed."""
+"""The commands for a suite's history: `grade add`, `grade lock`, `grade log` and `--since`."""

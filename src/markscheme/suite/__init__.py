@@ -1,1 +1,1 @@
-"""A folder to its criteria, cases and config."""
+"""Load a suite from its folder: the config, checks, cases and lock. Start with `loaded.LoadedSuite`."""
