@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, user_error
 from markscheme.engine.runtime.context import UNSET
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import rescore
@@ -84,7 +84,7 @@ class Suite:
             if value is not UNSET:
                 case_row[name] = to_json_data(value)
         program = self._loaded.program
-        if not (marks := program.marks(row, case_row)):
+        if not (marks := program.raw_findings(row, case_row)):
             return Result([])
         judgement = program.judge(row, case_row, marks)
         if judgement.errors:
@@ -110,7 +110,7 @@ class Suite:
             hint = "it has no cases file; pass input and expected"
             if cases:
                 hint = did_you_mean(id, cases, "check the id")
-            raise fault(f"the suite has no case {id!r}", hint, self._loaded.label)
+            raise user_error(f"the suite has no case {id!r}", hint, self._loaded.label)
         return dict(cases[id])
 
     def rescore(
@@ -151,7 +151,7 @@ def _as_path(name: str, value: object) -> str:
 
 
 def _type_error(name: str, wanted: str, value: object) -> MarkschemeError:
-    return fault(f"{name} has the type {type(value).__name__}", f"pass {wanted}")
+    return user_error(f"{name} has the type {type(value).__name__}", f"pass {wanted}")
 
 
 def load(path: PathLike, *, cases: PathLike | None = None, as_of: str | None = None) -> Suite:
@@ -163,5 +163,5 @@ def load(path: PathLike, *, cases: PathLike | None = None, as_of: str | None = N
         base = base._replace(as_of=str(as_of))
     found = specs_for([_as_path("path", path)], base)
     if len(found) > 1:
-        raise fault(f"there are {len(found)} suites here", f"name one, such as {found[0].label}", path)
+        raise user_error(f"there are {len(found)} suites here", f"name one, such as {found[0].label}", path)
     return Suite(LoadedSuite(found[0]))

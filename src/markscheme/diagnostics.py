@@ -88,11 +88,11 @@ class Diagnostic(NamedTuple):
         heading = f"{level}: {self.message}"
         if self.path:
             heading = f"{self.place}: {heading}"
-        lines = [printable(heading)]
+        lines = [escape_unprintable(heading)]
         if self.excerpt:
             lines += self._underlined()
         if self.hint:
-            lines.append("  hint: " + "\n        ".join(map(printable, self.hint.split("\n"))))
+            lines.append("  hint: " + "\n        ".join(map(escape_unprintable, self.hint.split("\n"))))
         return "\n".join(lines)
 
     def _underlined(self) -> list[str]:
@@ -103,12 +103,12 @@ class Diagnostic(NamedTuple):
             begin, before = start - _EXCERPT_WIDTH // 2, "…"
         end = begin + _EXCERPT_WIDTH
         line = self.excerpt.replace("\t", " ")
-        before += printable(line[begin:start])
-        marked = printable(line[start : min(start + self.length, end)])
-        shown = before + printable(line[start:end])
+        before += escape_unprintable(line[begin:start])
+        marked = escape_unprintable(line[start : min(start + self.length, end)])
+        shown = before + escape_unprintable(line[start:end])
         if len(line) > end:
             shown += "…"
-        return [f"    {shown}", f"    {' ' * width(before)}{'^' * max(1, width(marked))}"]
+        return [f"    {shown}", f"    {' ' * display_width(before)}{'^' * max(1, display_width(marked))}"]
 
 
 class MarkschemeError(Exception):
@@ -122,12 +122,12 @@ class MarkschemeError(Exception):
         return "\n".join(diagnostic.render() for diagnostic in self.diagnostics)
 
 
-def fault(message: str, hint: str = "", path: str | os.PathLike[str] = "", line: int = 0) -> MarkschemeError:
+def user_error(message: str, hint: str = "", path: str | os.PathLike[str] = "", line: int = 0) -> MarkschemeError:
     """Return a MarkschemeError with one diagnostic, for the caller to raise."""
     return MarkschemeError(Diagnostic(message, hint, os.fspath(path), line))
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def closest_match(word: str, known: Iterable[str]) -> str | None:
     """Return the known name that is most like `word`, ignoring case, or None if none is close."""
     from difflib import get_close_matches
 
@@ -140,7 +140,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """Return a hint that suggests the known name most like `word`, or `otherwise` if none is close."""
-    if close := nearest(word, known):
+    if close := closest_match(word, known):
         return f"did you mean `{close}`?"
     return otherwise
 
@@ -154,7 +154,7 @@ def display_path(path: str | os.PathLike[str]) -> str:
     return path.removeprefix(here + os.sep).replace(os.sep, "/")
 
 
-def printable(text: str) -> str:
+def escape_unprintable(text: str) -> str:
     """Return `text` with escapes for whatever could move a terminal's cursor, reorder a line or hide in it."""
     if text.isprintable():
         return text
@@ -167,7 +167,7 @@ def _escape_character(character: str) -> str:
     return character.encode("unicode_escape").decode()
 
 
-def width(text: str) -> int:
+def display_width(text: str) -> int:
     """Return how many terminal cells `text` takes."""
     if text.isascii():
         return len(text)

@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from markscheme.diagnostics import MarkschemeError, printable
+from markscheme.diagnostics import MarkschemeError, escape_unprintable
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer, rescore
 from markscheme.model.report import Report
@@ -92,7 +92,7 @@ class SuiteFile(pytest.File):
             messages.add(str(error), blocks=True)
             tests = [(_SUITE_TEST, messages)]
         for name, messages in tests:
-            yield Case.from_parent(self, name=printable(name), messages=messages)
+            yield Case.from_parent(self, name=escape_unprintable(name), messages=messages)
 
 
 class Case(pytest.Item):
@@ -132,7 +132,7 @@ def _grade_suite(suite: LoadedSuite, options: GradingOptions) -> list[tuple[str,
     for_suite = Messages()
     for items in (report.findings, report.errors):
         for item in items:
-            name = printable(wording.answer_name(item, with_arm=True))
+            name = escape_unprintable(wording.answer_name(item, with_arm=True))
             by_case[item.id].add(f"{item}\n  in {name}", blocks_shipping(report, item))
     for blocker in find_blockers(report, each_gap=True):
         messages = by_case[blocker.gap.id] if blocker.gap else for_suite

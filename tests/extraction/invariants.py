@@ -3,7 +3,7 @@
 import contextlib
 
 from markscheme.extraction.read import read, visible_text
-from markscheme.extraction.strict import dumps, loads
+from markscheme.model.json_text import dumps, loads
 
 
 def is_part(part, whole):

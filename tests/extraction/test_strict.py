@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from markscheme.extraction.strict import TooDeep, dumps, has_long_digits, loads
 from markscheme.limits import MAX_INTEGER_DIGITS
+from markscheme.model.json_text import TooDeep, dumps, has_long_digits, loads
 
 EDGES = [2**63, 2**64 - 1, 2**64, -(2**63), -(2**63) - 1, 10**30 + 1]
 

@@ -52,7 +52,7 @@ def test_a_check_file_past_the_limit(rescore_files):
 
 
 def test_a_slow_regex_is_a_suite_error_and_the_run_goes_on(rescore_files, monkeypatch):
-    monkeypatch.setattr(limits, "REGEX_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "MAX_REGEX_SECONDS", 0.05)
     rows = [{"id": "slow", "output": "a" * 60 + "!"}, {"id": "quick", "output": "aa"}]
     outcome = rescore_files('check "c" fatal require text matches r"^(a|aa)+$"', {"a.jsonl": rows})
     assert (outcome.code, outcome.report["clean"], outcome.report["findings"]) == (2, 1, [])
@@ -60,7 +60,7 @@ def test_a_slow_regex_is_a_suite_error_and_the_run_goes_on(rescore_files, monkey
 
 
 def test_too_much_work_is_a_suite_error_and_the_run_goes_on(rescore_files, monkeypatch):
-    monkeypatch.setattr("markscheme.engine.runtime.context.CHECK_SECONDS", 0.05)
+    monkeypatch.setattr("markscheme.engine.runtime.context.MAX_CHECK_SECONDS", 0.05)
     checks = 'check "c" fatal require all(all(all(a + b + c >= 0 for c in output) for b in output) for a in output)'
     outcome = rescore_files(checks, {"a.jsonl": [{"id": "slow", "output": list(range(2000))}, {"output": [1]}]})
     assert (outcome.code, outcome.report["clean"], outcome.report["findings"]) == (2, 1, [])

@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["markscheme"]):
-    import markscheme.syntax.errors.recovery  # noqa: F401  (the parser imports it too late to be instrumented)
+    import markscheme.syntax.recovery  # noqa: F401  (the parser imports it too late to be instrumented)
     from markscheme.diagnostics import Source
     from markscheme.syntax.formatter import format_source
     from markscheme.syntax.parser import parse_leniently

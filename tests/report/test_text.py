@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from markscheme.diagnostics import width
+from markscheme.diagnostics import display_width
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import report_on
 from markscheme.report.formats import render
@@ -56,8 +56,8 @@ def test_colour_changes_no_word(suite):
 
 def test_wide_characters_are_aligned(report_of):
     out = report_of([{"id": id, "group": id, "output": "no"} for id in ("주문-1", "e\u0301", "abc")])
-    assert {width(line.split("it says")[0]) for line in out.splitlines() if "it says" in line} == {12}
-    assert len(set(map(width, re.search(r"^group.*\n.*\n.*\n.*", out, re.MULTILINE)[0].splitlines()))) == 1
+    assert {display_width(line.split("it says")[0]) for line in out.splitlines() if "it says" in line} == {12}
+    assert len(set(map(display_width, re.search(r"^group.*\n.*\n.*\n.*", out, re.MULTILINE)[0].splitlines()))) == 1
 
 
 def test_control_characters_are_escaped(report_of):

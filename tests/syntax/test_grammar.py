@@ -19,7 +19,7 @@ from markscheme.syntax import tables
 from markscheme.syntax.builders import BUILDERS
 from markscheme.syntax.errors.context import STATEMENT_FORMS
 from markscheme.syntax.lexer import END, tokenize
-from markscheme.syntax.nodes import KINDS, Statement
+from markscheme.syntax.nodes import TYPE_NAMES, Statement
 from markscheme.syntax.parser import parse
 from markscheme.syntax.tables import START_SYMBOLS
 
@@ -62,7 +62,7 @@ def test_every_rule_has_a_builder():
 
 
 def test_the_grammar_and_the_nodes_agree_on_grades_and_kinds():
-    for rule, words in (("grade", GRADES), ("type_name", KINDS)):
+    for rule, words in (("grade", GRADES), ("type_name", TYPE_NAMES)):
         [line] = re.findall(rf"(?m)^!{rule}:.*", tables.grammar_text())
         assert tuple(re.findall(r'"(\w+)"', line)) == words
 

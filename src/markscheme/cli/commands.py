@@ -14,7 +14,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple, NoReturn
 
-from markscheme.diagnostics import did_you_mean, fault
+from markscheme.diagnostics import did_you_mean, user_error
 
 
 class Command(NamedTuple):
@@ -73,7 +73,7 @@ class Parser(argparse.ArgumentParser):
         if message.startswith("unrecognized arguments: -"):
             flag = message.removeprefix("unrecognized arguments: ").split()[0].partition("=")[0]
             hint = did_you_mean(flag, self._option_string_actions, hint)
-        raise fault(message, hint)
+        raise user_error(message, hint)
 
 
 def load_command(name: str) -> tuple[Parser, RunCommand]:

@@ -6,7 +6,7 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Collection
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.grading.options import GradingOptions
 from markscheme.report.formats import FORMATS, format_for_ending
 from markscheme.store.join import Selection
@@ -102,7 +102,7 @@ def add_format(parser: ArgumentParser, formats: Collection[str]) -> None:
         arguments.format = arguments.format or format_for_ending(ending)
         if arguments.format not in formats:
             message = f"{ending} stands for the {arguments.format} format, which `{parser.prog}` does not have"
-            raise fault(message, f"choose another ending, or pass --format with one of {', '.join(formats)}")
+            raise user_error(message, f"choose another ending, or pass --format with one of {', '.join(formats)}")
 
     parser.add_argument("--format", choices=formats, help="the report's format (default: by FILE's ending, or text)")
     parser.add_argument("--output", metavar="FILE", help="write the report to FILE")
@@ -180,7 +180,7 @@ def load_one_suite(arguments: Namespace) -> LoadedSuite:
 
 def _several_suites_error(found: list[SuiteSpec]) -> MarkschemeError:
     labels = ", ".join(spec.label for spec in found[:_MAX_SUITES_IN_HINT])
-    return fault(f"there are {len(found)} suites here", f"name one: {labels}")
+    return user_error(f"there are {len(found)} suites here", f"name one: {labels}")
 
 
 def grading_options(arguments: Namespace) -> GradingOptions:

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from markscheme import exit_codes
 from markscheme.cli import output
-from markscheme.diagnostics import MarkschemeError, Source, display_path, fault, plural
+from markscheme.diagnostics import MarkschemeError, Source, display_path, plural, user_error
 from markscheme.files.atomic import replace_file
 from markscheme.files.text import decode, read_bytes
 from markscheme.suite.layout import CHECKS, folders_below, is_check_file
@@ -56,13 +56,13 @@ def _find_check_files(given: str) -> list[str]:
     path = os.path.abspath(given)
     if not os.path.isdir(path):
         if os.path.exists(path) and not path.lower().endswith(CHECKS):
-            raise fault(f"this is not a {CHECKS} file", "name a check file or a folder", given)
+            raise user_error(f"this is not a {CHECKS} file", "name a check file or a folder", given)
         return [path]
     found = [
         os.path.join(folder, name) for folder, names in folders_below(path) for name in names if is_check_file(name)
     ]
     if not found:
-        raise fault(f"there is no {CHECKS} file below this folder", "start a suite with `grade init`", given)
+        raise user_error(f"there is no {CHECKS} file below this folder", "start a suite with `grade init`", given)
     return found
 
 
@@ -83,7 +83,9 @@ def _format_file(path: str, check_only: bool) -> bool:
         try:
             replace_file(path, after)
         except OSError as error:
-            raise fault(f"cannot write this file: {error.strerror}", "check its folder's permissions", path) from None
+            raise user_error(
+                f"cannot write this file: {error.strerror}", "check its folder's permissions", path
+            ) from None
     return after != before
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from markscheme import exit_codes
 from markscheme.cli import flags, output
-from markscheme.diagnostics import display_path, fault, printable
+from markscheme.diagnostics import display_path, escape_unprintable, user_error
 from markscheme.history.lock import append_lock_entry, build_lock_entry, find_lock_errors, read_suite_lock
 from markscheme.history.log import LogItem, build_log, describe_lock_entry
 from markscheme.report.json_report import json_line
@@ -34,7 +34,7 @@ def run_lock(arguments: Namespace) -> int:
     """
     specs = flags.specs(arguments)
     if arguments.amend is not None and len(specs) > 1:
-        raise fault(f"there are {len(specs)} suites here", f"amend one at a time, such as {specs[0].label}")
+        raise user_error(f"there are {len(specs)} suites here", f"amend one at a time, such as {specs[0].label}")
     suites = [LoadedSuite(spec._replace(checks=()), heed_lock=False) for spec in specs]
     by_lock_path = {}
     for suite in suites:
@@ -85,6 +85,6 @@ def _event_lines(events: list[LogItem], style: Style) -> Iterator[str]:
     for (date, file), group in groupby(events, lambda event: (event.date, event.file)):
         yield style.paint(date or "undated", "bold") + style.paint(f" · {file}", "dim")
         for event in group:
-            yield f"  {event.action:<9}{printable(event.what)}"
+            yield f"  {event.action:<9}{escape_unprintable(event.what)}"
             if event.why:
                 yield f"  {'':<9}{style.paint(f'because {event.why}', 'dim')}"

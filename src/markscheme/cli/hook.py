@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from markscheme import exit_codes
 from markscheme.cli import output
 from markscheme.cli.commands import load_command
-from markscheme.diagnostics import did_you_mean, fault
+from markscheme.diagnostics import did_you_mean, user_error
 from markscheme.hook.change import Change
 from markscheme.hook.git import current_repository
 from markscheme.report.terminal import Style
@@ -46,7 +46,7 @@ def run_hook(arguments: Namespace) -> int:
         if word in _SUBCOMMANDS:
             return _install_or_uninstall(word, arguments.run)
         if word.isalpha() and not os.path.lexists(word):
-            raise fault(f"`{word}` is no file, and no command of the hook", did_you_mean(word, _SUBCOMMANDS))
+            raise user_error(f"`{word}` is no file, and no command of the hook", did_you_mean(word, _SUBCOMMANDS))
     return _check_change(arguments)
 
 

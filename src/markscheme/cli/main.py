@@ -8,7 +8,7 @@ import sys
 
 from markscheme import exit_codes
 from markscheme.cli.commands import COMMAND_GROUPS, COMMANDS, load_command
-from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, user_error
 from markscheme.version import __version__
 
 _HELP = """\
@@ -81,7 +81,7 @@ def _dispatch(argv: list[str]) -> int:
         print(_format_help())
         return exit_codes.OK
     otherwise = "to grade saved answers, add --rescore; `grade --help` lists the commands"
-    raise fault(f"`{first}` is not a command", did_you_mean(first, COMMANDS, otherwise))
+    raise user_error(f"`{first}` is not a command", did_you_mean(first, COMMANDS, otherwise))
 
 
 def _run_command(name: str, argv: list[str]) -> int:

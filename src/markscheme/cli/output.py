@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from time import monotonic
 
-from markscheme.diagnostics import Diagnostic, fault, plural, printable
+from markscheme.diagnostics import Diagnostic, escape_unprintable, plural, user_error
 from markscheme.model.report import Report
 from markscheme.report.formats import render
 from markscheme.report.terminal import Style, log_text
@@ -32,7 +32,7 @@ def write(text: str) -> None:
 
 def write_lines(lines: Iterable[str]) -> None:
     """Print lines to standard output, with their control characters escaped."""
-    write("".join(f"{printable(line)}\n" for line in lines))
+    write("".join(f"{escape_unprintable(line)}\n" for line in lines))
 
 
 def print_diagnostics(diagnostics: Sequence[Diagnostic], level: str = "error") -> None:
@@ -70,7 +70,7 @@ def write_output(arguments: Namespace, text: str) -> None:
         return
     if _is_an_input(path, arguments):
         verb = "overwrite" if os.path.exists(path) else "make"
-        raise fault(f"--output would {verb} a file that is graded or grades", "choose another name", path)
+        raise user_error(f"--output would {verb} a file that is graded or grades", "choose another name", path)
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         file.write(text)

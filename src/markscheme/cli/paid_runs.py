@@ -5,7 +5,7 @@ from collections import Counter
 
 from markscheme import exit_codes
 from markscheme.cli import flags, output
-from markscheme.diagnostics import printable
+from markscheme.diagnostics import escape_unprintable
 from markscheme.report.json_report import json_line
 from markscheme.report.terminal import log_text
 from markscheme.suite.loaded import LoadedSuite
@@ -31,7 +31,7 @@ def run_preflight(arguments: Namespace) -> int:
     states: Counter[str] = Counter()
     for item in run_checklist(flags.load_one_suite(arguments)):
         states[item.state] += 1
-        output.write(log_text([f"{item.state:<8}{item.title}", f"{'':<8}{printable(item.evidence)}"]))
+        output.write(log_text([f"{item.state:<8}{item.title}", f"{'':<8}{escape_unprintable(item.evidence)}"]))
     counts = f"{states['ok']} ok · {states['FAILED']} failed · {states['to do']} to do · {states['open']} open"
     output.write(f"\n{counts}\n")
     return exit_codes.choose(failed=states["FAILED"] > 0, incomplete=states["to do"] > 0)
@@ -85,7 +85,7 @@ def run_ledger(arguments: Namespace) -> int:
         if arguments.format == "json":
             output.write(json_line(ledger_to_json(spec.label, summary)))
         elif len(specs) > 1:
-            output.write(log_text([printable(spec.label), *format_ledger(summary), ""]))
+            output.write(log_text([escape_unprintable(spec.label), *format_ledger(summary), ""]))
         else:
             output.write(log_text(format_ledger(summary)))
         if summary.mismatches:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from markscheme import exit_codes
 from markscheme.cli import flags, output
-from markscheme.diagnostics import fault
+from markscheme.diagnostics import user_error
 from markscheme.grading.rescore import report_on
 from markscheme.grading.verdict import NoAnswers
 from markscheme.report.terminal import Style
@@ -53,7 +53,7 @@ def _rescore_since(arguments: Namespace) -> int:
     from markscheme.report.json_report import json_line
 
     if arguments.format not in ("text", "json"):
-        raise fault(f"--since has no {arguments.format} format", "use --format text or json")
+        raise user_error(f"--since has no {arguments.format} format", "use --format text or json")
     options = flags.grading_options(arguments)
     with output.ProgressBar() as progress:
         results = [find_flips(spec, options, arguments.since, progress) for spec in flags.specs(arguments)]
@@ -101,7 +101,7 @@ def run_show(arguments: Namespace) -> int:
     answers = [graded for graded in report.graded if arguments.repeat in (None, graded.repeat)]
     if report.graded and not answers:
         repeats = ", ".join(map(str, sorted({graded.repeat for graded in report.graded})))
-        raise fault(f"{arguments.id!r} has no repeat {arguments.repeat}", f"it has: {repeats}")
+        raise user_error(f"{arguments.id!r} has no repeat {arguments.repeat}", f"it has: {repeats}")
     errors = report.faults
     if case or report.unanswered:
         # To `--rescore`, having no answers is an error. Here the case is shown as unanswered, with what to do.

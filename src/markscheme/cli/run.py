@@ -10,7 +10,7 @@ from time import monotonic
 
 from markscheme import exit_codes
 from markscheme.cli import flags, output
-from markscheme.diagnostics import fault, plural, printable
+from markscheme.diagnostics import escape_unprintable, plural, user_error
 from markscheme.model.answer import Gap
 from markscheme.model.finding import GRADES
 from markscheme.report.terminal import log_text
@@ -111,7 +111,9 @@ def _run_and_grade(suite: LoadedSuite, arguments: Namespace) -> int:
 
 def _print_dry_run(suite: LoadedSuite, plan: Plan, jobs: Sequence[Job], arguments: Namespace) -> int:
     if arguments.format != "text" or arguments.output:
-        raise fault("--dry-run grades nothing, so it has no report to format or save", "drop --format and --output")
+        raise user_error(
+            "--dry-run grades nothing, so it has no report to format or save", "drop --format and --output"
+        )
     lines, errors = dry_run(suite, plan, jobs, arguments.reveal)
     output.print_warnings([*plan.warnings, *find_missing_keys(suite, jobs)])
     output.print_diagnostics(errors)
@@ -156,7 +158,7 @@ def _print_run_summary(result: RunResult, reveal: bool) -> None:
     if progress.failures:
         failures = sorted(progress.failures, key=lambda failure: failure.job.key)
         lines.append(f"{plural(len(failures), 'call')} failed, which the next run asks again:")
-        lines += map(printable, _failure_lines(failures, reveal))
+        lines += map(escape_unprintable, _failure_lines(failures, reveal))
     if result.stop and result.stop.kind in INCOMPLETE_STOPS:
         lines.append(result.stop.diagnostic.render("warning"))
     sys.stderr.write(log_text(lines))

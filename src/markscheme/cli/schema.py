@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from markscheme import exit_codes
 from markscheme.cli import output
-from markscheme.extraction.strict import dumps
+from markscheme.model.json_text import dumps
 
 _NAMES = ("report", "answer", "config")
 

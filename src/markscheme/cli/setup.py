@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from markscheme import exit_codes
 from markscheme.cli import flags, output
-from markscheme.diagnostics import display_path, fault, plural
-from markscheme.extraction.strict import loads
+from markscheme.diagnostics import display_path, plural, user_error
 from markscheme.model.finding import GRADES
+from markscheme.model.json_text import loads
 from markscheme.suite.layout import suites_in
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def run_init(arguments: Namespace) -> int:
     if arguments.answers:
         plan.add_from_answers(flags.base_spec(arguments), arguments.answers)
     elif arguments.cases or arguments.map:
-        raise fault("--cases and --map say how to read answers", "name the answers with --from")
+        raise user_error("--cases and --map say how to read answers", "name the answers with --from")
     else:
         plan.add_starter_files()
     lines = list(plan.write()) or ["the suite is complete, and nothing was changed"]
@@ -89,7 +89,7 @@ def run_import(arguments: Namespace) -> int:
     from markscheme.importing.plan import ImportOptions
 
     if arguments.arm is not None and not arguments.arm.strip():
-        raise fault("--arm is empty", "give the arm a name, as in --arm baseline")
+        raise user_error("--arm is empty", "give the arm a name, as in --arm baseline")
     flags.accept_suite_first(arguments, "file")
     # The search for suites looks for cases or answers, which a folder of check files lacks until its first import.
     if not arguments.suites and suites_in(".", os.listdir()):
@@ -179,5 +179,5 @@ def _parse_json_or_text(text: str, flag: str) -> Any:
         return loads(text)
     except ValueError as error:
         if text.lstrip().startswith("{"):
-            raise fault(f"--{flag} is not valid JSON: {error}", "put keys and strings in double quotes") from None
+            raise user_error(f"--{flag} is not valid JSON: {error}", "put keys and strings in double quotes") from None
         return text

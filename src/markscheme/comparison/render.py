@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from markscheme.comparison.ranking import Comparison, PairedTest, RankedSide
 from markscheme.comparison.sides import OPEN_OUTCOMES, PairedCase, Tries
 from markscheme.comparison.statistics import CONFIDENCE, SIGNIFICANCE_LEVEL
-from markscheme.diagnostics import plural, printable
+from markscheme.diagnostics import escape_unprintable, plural
 from markscheme.model.finding import GRADES
 from markscheme.report import markdown
 from markscheme.report.json_report import json_line
@@ -70,7 +70,7 @@ def _case_json(case: PairedCase) -> dict[str, Any]:
 
 
 def _quote_for_terminal(text: str) -> str:
-    return clip(printable(text), _MAX_NAME_LENGTH)
+    return clip(escape_unprintable(text), _MAX_NAME_LENGTH)
 
 
 def _text_lines(comparison: Comparison, style: Style, max_rows: int | None) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _text_lines(comparison: Comparison, style: Style, max_rows: int | None) -> I
     for title, lines in sections.items():
         yield from (style.paint(title, "bold"), *(f"  {line}" for line in lines), "")
     for note in comparison.notes:
-        yield f"note: {printable(note)}"
+        yield f"note: {escape_unprintable(note)}"
     yield _summary(comparison)
     yield style.paint(_conclusion(comparison, quote), "bold")
 

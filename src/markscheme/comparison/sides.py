@@ -11,14 +11,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, fault
-from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE
+from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, user_error
+from markscheme.engine.criteria import CUT_OFF, UNREADABLE
 from markscheme.engine.runtime.context import read_output
 from markscheme.extraction.read import visible_text
-from markscheme.extraction.strict import dumps
 from markscheme.grading.options import GradingOptions, Progress
 from markscheme.grading.rescore import rescore
 from markscheme.model.finding import GRADES
+from markscheme.model.json_text import dumps
 from markscheme.model.report import ArmResult, Graded, Report
 from markscheme.report.answer_view import format_case, format_value
 from markscheme.suite.cases import has_flag
@@ -139,7 +139,7 @@ def grade_sides(suite: LoadedSuite, options: GradingOptions, progress: Progress 
     """The graded sides that the options name: the arms of one place, or of several files."""
     paths = options.answers
     if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise fault("the same answers are named twice", "name two different files")
+        raise user_error("the same answers are named twice", "name two different files")
     if len(paths) > 1:
         return _grade_files(suite, options, progress)
     report = grade_every_arm(suite, options, progress)
@@ -169,7 +169,7 @@ def _grade_files(suite: LoadedSuite, options: GradingOptions, progress: Progress
     for arm in wanted:
         if arm not in arms:
             hint = did_you_mean(arm, arms, f"the arms are: {', '.join(dict.fromkeys(arms))}")
-            raise fault(f"there are no answers for the arm {arm!r}", hint)
+            raise user_error(f"there are no answers for the arm {arm!r}", hint)
     arm_names_suffice = len(set(arms)) == len(arms) and "default" not in arms
     sides = []
     for path, report in zip(options.answers, reports, strict=True):

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.engine.check.analysis import GATE_COUNTS, NotLiteral, literal
 from markscheme.engine.check.checker import Checker
-from markscheme.engine.check.criteria import Criteria, Criterion
 from markscheme.engine.codegen.compiler import compile_checks, compile_expression
 from markscheme.engine.codegen.writer import ModuleBuilder
+from markscheme.engine.criteria import Criteria, Criterion
 from markscheme.engine.explain.findings import build_judgement
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.context import EvalContext
-from markscheme.engine.runtime.events import ERROR, RawFinding, raw_findings
-from markscheme.engine.runtime.values import BOOLEAN, OBJECT
+from markscheme.engine.runtime.events import ERROR, RawFinding, collect_findings
+from markscheme.engine.values import BOOLEAN, OBJECT
 from markscheme.files.documents import read_json
 from markscheme.files.references import References
 from markscheme.model.answer import Row
@@ -68,22 +68,22 @@ class Program:
         other.run = other._compile(traced=False)
         return other
 
-    def unapplied(self) -> list[bool]:
+    def new_applied_flags(self) -> list[bool]:
         """Return a flag for each check, for `run` to set when it applies. One with no `when` or `for` starts set."""
         return self._always_applied.copy()
 
-    def marks(self, row: Row, case: Row, applied: list[bool] | None = None) -> list[RawFinding]:
+    def raw_findings(self, row: Row, case: Row, applied: list[bool] | None = None) -> list[RawFinding]:
         """Grade an answer with the fast build, and return its findings and errors without their words."""
         context = EvalContext(row, case)
-        self.run(context, applied or self.unapplied())
-        return raw_findings(context, self.criteria.fixed_grades)
+        self.run(context, applied or self.new_applied_flags())
+        return collect_findings(context, self.criteria.fixed_grades)
 
     def judge(self, row: Row, case: Row, raw: list[RawFinding] | None = None) -> Judgement:
         """Grade an answer with the traced build, and explain it. Pass `row` as `case` when it is its own case.
 
         `raw` is the fast build's result, if it has run: tracing is slower, and must not turn a finding into a timeout.
         """
-        context, applied = EvalContext(row, case), self.unapplied()
+        context, applied = EvalContext(row, case), self.new_applied_flags()
         context.frames = {}
         if raw is not None and all(finding.grade != ERROR for finding in raw):
             context.time_limit_factor = _TRACED_TIME_FACTOR
@@ -123,7 +123,7 @@ class Program:
         try:
             return compile_checks(ModuleBuilder(self.analysis, self.references, traced), self.checks)
         except (SyntaxError, RecursionError):
-            deepest = max(self.criteria.record, key=lambda placed: _count_loops(placed.node))
+            deepest = max(self.criteria.record, key=lambda statement: _count_loops(statement.node))
             hint = "move the inner loops into a `let`"
             raise MarkschemeError(Diagnostic.at(deepest.node.span, "too many loops inside each other", hint)) from None
 

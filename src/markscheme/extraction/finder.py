@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from markscheme.extraction import repairs
 from markscheme.extraction.reasoning import CLOSE_TAG, OPEN_TAG
-from markscheme.extraction.strict import TooDeep
 from markscheme.extraction.tolerant import ParsedValue, TolerantParser, empty_container
 from markscheme.limits import MAX_NESTING
+from markscheme.model.json_text import TooDeep
 
 # Where a candidate stands, from the least likely place for the answer to the most likely.
 IN_CODE, IN_PROSE, IN_FENCE = range(3)

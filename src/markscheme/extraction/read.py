@@ -1,8 +1,8 @@
 """Reading a raw answer. The tolerant parser is imported only when the answer is not valid JSON."""
 
 from markscheme.extraction import repairs
-from markscheme.extraction.strict import NumberTooLong, TooDeep, loads
 from markscheme.limits import MAX_ANSWER_CHARS
+from markscheme.model.json_text import NumberTooLong, TooDeep, loads
 from markscheme.model.reading import Reading, unreadable
 
 

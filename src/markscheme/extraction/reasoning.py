@@ -3,9 +3,9 @@
 import re
 
 from markscheme.extraction import repairs
-from markscheme.extraction.strict import NumberTooLong, TooDeep
 from markscheme.extraction.tolerant import ParsedValue, TolerantParser
 from markscheme.limits import MAX_ANSWER_CHARS
+from markscheme.model.json_text import NumberTooLong, TooDeep
 
 OPEN_TAG, CLOSE_TAG = "<think>", "</think>"
 _SPACE = re.compile(r"[\s\ufeff]*+")

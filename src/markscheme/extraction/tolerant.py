@@ -6,8 +6,8 @@ import re
 from typing import Any, NamedTuple
 
 from markscheme.extraction import repairs, strings
-from markscheme.extraction.strict import ExactNumbers, TooDeep, is_deeper
 from markscheme.limits import MAX_NESTING
+from markscheme.model.json_text import ExactNumbers, TooDeep, is_deeper
 from markscheme.model.paths import JsonPath
 
 _SPACE = re.compile(r"[ \t\r\n]*+")

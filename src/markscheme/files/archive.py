@@ -7,7 +7,7 @@ import io
 import zipfile
 import zlib
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.files.opening import verify_size, zstd
 
 _ZIP_ZSTANDARD = 93
@@ -52,4 +52,4 @@ class Archive:
         return content
 
     def _damage_error(self, error: Exception) -> MarkschemeError:
-        return fault(f"this zip file is cut off or damaged: {error}", "save or copy it again", self.path)
+        return user_error(f"this zip file is cut off or damaged: {error}", "save or copy it again", self.path)

@@ -6,8 +6,8 @@ import os
 import re
 from typing import Literal
 
-from markscheme.extraction.strict import loads
 from markscheme.files.text import wide_encoding
+from markscheme.model.json_text import loads
 
 START_BYTES = 2**16
 FileFormat = Literal["lines", "json", "yaml", "delimited", "zip", "xls", "parquet", "binary"]
@@ -24,12 +24,12 @@ _YAML_KEY = r"""[\w"'-][^,;\t:]*:(\s|$)"""
 _YAML_BLOCK = r"(?m)^\S[^\n]*:[ \t]*\r?\n\s*?(- |  ?[^\n:]+:)"
 
 
-def ending_of(path: str) -> str:
+def extension_of(path: str) -> str:
     """A file's extension in lower case, ignoring a final `.gz` or `.zst`."""
     return os.path.splitext(path.lower().removesuffix(".gz").removesuffix(".zst"))[1]
 
 
-def kind_of(start: bytes, path: str = "") -> FileFormat:
+def detect_format(start: bytes, path: str = "") -> FileFormat:
     """The format of a file, from its first `START_BYTES` bytes."""
     for magic, file_format in _MAGIC.items():
         if start.startswith(magic):
@@ -38,7 +38,7 @@ def kind_of(start: bytes, path: str = "") -> FileFormat:
     lines = [line.rstrip() for line in text.split("\n", _MAX_LINES)[:_MAX_LINES] if line.strip()]
     if not lines or _is_object(lines[0].lstrip()):
         return "lines"
-    ending, first = ending_of(path), lines[0].lstrip()
+    ending, first = extension_of(path), lines[0].lstrip()
     is_named_yaml = ending in (".yaml", ".yml")
     if _opens_array(first, alone=len(lines) == 1):
         return "yaml" if is_named_yaml else "json"

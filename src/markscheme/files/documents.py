@@ -6,12 +6,12 @@ import re
 from typing import Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.extraction.strict import loads
 from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 from markscheme.limits import MAX_NESTING
+from markscheme.model.json_text import loads
 
-ROW_NESTING = 4 * MAX_NESTING  # an `output` between the two limits is an unreadable answer, not a broken row
+MAX_ROW_NESTING = 4 * MAX_NESTING  # an `output` between the two limits is an unreadable answer, not a broken row
 _CONFLICT_MARKER = r"(?m)^(?:[<>|]{7}(?: .*)?|={7})\r?$"
 
 
@@ -31,7 +31,7 @@ def find_conflict(text: str, path: str) -> Diagnostic | None:
     return conflict_error(found[0], path, text.count("\n", 0, found.start()) + 1)
 
 
-def json_fault(error: ValueError, text: str, path: str, first_line: int = 1) -> Diagnostic:
+def json_error(error: ValueError, text: str, path: str, first_line: int = 1) -> Diagnostic:
     """A JSON parser's error as a diagnostic, where `text` starts on `first_line` of the file."""
     line, column = getattr(error, "lineno", 1), getattr(error, "colno", 1)
     lines = text.split("\n", line)
@@ -50,7 +50,7 @@ def _json_hint(line: str, column: int) -> str:
         return 'JSON takes straight "double quotes", true, false and null'
     if before.rstrip().endswith(",") or rest.strip() == ",":
         return "look for a comma with nothing after it"
-    return "mend the line or remove it"
+    return "fix the line or remove it"
 
 
 def read_json(path: str, context: ReadContext | None = None) -> Any:
@@ -59,17 +59,17 @@ def read_json(path: str, context: ReadContext | None = None) -> Any:
     try:
         return loads(text)
     except ValueError as error:
-        raise MarkschemeError(find_conflict(text, path) or json_fault(error, text, path)) from None
+        raise MarkschemeError(find_conflict(text, path) or json_error(error, text, path)) from None
 
 
 def parse_json_values(text: str, path: str) -> list[Any]:
     """The JSON values in a text: one, or several indented ones in a row, as `jq` prints them."""
     try:
-        return [loads(text, ROW_NESTING)]
+        return [loads(text, MAX_ROW_NESTING)]
     except ValueError as error:
-        problem = find_conflict(text, path) or json_fault(error, text, path)
+        problem = find_conflict(text, path) or json_error(error, text, path)
     try:
-        return [loads(part, ROW_NESTING) for part in re.split(r"(?<=\n[}\]])\s*\n(?=[{\[])", text)]
+        return [loads(part, MAX_ROW_NESTING) for part in re.split(r"(?<=\n[}\]])\s*\n(?=[{\[])", text)]
     except ValueError:
         raise MarkschemeError(problem) from None
 

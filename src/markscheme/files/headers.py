@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from markscheme.diagnostics import fault
+from markscheme.diagnostics import user_error
 from markscheme.files.options import ReadContext
 from markscheme.model.fields import COLUMN_FIELDS
 
@@ -59,7 +59,7 @@ class ColumnNames:
         names = [cell if name in clashing else name for cell, name in zip(typed, wanted, strict=True)]
         if repeated := _repeated(names):
             places = " and ".join(str(number) for number, name in enumerate(names, 1) if name == min(repeated))
-            raise fault(f"columns {places} are both named `{min(repeated)}`", "rename or remove one", path, line)
+            raise user_error(f"columns {places} are both named `{min(repeated)}`", "rename or remove one", path, line)
         return names
 
     def _resolve(self, cell: str) -> str:

@@ -11,12 +11,12 @@ from typing import IO, NamedTuple
 import orjson
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.extraction.strict import has_long_digits, loads
-from markscheme.files.documents import ROW_NESTING, conflict_error, json_fault
+from markscheme.files.documents import MAX_ROW_NESTING, conflict_error, json_error
 from markscheme.files.options import ReadContext, ReadOptions
 from markscheme.files.text import decode
 from markscheme.limits import MAX_LINE_BYTES
 from markscheme.model.answer import Row
+from markscheme.model.json_text import has_long_digits, loads
 
 _BATCH_BYTES = 2**17
 
@@ -97,7 +97,7 @@ def _parse_line(line: bytes, number: int, path: str, context: ReadContext) -> Ro
     if len(line) > MAX_LINE_BYTES:
         return Diagnostic(f"this line is past the limit of {MAX_LINE_BYTES // 2**20} MB", "shorten it", path, number)
     try:
-        return as_row(loads(line.removeprefix(codecs.BOM_UTF8), ROW_NESTING), path, number)
+        return as_row(loads(line.removeprefix(codecs.BOM_UTF8), MAX_ROW_NESTING), path, number)
     except ValueError:
         return _decode_and_parse_line(line, number, path, context)
 
@@ -107,11 +107,11 @@ def _decode_and_parse_line(line: bytes, number: int, path: str, context: ReadCon
     trial = ReadContext(context.options)
     try:
         text = decode(line, path, trial)
-        row = loads(text, ROW_NESTING)
+        row = loads(text, MAX_ROW_NESTING)
     except MarkschemeError as error:
         return error.diagnostics[0]._replace(line=number)
     except ValueError as error:
-        return conflict_error(text, path, number) or json_fault(error, text, path, number)
+        return conflict_error(text, path, number) or json_error(error, text, path, number)
     for warning in trial.warnings:
         context.warn(warning)
     return as_row(row, path, number)

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import IO, Any
 
 from markscheme import limits
-from markscheme.diagnostics import MarkschemeError, fault
-from markscheme.files.text import unreadable
+from markscheme.diagnostics import MarkschemeError, user_error
+from markscheme.files.text import read_error
 
 STDIN = "-"
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -25,7 +25,7 @@ def zstd() -> Any:
 
 
 @contextmanager
-def opened(path: str) -> Iterator[IO[bytes]]:
+def open_bytes(path: str) -> Iterator[IO[bytes]]:
     """Open a file or standard input as a seekable stream, decompressing gzip and zstd.
 
     Damage to a compressed file is raised on leaving the block, so what comes before the damage can be read.
@@ -44,9 +44,11 @@ def opened(path: str) -> Iterator[IO[bytes]]:
                 if not decompressor.damage:
                     raise
             if decompressor.damage:
-                raise fault(f"this compressed file is cut off or damaged: {decompressor.damage}", "copy it again", path)
+                raise user_error(
+                    f"this compressed file is cut off or damaged: {decompressor.damage}", "copy it again", path
+                )
     except OSError as error:
-        raise unreadable(path, error) from None
+        raise read_error(path, error) from None
 
 
 @contextmanager
@@ -74,14 +76,14 @@ def verify_size(size: int, path: str) -> None:
     """Raise if a file of `size` bytes is too large to read whole."""
     if size > limits.MAX_DOCUMENT_BYTES:
         message = f"this file's content is past the limit of {limits.MAX_DOCUMENT_BYTES // 2**20:,} MB"
-        raise fault(message, "split it, or save it as JSON lines, which may be of any size", path)
+        raise user_error(message, "split it, or save it as JSON lines, which may be of any size", path)
 
 
 @lru_cache(maxsize=1)
 def _read_stdin(stream: Any) -> bytes:
     """All of standard input. It is cached, as a command may grade the same answers twice."""
     if stream is None or stream.isatty():
-        raise fault("nothing is piped to standard input", "pipe a file in, or name it in place of -")
+        raise user_error("nothing is piped to standard input", "pipe a file in, or name it in place of -")
     return bytes(stream.buffer.read())
 
 

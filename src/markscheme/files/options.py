@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import Diagnostic, fault
+from markscheme.diagnostics import Diagnostic, user_error
 
 
 class ReadOptions(NamedTuple):
@@ -40,4 +40,4 @@ def verify_encoding(encoding: str | None) -> None:
         "".encode(encoding or "utf-8")
     except (LookupError, ValueError):
         hint = "name one such as cp1252, cp1251, shift_jis, gbk or cp949"
-        raise fault(f"--encoding {encoding} is not a text encoding", hint) from None
+        raise user_error(f"--encoding {encoding} is not a text encoding", hint) from None

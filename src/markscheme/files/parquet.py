@@ -7,7 +7,7 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from markscheme.diagnostics import fault
+from markscheme.diagnostics import user_error
 from markscheme.files.headers import ColumnNames
 from markscheme.files.jsonl import Batch
 
@@ -19,13 +19,13 @@ def read_parquet(data: bytes, path: str, names: ColumnNames) -> Batch:
     try:
         arrow, parquet = import_module("pyarrow"), import_module("pyarrow.parquet")
     except ImportError:
-        raise fault("reading Parquet needs pyarrow", "pip install 'markscheme[parquet]'", path) from None
+        raise user_error("reading Parquet needs pyarrow", "pip install 'markscheme[parquet]'", path) from None
     try:
         table = parquet.ParquetFile(io.BytesIO(data)).read(use_threads=False)
         table = table.rename_columns(names.resolve_header(table.column_names, path, 0))
         rows = [_to_json(row) for row in table.to_pylist(maps_as_pydicts="strict")]
     except (arrow.ArrowException, OSError, ValueError, KeyError) as error:
-        raise fault(f"cannot read this file as Parquet: {error}", "save or copy it again", path) from None
+        raise user_error(f"cannot read this file as Parquet: {error}", "save or copy it again", path) from None
     return Batch(rows, [0] * len(rows), text_cells=True)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from markscheme.bundle import bundled
-from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean, display_path, user_error
 from markscheme.files.documents import read_json
 from markscheme.files.options import ReadContext, ReadOptions, verify_encoding
 from markscheme.files.rows import read_rows
@@ -73,7 +73,7 @@ class References:
         """Return `path` if the suite may read it, and raise otherwise. Files named by a flag need no such test."""
         if not self.admits(path):
             hint = "a suite reads only its repository: copy the file in, or name it with --cases or --answers"
-            raise fault("this path leads outside the repository", hint, path)
+            raise user_error("this path leads outside the repository", hint, path)
         return path
 
     def locate(self, relative: str, span: Span, folder: str | None = None) -> str:

@@ -6,11 +6,11 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, Literal
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.files.detect import START_BYTES, FileFormat, kind_of
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
+from markscheme.files.detect import START_BYTES, FileFormat, detect_format
 from markscheme.files.documents import flatten_documents, parse_json_values
 from markscheme.files.jsonl import Batch, as_row, jsonl_batches
-from markscheme.files.opening import opened, read_whole
+from markscheme.files.opening import open_bytes, read_whole
 from markscheme.files.options import ReadContext
 from markscheme.files.text import decode, normalize_line_ends, wide_encoding
 from markscheme.model.answer import Row
@@ -25,7 +25,7 @@ _CASE_FIELDS = frozenset(("id", "input", "expected", "output"))
 
 def read_batches(path: str, context: ReadContext | None = None, purpose: Purpose = "answers") -> Iterator[Batch]:
     """The rows of the file at `path`, in batches."""
-    with opened(path) as file:
+    with open_bytes(path) as file:
         yield from batches_in(file, path, context or ReadContext(), purpose)
 
 
@@ -33,7 +33,7 @@ def batches_in(file: IO[bytes], path: str, context: ReadContext, purpose: Purpos
     """The rows of an open, seekable file, in batches. Only JSON lines come in more than one."""
     start = file.read(START_BYTES)
     file.seek(0)
-    file_format = kind_of(start, path)
+    file_format = detect_format(start, path)
     if file_format != "lines":
         data = read_whole(file, path)
         yield _read_document(file_format, data, path, context, purpose)._replace(size=len(data))
@@ -53,7 +53,7 @@ def read_entries(path: str, context: ReadContext, purpose: Purpose) -> Sequence[
             context.warn(warning)
     if len(entries) == 1:
         [(_, document)] = entries
-        if isinstance(document, dict) and (rows := unwrapped(document, by_id=purpose == "cases")) is not None:
+        if isinstance(document, dict) and (rows := unwrap_rows(document, by_id=purpose == "cases")) is not None:
             return [(0, row) for row in rows]
     return entries
 
@@ -66,7 +66,7 @@ def read_rows(path: str, context: ReadContext | None = None, purpose: Purpose = 
     return [(line, row) for line, row in entries if isinstance(row, dict)]
 
 
-def unwrapped(document: Row, by_id: bool = False) -> list[Row] | None:
+def unwrap_rows(document: Row, by_id: bool = False) -> list[Row] | None:
     """The rows inside `{"cases": […]}`, or with `by_id` inside `{"t-1": {…}}`. None if the document is itself a row."""
     if document.keys() & _CASE_FIELDS:
         return None
@@ -85,7 +85,7 @@ def _are_objects(value: Any) -> bool:
 
 def _read_document(file_format: FileFormat, data: bytes, path: str, context: ReadContext, purpose: Purpose) -> Batch:
     if file_format == "binary":
-        raise fault("this is not a file of rows", "save it as JSON lines, CSV, xlsx, YAML or Parquet", path)
+        raise user_error("this is not a file of rows", "save it as JSON lines, CSV, xlsx, YAML or Parquet", path)
     if file_format == "json":
         items = flatten_documents(parse_json_values(decode(data, path, context), path))
         return Batch([as_row(item, path, 0, number) for number, item in enumerate(items, 1)], [0] * len(items))

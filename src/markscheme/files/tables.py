@@ -87,7 +87,7 @@ def _cell_warnings(records: Sequence[Record], path: str) -> Iterator[Diagnostic]
     short_cells = [(line, cell) for line, cells in records for cell in cells if len(cell) < 20]
     for line, cell in short_cells:
         if cell in _SPREADSHEET_ERRORS:
-            hint = "mend its formula, and save the file from a spreadsheet program; until then it is read as this text"
+            hint = "fix its formula, and save the file from a spreadsheet program; until then it is read as this text"
             yield Diagnostic(f"a cell holds the spreadsheet error {cell}", hint, path, line)
             break
     if records:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.options import ReadContext
 
 _FALLBACK = "cp1252"
@@ -17,11 +17,11 @@ _BYTE_ORDER_MARKS = {
 _ENCODING_HINT = "save the file as UTF-8, or name its encoding, as in --encoding shift_jis"
 
 
-def unreadable(path: str, error: OSError) -> MarkschemeError:
+def read_error(path: str, error: OSError) -> MarkschemeError:
     """The error to raise for a file that the system could not read."""
     if isinstance(error, FileNotFoundError):
-        return fault("there is no such file", "check the path", path)
-    return fault(f"cannot read this file: {error.strerror or error}", "check the path and its permissions", path)
+        return user_error("there is no such file", "check the path", path)
+    return user_error(f"cannot read this file: {error.strerror or error}", "check the path and its permissions", path)
 
 
 def read_bytes(path: str) -> bytes:
@@ -30,7 +30,7 @@ def read_bytes(path: str) -> bytes:
         with open(path, "rb") as file:
             return file.read()
     except OSError as error:
-        raise unreadable(path, error) from None
+        raise read_error(path, error) from None
 
 
 def wide_encoding(start: bytes) -> str | None:
@@ -82,7 +82,7 @@ def _decode_as(encoding: str, data: bytes, path: str) -> str:
         name = encoding.upper()
         if encoding == _FALLBACK:
             name = "UTF-8 or Windows-1252"
-        raise fault(
+        raise user_error(
             f"byte 0x{data[index]:02x} is not {name}", _ENCODING_HINT, path, data.count(b"\n", 0, index) + 1
         ) from None
 

@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from markscheme import limits
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.archive import Archive
 from markscheme.files.headers import ColumnNames, fold_name
 from markscheme.files.jsonl import Batch
@@ -53,7 +53,7 @@ def _read_sheets(data: bytes, path: str) -> Sheets:
 
 
 def _workbook_error(error: BaseException, path: str) -> MarkschemeError:
-    return fault(
+    return user_error(
         f"cannot read this file as a workbook: {error}", "save it again as .xlsx or CSV, with no password", path
     )
 
@@ -87,7 +87,7 @@ def _choose_sheet(sheets: Sheets, path: str, names: ColumnNames, context: ReadCo
     wanted = context.options.sheets
     named = [name for name in sheets if fold_name(name) in map(fold_name, wanted)]
     if wanted and not named and names.has_fields and (len(sheets) > 1 or purpose == "answers"):
-        raise fault(f"there is no sheet {' or '.join(map(repr, wanted))}", f"the sheets are: {listed}", path)
+        raise user_error(f"there is no sheet {' or '.join(map(repr, wanted))}", f"the sheets are: {listed}", path)
     headers = {name: header for name in named or sheets if (header := find_header(sheets[name], names))}
     candidates = [name for name in headers if names.count_known(headers[name].cells)] or list(headers)
     if names.has_fields and len(candidates) > 1:
@@ -95,7 +95,7 @@ def _choose_sheet(sheets: Sheets, path: str, names: ColumnNames, context: ReadCo
         candidates = [name for name in candidates if _has_output(headers[name], names) == needs_output] or candidates
     if len(candidates) > 1:
         message = f"more than one sheet could hold the {purpose}: {', '.join(candidates)}"
-        raise fault(message, f"choose one, as in --sheet {candidates[0]!r}", path)
+        raise user_error(message, f"choose one, as in --sheet {candidates[0]!r}", path)
     if len(sheets) > 1 and not named:
         message = f"the {purpose} were read from the sheet {candidates[0]!r} alone"
         context.warn(Diagnostic(message, f"choose with --sheet; the sheets are: {listed}", path))
@@ -138,7 +138,7 @@ def _sheet_overrides(archive: Archive, member_name: str, widths: dict[str, int])
     # Calamine sets memory aside for every cell up to the last, and aborts the process if there is too little.
     if rows * columns > limits.MAX_SHEET_CELLS:
         message = f"a sheet has {rows:,} rows of {columns:,} cells, past the limit of {limits.MAX_SHEET_CELLS:,} cells"
-        raise fault(message, "delete the stray cells far from the table, or save it as CSV", archive.path)
+        raise user_error(message, "delete the stray cells far from the table, or save it as CSV", archive.path)
     return overrides
 
 

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import yaml
 
 from markscheme import limits
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.extraction.strict import loads
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.documents import find_conflict, flatten_documents
 from markscheme.files.jsonl import Batch, as_row
+from markscheme.model.json_text import loads
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,600})(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
@@ -134,7 +134,7 @@ class _Builder:
         self.deepest = max(self.deepest, depth)
 
     def _error(self, event: Any, message: str, hint: str) -> MarkschemeError:
-        return fault(message, hint, self.path, event.start_mark.line + 1)
+        return user_error(message, hint, self.path, event.start_mark.line + 1)
 
 
 def _scalar(event: Any, is_id: bool) -> Any:

@@ -10,13 +10,13 @@ import orjson
 
 from markscheme.engine.check.analysis import ROOTS
 from markscheme.engine.runtime.context import UNSET, EvalContext, parse_ahead
-from markscheme.engine.runtime.events import ERROR, RawFinding, raw_findings
-from markscheme.extraction.strict import dumps, loads
+from markscheme.engine.runtime.events import ERROR, RawFinding, collect_findings
 from markscheme.grading.holdout import conceal_answer
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.tally import SAMPLE_SIZE, Tally
 from markscheme.model.answer import Answer
 from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.json_text import dumps, loads
 from markscheme.model.report import Bucket, Graded
 from markscheme.store.join import Columns
 from markscheme.suite.cases import has_flag, name_as_text
@@ -40,7 +40,7 @@ class BatchGrader:
         self.options = options
         self.sampling = sampling
         self.has_cases = suite.cases is not None
-        self.tally = Tally(self.program.unapplied(), options.keep)
+        self.tally = Tally(self.program.new_applied_flags(), options.keep)
         self.reads_output = ROOTS["output"] in self.program.analysis.bindings.values()
 
     def grade(self, answers: Columns, small_integers: bool = False) -> None:
@@ -93,7 +93,7 @@ class BatchGrader:
         cell = tally.cell(answer.arm, _group_name(answer.case.get("group")))
         if context.reading and context.reading.repaired:
             cell["repaired"] += 1
-        findings = raw_findings(context, self.program.criteria.fixed_grades)
+        findings = collect_findings(context, self.program.criteria.fixed_grades)
         buckets = []
         should_explain = self.options.keep_answers
         for grade, check, events in findings:

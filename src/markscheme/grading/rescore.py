@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.grading import shards
 from markscheme.grading.batch import BatchGrader
 from markscheme.grading.executors.serial import SerialExecutor, gather_tallies
@@ -81,14 +81,16 @@ def _choose_executor(
 ) -> tuple[SerialExecutor, list[Shard]]:
     """The executor that suits these sources, and the shards to give it."""
     if options.cluster and options.keep_answers:
-        raise fault("this format shows every answer, so it cannot come from a cluster", "use --format text or json")
+        raise user_error(
+            "this format shows every answer, so it cannot come from a cluster", "use --format text or json"
+        )
     if options.cluster:
         from markscheme.grading.executors.dask import DaskExecutor, cluster_shards
 
         planned = list(dict.fromkeys(shard for source in sources for shard in cluster_shards(source, suite)))
         return DaskExecutor(suite, options), planned
     if remote := [source.path for source in sources if "://" in source.path]:
-        raise fault(f"{remote[0]} is not a local file", "download it, or read it on a Dask cluster with --cluster")
+        raise user_error(f"{remote[0]} is not a local file", "download it, or read it on a Dask cluster with --cluster")
     planned = [shard for source in sources for shard in shards.split(source, shards.size_of(source), suite)]
     useful_workers = min(len(planned), sum(shard.size for shard in planned) // shards.SHARD_BYTES)
     count = min(useful_workers, options.workers or _count_processors())

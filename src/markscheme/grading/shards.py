@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError
 from markscheme.files.jsonl import Batch, jsonl_batches
-from markscheme.files.text import unreadable
+from markscheme.files.text import read_error
 from markscheme.grading.batch import BatchGrader
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.tally import Tally
@@ -71,7 +71,7 @@ def split(source: Source, size: int, suite: LoadedSuite, opener: Opener = open_l
         with opener(source.path) as file:
             beginning = file.read(_PEEK_BYTES)
     except OSError as error:
-        raise unreadable(source.path, error) from None
+        raise read_error(source.path, error) from None
     if not is_plain_jsonl(beginning):
         return [Shard(source, size)]
     later = range(SHARD_BYTES, size, SHARD_BYTES)
@@ -126,7 +126,7 @@ def _read_range(shard: Shard, opener: Opener) -> Iterator[Batch]:
             if file.tell() < (shard.start or 0) + shard.size:
                 raise OSError("it became shorter while it was being graded")
     except OSError as error:
-        raise unreadable(path, error) from None
+        raise read_error(path, error) from None
 
 
 def _seek(file: IO[bytes], shard: Shard) -> int:

@@ -8,17 +8,17 @@ import re
 import sys
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, fault
-from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE
-from markscheme.extraction.strict import dumps, loads
-from markscheme.files.detect import START_BYTES, kind_of
-from markscheme.files.documents import json_fault
+from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, user_error
+from markscheme.engine.criteria import CUT_OFF, UNREADABLE
+from markscheme.files.detect import START_BYTES, detect_format
+from markscheme.files.documents import json_error
 from markscheme.files.text import decode, read_bytes, wide_encoding
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.history.appending import append_line
 from markscheme.model.answer import Row, case_of, input_of, is_stored, nest
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STORE_FIELDS
+from markscheme.model.json_text import dumps, loads
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.store.reader import store_files
 from markscheme.store.responses import reply_of
@@ -85,7 +85,7 @@ def read_failure(suite: LoadedSuite, source: str, arms: tuple[str, ...], repeat:
     answers = [answer for answer in found if repeat in (None, answer.repeat)]
     if not answers:
         hint = did_you_mean(source, set(suite.cases or ()) - {source}, "give a file, `-` for standard input, or an id")
-        raise fault(f"{source!r} is neither a file nor the id of a stored answer", hint)
+        raise user_error(f"{source!r} is neither a file nor the id of a stored answer", hint)
     if len(answers) > 1:
         has_repeats = any(answer.repeat for answer in answers)
         choices = []
@@ -93,7 +93,7 @@ def read_failure(suite: LoadedSuite, source: str, arms: tuple[str, ...], repeat:
             choices.append(f"--arm {answer.arm}")
             if has_repeats:
                 choices[-1] += f" --repeat {answer.repeat}"
-        raise fault(f"{source!r} has {len(answers)} stored answers", f"choose one: {', '.join(choices)}")
+        raise user_error(f"{source!r} has {len(answers)} stored answers", f"choose one: {', '.join(choices)}")
     (answer,) = answers
     return {**_build_trace(answer.row, answer.case), "id": source}
 
@@ -101,7 +101,7 @@ def read_failure(suite: LoadedSuite, source: str, arms: tuple[str, ...], repeat:
 def _parse_failure(text: str, path: str) -> Row:
     """Return the trace in `text`, which is a stored answer, a provider's response or a model's raw text."""
     if not text.strip():
-        raise fault("there is nothing here", 'for a blank answer, give {"input": …, "output": ""}', path)
+        raise user_error("there is nothing here", 'for a blank answer, give {"input": …, "output": ""}', path)
     if row := _parse_stored_answer(text):
         return _build_trace(row, row)
     lines = [line for line in text.split("\n") if line.strip()]
@@ -114,7 +114,7 @@ def _parse_failure(text: str, path: str) -> Row:
     if rows and all(type(row) is dict and "output" in row for row in rows):
         if len(rows) > 1:
             hint = f"add one at a time, such as: tail -n 1 {path} | grade add - --name NAME"
-            raise fault(f"there are {len(rows):,} answers here", hint, path)
+            raise user_error(f"there are {len(rows):,} answers here", hint, path)
         return _build_trace(rows[0], rows[0])
     _reject_damaged_trace(text, path)
     reply = reply_of(value)
@@ -129,8 +129,8 @@ def _reject_damaged_trace(text: str, path: str) -> None:
         try:
             loads(text)
         except ValueError as error:
-            hint = 'mend it; or if this is the raw answer, give it as the string in {"input": …, "output": …}'
-            raise MarkschemeError(json_fault(error, text, path)._replace(excerpt="", hint=hint)) from None
+            hint = 'fix it; or if this is the raw answer, give it as the string in {"input": …, "output": …}'
+            raise MarkschemeError(json_error(error, text, path)._replace(excerpt="", hint=hint)) from None
 
 
 def _parse_stored_answer(text: str) -> Row | None:
@@ -159,18 +159,18 @@ def add_failure(suite: LoadedSuite, trace: Row, options: AddOptions, reveal: boo
         trace = {**_build_trace({}, (suite.cases or {})[known]), **trace, "id": known}
     if not reveal and is_held_out(suite, trace, trace):
         hint = "a check written for it ends its use as a test; if you mean to, add --reveal"
-        raise fault("this case is held out, and its trace would show it", hint)
+        raise user_error("this case is held out, and its trace would show it", hint)
     trace_path = os.path.join(suite.layout.path("traces"), f"{options.slug}.json")
     check_path, is_loaded = _check_path(suite, f"{options.date}-{options.slug}{CHECKS}")
     for path in (trace_path, check_path):
         if os.path.lexists(suite.references.confine(path)):
-            raise fault("this file exists, and is never overwritten", "choose another --name", path)
+            raise user_error("this file exists, and is never overwritten", "choose another --name", path)
     not_added = None
     if known is None:
         not_added = _why_no_case_is_added(suite, trace, trace_path)
     is_new = known is None and not not_added
     if is_new and options.slug in (suite.cases or ()):
-        raise fault(f"there is a case {options.slug!r} already, with another input", "choose another --name")
+        raise user_error(f"there is a case {options.slug!r} already, with another input", "choose another --name")
     if known is None:
         trace = {name: value for name, value in trace.items() if name != "id"}
     if is_new:
@@ -192,14 +192,14 @@ def add_failure(suite: LoadedSuite, trace: Row, options: AddOptions, reveal: boo
 
 def _validate(suite: LoadedSuite, options: AddOptions) -> None:
     if not _SLUG.fullmatch(options.slug):
-        raise fault(f"{options.slug!r} cannot name a file", "use up to 80 letters, digits and `-`: swapped-digits")
+        raise user_error(f"{options.slug!r} cannot name a file", "use up to 80 letters, digits and `-`: swapped-digits")
     if not is_date(options.date):
-        raise fault(f"{options.date!r} is not a date", "write it as YYYY-MM-DD")
+        raise user_error(f"{options.date!r} is not a date", "write it as YYYY-MM-DD")
     if suite.lock and options.date < suite.lock.through:
-        raise fault(f"the criteria are locked through {suite.lock.through}", "leave out --date")
+        raise user_error(f"the criteria are locked through {suite.lock.through}", "leave out --date")
     taken = {getattr(statement.node, "name", None) for statement in suite.program.criteria.record}
     if (name := _check_name(options)) in {*taken, CUT_OFF, UNREADABLE}:
-        raise fault(f"the name {name!r} is taken", "choose another --name")
+        raise user_error(f"the name {name!r} is taken", "choose another --name")
 
 
 def _check_name(options: AddOptions) -> str:
@@ -231,7 +231,7 @@ def _why_no_case_is_added(suite: LoadedSuite, trace: Row, trace_path: str) -> st
 def _is_plain_jsonl(path: str, cases: int) -> bool:
     """Whether the file has one case on each line, so that a line can be appended."""
     data = read_bytes(path)
-    is_jsonl = path.lower().endswith((".jsonl", ".ndjson")) and kind_of(data[:START_BYTES], path) == "lines"
+    is_jsonl = path.lower().endswith((".jsonl", ".ndjson")) and detect_format(data[:START_BYTES], path) == "lines"
     return is_jsonl and not wide_encoding(data) and sum(bool(line.strip()) for line in data.split(b"\n")) == cases
 
 

@@ -6,10 +6,10 @@ import os
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.extraction.strict import dumps
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.history.appending import append_line
 from markscheme.lint.statements import find_unfinished_checks
+from markscheme.model.json_text import dumps
 from markscheme.suite.layout import LOCK
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.lock import LOCK_FORMAT, Lock, LockEntry, case_hash, file_hash, raise_errors, read_lock
@@ -44,9 +44,11 @@ def build_lock_entry(suite: LoadedSuite, lock: Lock, reason: str | None) -> Lock
     if reason is None:
         raise_errors(lock.back_dated(suite.files), lock.changed_data(data), lock.changed_key(cases, suite.cases_file))
     elif not reason.strip():
-        raise fault("an amendment needs a reason", "say what was wrong with the key: `grade log` shows it for good")
+        raise user_error(
+            "an amendment needs a reason", "say what was wrong with the key: `grade log` shows it for good"
+        )
     elif not lock.entries:
-        raise fault("nothing is locked yet, so there is nothing to amend", "run `grade lock`", suite.label)
+        raise user_error("nothing is locked yet, so there is nothing to amend", "run `grade lock`", suite.label)
     files = {lock.name_of(file): file_hash(file) for file in suite.files if not file.in_pack}
     case_hashes = {id: case_hash(case) for id, case in cases.items()}
     entry = LockEntry(

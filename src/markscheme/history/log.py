@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from markscheme.diagnostics import display_path, plural
-from markscheme.engine.check.criteria import DatedStatement, worst
+from markscheme.engine.criteria import DatedStatement, worst_grade
 from markscheme.engine.explain.display import source
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.lock import Lock, LockEntry, format_some
@@ -41,7 +41,7 @@ def _statement_item(statement: DatedStatement) -> LogItem:
         case n.Check():
             what, why = f'check "{node.name}" {node.grade}', _reasons(node)
         case n.Rule():
-            grade = worst(branch.grade for branch in node.branches)
+            grade = worst_grade(branch.grade for branch in node.branches)
             what, why = f'rule "{node.name}" {grade or ""}'.rstrip(), _reasons(node)
         case n.Let():
             what = f"let {node.name}"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.engine.program import Program
 from markscheme.files.references import repository_of
 from markscheme.grading.options import GradingOptions
@@ -61,13 +61,13 @@ def load_past(suite: LoadedSuite, options: GradingOptions, since: str) -> PastSu
         return past or PastSuite(rules, None, None, f"the rules as of {since}, with today's key and answers")
     message = f"{since!r} is neither a date nor a git revision"
     if not repository:
-        raise fault(message, "give a date as YYYY-MM-DD; this is no git repository")
+        raise user_error(message, "give a date as YYYY-MM-DD; this is no git repository")
     commit = find_commit(repository, since)
     if not commit:
-        raise fault(message, "give a date as YYYY-MM-DD, or a commit, branch or tag")
+        raise user_error(message, "give a date as YYYY-MM-DD, or a commit, branch or tag")
     past = _load_commit(suite, options, repository, commit, None)
     if not past:
-        raise fault(f"this suite did not exist at {since}", "choose a later revision", suite.label)
+        raise user_error(f"this suite did not exist at {since}", "choose a later revision", suite.label)
     return past
 
 

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from markscheme.diagnostics import Diagnostic, fault
+from markscheme.diagnostics import Diagnostic, user_error
 from markscheme.files.references import is_inside
 from markscheme.suite.dependencies import LINK_MODE, Dependencies, ListedTree, is_under, join
 from markscheme.suite.git import try_git
@@ -108,7 +108,7 @@ class Snapshot(ListedTree):
             start = batch.index(b"\n", header_start) + 1
             size = batch[header_start:start].split()[-1]
             if not size.isdigit():
-                raise fault(f"this clone lacks {name} at {self.commit[:8]}", "fetch that revision in full")
+                raise user_error(f"this clone lacks {name} at {self.commit[:8]}", "fetch that revision in full")
             end = start + int(size)
             yield batch[start:end]
             header_start = end + 1
@@ -116,5 +116,7 @@ class Snapshot(ListedTree):
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         output = try_git(self.repository, *arguments, given=stdin)
         if output is None:
-            raise fault(f"git cannot read the revision {self.commit[:8]}", "in a shallow clone, fetch more history")
+            raise user_error(
+                f"git cannot read the revision {self.commit[:8]}", "in a shallow clone, fetch more history"
+            )
         return output

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, fault, plural, printable
+from markscheme.diagnostics import MarkschemeError, escape_unprintable, plural, user_error
 from markscheme.engine.program import Program
 from markscheme.engine.runtime.events import ERROR
 from markscheme.grading.options import GradingOptions, Progress
@@ -67,7 +67,9 @@ class _Inputs(NamedTuple):
 
     def verdict(self) -> str:
         """Return the worst grade that the answer gets, or CLEAN."""
-        return min((mark.grade for mark in self.program.marks(self.row, self.case)), key=VERDICTS.index, default=CLEAN)
+        return min(
+            (mark.grade for mark in self.program.raw_findings(self.row, self.case)), key=VERDICTS.index, default=CLEAN
+        )
 
     def with_field_of(self, field: str, other: _Inputs) -> _Inputs:
         """Return these inputs with one field taken from `other`."""
@@ -79,7 +81,9 @@ def find_flips(spec: SuiteSpec, options: GradingOptions, since: str, progress: P
     try:
         for path in filter(None, (*options.answers, spec.cases)):
             if path == "-" or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))):
-                raise fault("--since reads its input more than once, so it cannot read a pipe", "save it to a file")
+                raise user_error(
+                    "--since reads its input more than once, so it cannot read a pipe", "save it to a file"
+                )
         suite = LoadedSuite(spec)
         report = rescore(suite, options, progress)
         if report.faults:
@@ -127,7 +131,7 @@ def _inputs_of(program: Program, answer: Answer) -> _Inputs:
 
 def _describe_flip(answer: Answer, then: _Inputs, now: _Inputs, hide_message: bool) -> Flip:
     worse = min((then, now), key=lambda inputs: VERDICTS.index(inputs.verdict()))
-    judgement = worse.program.judge(worse.row, worse.case, worse.program.marks(worse.row, worse.case))
+    judgement = worse.program.judge(worse.row, worse.case, worse.program.raw_findings(worse.row, worse.case))
     items: list[Finding | SuiteError] = [*judgement.errors, *judgement.findings]
     check = message = ""
     if items:
@@ -164,7 +168,7 @@ def format_flips(result: FlipReport, style: Style, show_all: bool) -> Iterator[s
         yield ""
     parts = [f"{len(flips):,} of {plural(result.compared, 'verdict')} flipped since {result.since}"]
     parts += [f"{count:,} {word}" for count, word in ((result.new, "new"), (result.gone, "gone")) if count]
-    yield printable(" · ".join(parts))
+    yield escape_unprintable(" · ".join(parts))
     yield style.paint(f"then: {result.past_description}", "dim")
     yield from ("", wording.summary(report), f"{wording.gated_counts(report)} → {verdict}")
 
@@ -173,7 +177,7 @@ def _flip_lines(flip: Flip, with_arm: bool, style: Style) -> Iterator[str]:
     then, now = _paint_verdict(flip.then, style), _paint_verdict(flip.now, style)
     name = style.paint(wording.answer_name(Gap(flip.id, flip.arm, flip.repeat), with_arm), "bold")
     yield f"{name} · {then} → {now} · {' and '.join(_CAUSE_WORDS[cause] for cause in flip.causes)} changed"
-    yield printable(f"  {flip.check}: {flip.message}")
+    yield escape_unprintable(f"  {flip.check}: {flip.message}")
 
 
 def _paint_verdict(verdict: str, style: Style) -> str:

@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
-from markscheme.diagnostics import MarkschemeError, printable
+from markscheme.diagnostics import MarkschemeError, escape_unprintable
 from markscheme.files.references import repository_of
 from markscheme.hook.affected import SuiteFiles, find_affected_suites
 from markscheme.hook.changed_requests import requests_differ
@@ -201,7 +201,7 @@ def _path_from_root(root: str, file: str) -> str:
 
 
 def _with_line(result: HookResult, line: str) -> HookResult:
-    return result._replace(lines=[*result.lines, printable(line)])
+    return result._replace(lines=[*result.lines, escape_unprintable(line)])
 
 
 def _git_add(paths: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.files.references import repository_of
 from markscheme.suite.check_files import is_date
 
@@ -43,9 +43,9 @@ class Git(NamedTuple):
         try:
             result = subprocess.run(["git", *arguments], cwd=self.root, env=env, input=stdin, capture_output=True)
         except FileNotFoundError:
-            raise fault("git was not found", "install it, or put it on the PATH") from None
+            raise user_error("git was not found", "install it, or put it on the PATH") from None
         if result.returncode:
-            raise fault(f"`git {arguments[0]}` failed", result.stderr.decode(errors="replace").strip())
+            raise user_error(f"`git {arguments[0]}` failed", result.stderr.decode(errors="replace").strip())
         return os.fsdecode(result.stdout)
 
     def fields(self, *arguments: str) -> list[str]:
@@ -77,7 +77,9 @@ def current_repository() -> Git:
     """Return the repository that holds the current folder, or raise MarkschemeError."""
     if root := repository_of(os.getcwd()):
         return Git(root)
-    raise fault("this folder is in no git repository", "run `git init`, or name the changed files: grade hook FILE…")
+    raise user_error(
+        "this folder is in no git repository", "run `git init`, or name the changed files: grade hook FILE…"
+    )
 
 
 def find_fork_point(git: Git, since: str) -> str:
@@ -90,13 +92,13 @@ def find_fork_point(git: Git, since: str) -> str:
     except MarkschemeError:
         if not is_date(since):
             hint = "name a branch, a commit or a date as YYYY-MM-DD; in CI, fetch the whole history"
-            raise fault(f"{since!r} names no commit here", hint) from None
+            raise user_error(f"{since!r} names no commit here", hint) from None
         last = git.run("rev-list", "-1", "--first-parent", f"--before={since} 00:00:00", "HEAD", "--")
         return (last or git.run("hash-object", "-t", "tree", "--stdin")).strip()
     try:
         return git.run("merge-base", "--end-of-options", since, "HEAD").strip()
     except MarkschemeError:
-        raise fault(f"{since!r} shares no history with HEAD", "fetch the whole history") from None
+        raise user_error(f"{since!r} shares no history with HEAD", "fetch the whole history") from None
 
 
 def find_stashed_files(git: Git) -> set[str]:

@@ -5,7 +5,7 @@ import re
 import shlex
 import sys
 
-from markscheme.diagnostics import display_path, fault
+from markscheme.diagnostics import display_path, user_error
 from markscheme.files.atomic import replace_file
 from markscheme.files.text import read_bytes
 from markscheme.hook.git import Git
@@ -34,7 +34,7 @@ def install(git: Git, refresh: bool) -> str:
     if os.path.lexists(hook) and _SIGNATURE not in _read_script(hook):
         if os.path.lexists(kept) and _read_script(kept) != _read_script(hook):
             hint = f"join the two in {display_path(hook)}, remove this one, and install again"
-            raise fault("an earlier hook is kept here, and another has been installed since", hint, kept)
+            raise user_error("an earlier hook is kept here, and another has been installed since", hint, kept)
         os.replace(hook, kept)
     flags = " --run" if refresh else ""
     script = _SCRIPT.format(

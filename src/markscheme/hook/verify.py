@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, printable
+from markscheme.diagnostics import Diagnostic, MarkschemeError, escape_unprintable, plural
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer, rescore
 from markscheme.lint.rules import lint
@@ -90,8 +90,9 @@ def _render(diagnostics: Sequence[Diagnostic], level: str = "error") -> list[str
 def _unverified_lines(suite: LoadedSuite, report: Report, name: str, style: Style) -> Iterator[str]:
     arm = report.arms[name]
     what = f"{plural(arm.unverified or arm.score.answers, 'answer')} in {name} with no request fingerprint"
-    yield f"{style.paint('UNVERIFIED', 'incomplete')} · {printable(what)}, and the prompt or the model has changed"
+    heading = style.paint("UNVERIFIED", "incomplete")
+    yield f"{heading} · {escape_unprintable(what)}, and the prompt or the model has changed"
     advice = f"run `{shlex.join(['grade', 'run', suite.label, '--arm', name])}`"
     if not suite.can_run(name):
         advice = f"give the arm a provider in grade.toml, and {advice}"
-    yield printable(f"  {advice}")
+    yield escape_unprintable(f"  {advice}")

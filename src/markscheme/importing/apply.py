@@ -7,12 +7,12 @@ import re
 import tomllib
 from typing import NamedTuple
 
-from markscheme.diagnostics import fault
-from markscheme.extraction.strict import dumps
+from markscheme.diagnostics import user_error
 from markscheme.files.atomic import replace_file
-from markscheme.files.detect import START_BYTES, kind_of
+from markscheme.files.detect import START_BYTES, detect_format
 from markscheme.files.text import read_bytes, wide_encoding
 from markscheme.importing.plan import ImportOptions, Plan
+from markscheme.model.json_text import dumps
 from markscheme.store.starter import MOCK_ARM, STARTER_ID, is_starter
 from markscheme.store.writer import StoreWriter
 from markscheme.suite.layout import CONFIG
@@ -102,8 +102,8 @@ def _list_arm(config: str, arm: str) -> bool:
 
 def _verify_json_lines(path: str) -> None:
     start = _read_if_present(path)[:START_BYTES]
-    if wide_encoding(start) or kind_of(start, path) != "lines":
-        raise fault("cases can be added only to a file of UTF-8 JSON lines", "add them to it yourself", path)
+    if wide_encoding(start) or detect_format(start, path) != "lines":
+        raise user_error("cases can be added only to a file of UTF-8 JSON lines", "add them to it yourself", path)
 
 
 def _append(path: str, text: str) -> None:

@@ -6,11 +6,11 @@ import os
 from collections import Counter
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.extraction.strict import loads
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.jsonl import Batch
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, input_of, is_stamped, nest, raw_of
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STAMP_FIELDS
+from markscheme.model.json_text import loads
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
 from markscheme.store.sources import batches_of, sources_at
@@ -126,7 +126,7 @@ class Plan:
                 for diagnostic in error.diagnostics:
                     self.read_diagnostics.fault(diagnostic)
         if not found and not self.read_diagnostics.faults:
-            raise fault("there are no answers here to import", "check the path", self.path)
+            raise user_error("there are no answers here to import", "check the path", self.path)
         return found
 
     def _apply_arm_option(self, found: list[Answer]) -> list[Answer]:
@@ -140,7 +140,7 @@ class Plan:
             return [answer._replace(arm=name) for answer in found]
         if name not in arms:
             hint = "leave out --arm to keep them apart under these names, or name one of them to import it alone"
-            raise fault(f"this file holds the answers of several arms: {', '.join(arms[:10])}", hint, self.path)
+            raise user_error(f"this file holds the answers of several arms: {', '.join(arms[:10])}", hint, self.path)
         self.arms_left_out = [arm for arm in arms if arm != name]
         return [answer for answer in found if answer.arm == name]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, nearest
+from markscheme.diagnostics import Diagnostic, MarkschemeError, closest_match
 from markscheme.engine.check.reads import NamedStep, ReadPath, Segment, find_suite_reads, spell_read_path
-from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.model.answer import Answer, Row, nest
 from markscheme.model.paths import ANY_INDEX
@@ -53,8 +53,8 @@ def _hint(path: ReadPath, sibling_names: set[str]) -> str:
     last = path[-1]
     meant: Segment | None = None
     if not isinstance(last, NamedStep):
-        meant = nearest(str(last), sibling_names)
-    elif step_name := nearest(last.name, sibling_names):
+        meant = closest_match(str(last), sibling_names)
+    elif step_name := closest_match(last.name, sibling_names):
         meant = NamedStep(step_name)
     if meant:
         return f"did you mean `{spell_read_path((*path[:-1], meant))}`?"
@@ -106,7 +106,7 @@ class PathValues:
             return [nest(self._context.whole_case())]
         try:
             return [getattr(self._context, str(root))()]
-        except GraderFault:
+        except GraderError:
             return []
 
 
@@ -115,7 +115,7 @@ def read_values(suite: LoadedSuite, answers: Iterable[Answer]) -> Iterator[PathV
     for answer in answers:
         yield PathValues(answer.row, answer.case)
     for check in suite.program.checks:
-        if check.placed.in_pack:
+        if check.statement.in_pack:
             continue
         for example in check.node.examples:
             with suppress(MarkschemeError):  # `grade prove` reports a bad example

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.engine.check.criteria import Criterion
+from markscheme.engine.criteria import Criterion
 from markscheme.engine.program import Program
 from markscheme.model.answer import Answer
 from markscheme.suite.loaded import LoadedSuite
@@ -113,4 +113,4 @@ def _is_true(condition: n.Expr) -> bool:
 
 
 def _own_checks(program: Program) -> list[Criterion]:
-    return [check for check in program.checks if not check.placed.in_pack]
+    return [check for check in program.checks if not check.statement.in_pack]

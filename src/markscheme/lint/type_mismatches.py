@@ -9,7 +9,7 @@ from markscheme.diagnostics import Diagnostic
 from markscheme.engine.check.analysis import Analysis, NotLiteral, literal
 from markscheme.engine.check.reads import COLLECTED, COMPUTED, Comparison, ReadPaths, find_suite_reads
 from markscheme.engine.explain.display import source
-from markscheme.engine.runtime.values import ABSENT, KIND_OF_TYPE, NULL, NUMBER, OBJECT, STRING
+from markscheme.engine.values import ABSENT, NULL, NUMBER, OBJECT, STRING, TYPE_BITS
 from markscheme.lint.absent_paths import PathValues, read_values
 from markscheme.model.answer import Answer
 from markscheme.suite.loaded import LoadedSuite
@@ -91,7 +91,7 @@ class _Side:
         self.by_item = by_item
         self.paths: ReadPaths = frozenset()
         self.types = 0
-        static_types = analysis.kinds.get(node, 0) & ~(ABSENT | NULL)
+        static_types = analysis.types.get(node, 0) & ~(ABSENT | NULL)
         try:
             self._add([literal(analysis.origin(node))], by_item)
         except NotLiteral:
@@ -118,7 +118,7 @@ class _Side:
             if value is None or value == "":  # an empty cell says nothing about its column
                 continue
             if not by_item:
-                self.types |= KIND_OF_TYPE.get(type(value), OBJECT) & ~ABSENT
+                self.types |= TYPE_BITS.get(type(value), OBJECT) & ~ABSENT
             elif type(value) is list:
                 self._add(value, by_item=False)
             else:

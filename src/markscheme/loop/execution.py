@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault, plural
+from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
 from markscheme.engine.explain.display import show
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.loop.results import Accepted, Blocked, Failed, GaveUp, Outcome
@@ -166,13 +166,13 @@ class Execution:
             if "cost" not in step and self.settings.spend is not None:
                 result_type = "Answer" if name == "work" else "Decision"
                 hint = f"return {result_type}(…, cost=dollars), or 0"
-                raise fault("it gave no cost, so the spend cap cannot hold", hint)
+                raise user_error("it gave no cost, so the spend cap cannot hold", hint)
         return step
 
     def _record_cost(self, step: Row, cost: float | None) -> None:
         if cost is not None:
             if as_number(cost + (total_cost(self.steps) or 0), 0) is None:
-                raise fault(f"its cost is {cost!r}, which is too large to add up", "give dollars")
+                raise user_error(f"its cost is {cost!r}, which is too large to add up", "give dollars")
             step["cost"] = cost
 
     @contextmanager

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from markscheme.api import PathLike, Suite, load
-from markscheme.diagnostics import fault
+from markscheme.diagnostics import user_error
 from markscheme.loop.execution import Execution
 from markscheme.loop.results import Outcome
 from markscheme.loop.settings import LoopSettings
@@ -58,7 +58,7 @@ class Loop:
         elif isinstance(suite, str | os.PathLike):
             self._verifier = Verifier(load(suite)._loaded)
         else:
-            raise fault(f"`suite` is a {type(suite).__name__}", "pass a suite's path, or markscheme.load(path)")
+            raise user_error(f"`suite` is a {type(suite).__name__}", "pass a suite's path, or markscheme.load(path)")
 
     @property
     def left_out(self) -> tuple[str, ...]:

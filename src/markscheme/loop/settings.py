@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import did_you_mean, fault
+from markscheme.diagnostics import did_you_mean, user_error
 from markscheme.loop.stages import Assemble, Decide, Guardrail, Work, as_number
 from markscheme.model.finding import GRADES
 
@@ -46,16 +46,22 @@ class LoopSettings(NamedTuple):
         stages += [("guardrails", guardrail) for guardrail in self.guardrails]
         for name, stage in stages:
             if not callable(stage):
-                raise fault(f"`{name}` was given {stage!r}, which cannot be called", "pass a function")
+                raise user_error(f"`{name}` was given {stage!r}, which cannot be called", "pass a function")
 
     def _verify_decision(self) -> None:
         if self.decide is None:
             if self.actions or self.threshold is not None or self.escalate is not None:
-                raise fault("`actions`, `threshold` and `escalate` do nothing without `decide`", "pass `decide` too")
+                raise user_error(
+                    "`actions`, `threshold` and `escalate` do nothing without `decide`", "pass `decide` too"
+                )
         elif not self.actions or not all(isinstance(action, str) for action in self.actions):
-            raise fault("`decide` needs the names of the actions to choose from", 'pass actions=["reply", "refund"]')
+            raise user_error(
+                "`decide` needs the names of the actions to choose from", 'pass actions=["reply", "refund"]'
+            )
         elif self.escalate is not None and self.threshold is None:
-            raise fault("`escalate` needs a `threshold`", "pass the least confidence to act on, such as threshold=0.8")
+            raise user_error(
+                "`escalate` needs a `threshold`", "pass the least confidence to act on, such as threshold=0.8"
+            )
 
     def _verify_limits(self) -> None:
         caps = {"attempts": self.attempts}
@@ -63,21 +69,21 @@ class LoopSettings(NamedTuple):
             caps["turns"] = self.turns
         for name, cap in caps.items():
             if type(cap) is not int or cap < 1:
-                raise fault(f"`{name}` is {cap!r}", "pass a whole number from 1 up")
+                raise user_error(f"`{name}` is {cap!r}", "pass a whole number from 1 up")
         for grade in self.retry_on:
             if grade not in GRADES:
                 hint = did_you_mean(str(grade), GRADES, f"the grades are {', '.join(GRADES)}")
-                raise fault(f"`retry_on` holds {grade!r}, which is not a grade", hint)
+                raise user_error(f"`retry_on` holds {grade!r}, which is not a grade", hint)
 
 
 def _to_tuple(name: str, values: object) -> tuple[Any, ...]:
     if isinstance(values, str) or not isinstance(values, Iterable):
-        raise fault(f"`{name}` is {values!r}, not a list", "put it in brackets")
+        raise user_error(f"`{name}` is {values!r}, not a list", "put it in brackets")
     return tuple(values)
 
 
 def _optional_number(name: str, value: object, wanted: str, high: float = float("inf")) -> float | None:
     number = as_number(value, 0, high)
     if value is not None and number is None:
-        raise fault(f"`{name}` is {value!r}", f"pass {wanted}")
+        raise user_error(f"`{name}` is {value!r}", f"pass {wanted}")
     return number

@@ -16,7 +16,7 @@ from inspect import isawaitable, iscoroutinefunction
 from numbers import Real
 from typing import Any, TypeVar
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.model.answer import Row
 from markscheme.suite.plain import to_json_data
 
@@ -88,7 +88,7 @@ def reported_cost(returned: object) -> float | None:
         return None
     dollars = as_number(returned.cost, 0)
     if dollars is None:
-        raise fault(f"its cost is {returned.cost!r}", "give dollars, as a number from 0 up")
+        raise user_error(f"its cost is {returned.cost!r}", "give dollars, as a number from 0 up")
     return dollars
 
 
@@ -121,22 +121,22 @@ def parse_answer(returned: object) -> Row:
         if value is None:
             continue
         if type(value) is not expected_type:
-            raise fault(f"its answer's `{name}` is not a {expected_type.__name__}", hint)
+            raise user_error(f"its answer's `{name}` is not a {expected_type.__name__}", hint)
         row[name] = value
     for name in ("tool_calls", "steps"):
         items = to_json_data(getattr(answer, name))
         if items is None or items == []:
             continue
         if type(items) is not list or any(type(item) is not dict for item in items):
-            raise fault(f"its answer's `{name}` is not a list of dicts", hint)
+            raise user_error(f"its answer's `{name}` is not a list of dicts", hint)
         row[name] = items
     return row
 
 
 def _wrong_return_error(returned: object, hint: str) -> MarkschemeError:
     if returned is None:
-        return fault("it returned None", hint)
-    return fault(f"it returned a {type(returned).__name__}", hint)
+        return user_error("it returned None", hint)
+    return user_error(f"it returned a {type(returned).__name__}", hint)
 
 
 T = TypeVar("T")

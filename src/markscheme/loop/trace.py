@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from markscheme.diagnostics import fault, plural, printable
+from markscheme.diagnostics import escape_unprintable, plural, user_error
 from markscheme.engine.explain.display import show
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import STORE_FORMAT, Row
+from markscheme.model.json_text import dumps
 from markscheme.store.ledger import dollars
 from markscheme.suite.plain import to_json_data
 
@@ -44,7 +44,9 @@ class Trace:
     def row(self, *, id: str | None = None, attempt: int | None = None) -> dict[str, Any]:
         """Return the trace as a stored answer, with the output of `attempt` or else of the last to give one."""
         if attempt is not None and attempt not in range(1, len(self._answers) + 1):
-            raise fault(f"attempt {attempt!r} gave no answer", f"this run has {plural(len(self._answers), 'answer')}")
+            raise user_error(
+                f"attempt {attempt!r} gave no answer", f"this run has {plural(len(self._answers), 'answer')}"
+            )
         answer: Row = {"output": None}
         if attempt is not None:
             answer = self._answers[attempt - 1]
@@ -76,7 +78,7 @@ class Trace:
                 file.write(data)
         except OSError as error:
             hint = "choose a new name, or a `.jsonl` file to add to"
-            raise fault(f"cannot save the trace: {error.strerror or error}", hint, path) from None
+            raise user_error(f"cannot save the trace: {error.strerror or error}", hint, path) from None
 
     def __str__(self) -> str:
         lines = [f"   {'input':<10} {show(self._input)}"]
@@ -88,7 +90,7 @@ class Trace:
         if left_out := self._ending["left_out"]:
             lines.append(f"left out, as they need the answer key: {', '.join(left_out)}")
         lines.append(self._ending["reason"] + _cost_suffix(self.cost))
-        return "\n".join(map(printable, lines))
+        return "\n".join(map(escape_unprintable, lines))
 
     def __repr__(self) -> str:
         return f"<Trace: {plural(len(self._steps), 'step')}, {self._ending['reason']}>"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from markscheme.extraction.strict import dumps
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STAMP_FIELDS, STORE_FIELDS
+from markscheme.model.json_text import dumps
 
 STORE_FORMAT = 1
 """The version of a stored answer's line."""

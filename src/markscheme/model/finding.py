@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from markscheme.diagnostics import display_path, printable
+from markscheme.diagnostics import display_path, escape_unprintable
 from markscheme.model.reading import Reading
 
 GRADES = ("fatal", "risky", "missed", "harmless")
@@ -39,7 +39,7 @@ class Finding(NamedTuple):
     def __str__(self) -> str:
         heading = " · ".join(filter(None, (self.grade.upper(), self.check, self.place)))
         lines = (self.because and f"because {self.because}", self.condition, self.message, *self.details)
-        return "\n  ".join(printable(line) for line in (heading, *lines) if line)
+        return "\n  ".join(escape_unprintable(line) for line in (heading, *lines) if line)
 
 
 class SuiteError(NamedTuple):
@@ -59,7 +59,10 @@ class SuiteError(NamedTuple):
         return _place(self)
 
     def __str__(self) -> str:
-        return printable(" · ".join(filter(None, ("ERROR", self.check, self.place)))) + f"\n  {printable(self.message)}"
+        return (
+            escape_unprintable(" · ".join(filter(None, ("ERROR", self.check, self.place))))
+            + f"\n  {escape_unprintable(self.message)}"
+        )
 
 
 def _place(item: Finding | SuiteError) -> str:

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 from markscheme.diagnostics import display_path, plural
-from markscheme.extraction.strict import dumps
 from markscheme.files.text import read_text
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.model.answer import Answer, Row, input_of, nest, raw_of
+from markscheme.model.json_text import dumps
 from markscheme.report.terminal import clip, printable_lines
 from markscheme.runner.providers.api_keys import KeyRedactor
 from markscheme.store.join import ReadDiagnostics
@@ -126,7 +126,7 @@ def _choose_samples(suite: LoadedSuite, answers: Sequence[Answer]) -> list[Answe
     """Return a few answers, taken in turn from each combination of arm and grades."""
     groups: dict[tuple[str, frozenset[str]], list[Answer]] = {}
     for answer in sorted(answers, key=lambda answer: digest(answer.key)):
-        grades = frozenset(finding.grade for finding in suite.program.marks(answer.row, answer.case))
+        grades = frozenset(finding.grade for finding in suite.program.raw_findings(answer.row, answer.case))
         groups.setdefault((answer.arm, grades), []).append(answer)
     return [answer for answer in chain.from_iterable(zip_longest(*groups.values())) if answer][:_MAX_SAMPLES]
 

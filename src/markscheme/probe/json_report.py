@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from markscheme.diagnostics import display_path
-from markscheme.engine.runtime.values import MISSING
+from markscheme.engine.values import MISSING
 from markscheme.probe.results import BlindSpot, Change, FlippedCheck, ProbeResult
 from markscheme.report.json_report import diagnostic_json, json_line
 

@@ -7,8 +7,8 @@ from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
 
-from markscheme.engine.runtime.values import MISSING, equal, is_empty
-from markscheme.extraction.strict import dumps
+from markscheme.engine.values import MISSING, equal, is_empty
+from markscheme.model.json_text import dumps
 from markscheme.model.paths import ANY_INDEX, JsonPath
 from markscheme.probe.text_edits import (
     NUMERAL,

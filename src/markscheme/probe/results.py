@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic
-from markscheme.engine.runtime.values import MISSING
+from markscheme.engine.values import MISSING
 from markscheme.suggest.suggester import Suggestion, Suspicion
 
 

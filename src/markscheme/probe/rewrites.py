@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from markscheme.engine.program import Program
 from markscheme.engine.runtime.context import read_output
-from markscheme.engine.runtime.values import equal
+from markscheme.engine.values import equal
 from markscheme.model.answer import Row
 from markscheme.probe.text_edits import find_key_numerals, find_key_words, replace_number, replace_words
 from markscheme.suggest.fields import AMOUNT, LABEL, Field, Place

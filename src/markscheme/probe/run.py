@@ -7,7 +7,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault, plural
+from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
 from markscheme.engine.check.reads import find_check_reads
 from markscheme.grading.options import GradingOptions
 from markscheme.model.paths import JsonPath, spell_pattern
@@ -60,7 +60,7 @@ class _Prober:
         decided = sorted((result for result in results if result.tried), key=_rank)
         if not (decided or self.exemptions.used):
             hint = "store a clean answer, or write an `allows` example with all that the checks read"
-            raise fault("there is nothing to damage in these answers and examples", hint, self.suite.label)
+            raise user_error("there is nothing to damage in these answers and examples", hint, self.suite.label)
         with_misses = [result for result in decided if result.misses]
         rewrites = self._try_rewrites()
         exemptions = [exempt for exempt in self.program.criteria.exemptions if exempt in self.exemptions.used]

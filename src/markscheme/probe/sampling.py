@@ -8,7 +8,7 @@ from itertools import accumulate, chain, islice, zip_longest
 from random import Random
 from typing import NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault, plural
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural, user_error
 from markscheme.engine.program import Program
 from markscheme.grading.holdout import concealed_faults
 from markscheme.grading.options import GradingOptions
@@ -67,7 +67,7 @@ def read_samples(suite: LoadedSuite, options: GradingOptions, wants_json: bool) 
         if samples.failing:
             why = f"none of the {plural(len(samples.failing), 'answer')} is clean"
         hint = "store a clean answer, name some with --answers, or give a check an `allows` example"
-        raise fault(f"there is nothing to damage: {why}, and no `allows` example passes", hint, suite.label)
+        raise user_error(f"there is nothing to damage: {why}, and no `allows` example passes", hint, suite.label)
     samples.warnings.extend([*suite.references.notices, *read_diagnostics.warnings])
     return samples
 
@@ -87,7 +87,7 @@ def _read_examples(suite: LoadedSuite, wants_json: bool, warnings: list[Diagnost
     program = suite.program
     for check in program.checks:
         for example in check.node.examples:
-            if example.catches or check.placed.in_pack:
+            if example.catches or check.statement.in_pack:
                 continue
             row = program.example_row(example)
             case = suite.case_for(row)
@@ -109,14 +109,14 @@ def _verify_selection(
     for arm in options.selection.arms:
         if arm not in arms:
             hint = did_you_mean(arm, arms | read_diagnostics.other_arms, "leave out --arm to probe every arm")
-            raise fault(f"there are no answers in arm {arm!r}", hint, suite.label)
+            raise user_error(f"there are no answers in arm {arm!r}", hint, suite.label)
     ids = {sample.id for sample in answers}
     for id in options.selection.ids:
         if id not in ids:
             hint = did_you_mean(id, set(suite.cases or ()) - {id}, "check the id")
-            raise fault(f"there is no answer with the id {id!r}", hint, suite.label)
+            raise user_error(f"there is no answer with the id {id!r}", hint, suite.label)
     if options.answers and not answers:
-        raise fault("there are no answers here", "name a file that holds some", options.answers[0])
+        raise user_error("there are no answers here", "name a file that holds some", options.answers[0])
 
 
 def _suite_error(suite: LoadedSuite, sample: Sample, reveal: bool) -> MarkschemeError:

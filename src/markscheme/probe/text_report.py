@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from markscheme.diagnostics import display_path, plural, printable
+from markscheme.diagnostics import display_path, escape_unprintable, plural
 from markscheme.engine.explain.display import show
-from markscheme.engine.runtime.values import MISSING
-from markscheme.extraction.strict import dumps
+from markscheme.engine.values import MISSING
+from markscheme.model.json_text import dumps
 from markscheme.probe.mutations import ITEM_DROPPED
 from markscheme.probe.results import BlindSpot, Change, FlippedCheck, ProbeResult
 from markscheme.report.terminal import Style, table
@@ -85,10 +85,12 @@ def _blind_spot_lines(spot: BlindSpot, style: Style) -> Iterator[str]:
     ]
     yield from (f"    {line}" for line in table(rows))
     for check in sorted({check for unnoticed in spot.damage for check in unnoticed.erred}):
-        yield printable(f"  `{check}` errs on some of them, and an error is no catch.")
+        yield escape_unprintable(f"  `{check}` errs on some of them, and an error is no catch.")
     if suspicion := spot.suspicion:
         yield "  " + style.paint(f"Look at {_format_first_few(suspicion.ids)}: clean, but maybe wrong.", "risky")
-        yield printable(f"  The other {plural(suspicion.passes, 'clean answer')} meet `{suspicion.condition}`.")
+        yield escape_unprintable(
+            f"  The other {plural(suspicion.passes, 'clean answer')} meet `{suspicion.condition}`."
+        )
     if spot.suggestion:
         yield from _suggestion_lines(spot, spot.suggestion, style)
     if spot.uncaught:
@@ -104,7 +106,7 @@ def _suggestion_lines(spot: BlindSpot, suggestion: Suggestion, style: Style) -> 
         caught = "them all"
     yield f"  To paste: this catches {caught}, and passes {plural(suggestion.passes, 'clean answer')}."
     if suggestion.flags:
-        yield printable(f"  It also fails {_format_first_few(suggestion.flags)}, as today's criteria do.")
+        yield escape_unprintable(f"  It also fails {_format_first_few(suggestion.flags)}, as today's criteria do.")
     yield ""
     for line in suggestion.text.split("\n"):
         yield style.paint(line, "ship") if line else ""
@@ -128,7 +130,7 @@ def _uncaught_lines(spot: BlindSpot, style: Style) -> Iterator[str]:
 def _unsearched_lines(result: ProbeResult, style: Style) -> Iterator[str]:
     if paths := [spot.path for spot in result.blind_spots if not spot.searched]:
         title = plural(len(paths), "MORE BLIND SPOT", "MORE BLIND SPOTS")
-        yield f"{style.paint(title, 'fatal')} · {printable(_format_first_few(paths))}"
+        yield f"{style.paint(title, 'fatal')} · {escape_unprintable(_format_first_few(paths))}"
         yield "  Close those above to see these in full; --format json lists them all."
 
 
@@ -142,12 +144,14 @@ def _brittle_lines(flips: list[FlippedCheck], style: Style) -> Iterator[str]:
     yield "  the same JSON, written another way, gets another verdict"
     for flip in flips:
         change = flip.change
-        yield printable(f"    {change.kind} · {plural(change.times, 'answer')} · {change.id}: {flip.was} → {flip.now}")
+        yield escape_unprintable(
+            f"    {change.kind} · {plural(change.times, 'answer')} · {change.id}: {flip.was} → {flip.now}"
+        )
         if change.held_out:
             texts = [HIDDEN]
         else:
             texts = _excerpt_difference(_as_text(change.before), _as_text(change.after), 2 * _VALUE_WIDTH)
-        yield from (f"      {printable(text)}" for text in texts)
+        yield from (f"      {escape_unprintable(text)}" for text in texts)
     yield "  Read fields by name, and compare values, not their order or their spelling as JSON."
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markscheme import exit_codes
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion, worst
+from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion, worst_grade
 from markscheme.engine.explain.display import source
 from markscheme.engine.program import Program
 from markscheme.grading.holdout import concealed_faults
@@ -26,7 +26,7 @@ _FAILURES_BY_OUTCOME = {
     "blocked": ("could not read this trace", "give the trace a whole JSON answer, or test `answer.readable`"),
     "error": ("met a suite error on this trace", "give the trace the `input` and `expected` that the check reads"),
 }
-_FAILURE_BY_FINDING = ("finds fault with this trace", "loosen the check, or mend the example")
+_FAILURE_BY_FINDING = ("finds fault with this trace", "loosen the check, or fix the example")
 
 
 class ExampleResult(NamedTuple):
@@ -90,7 +90,7 @@ def prove(suite: LoadedSuite, reveal: bool = False) -> Proof:
             except MarkschemeError as error:
                 errors += (diagnostic for diagnostic in error.diagnostics if diagnostic not in errors)
                 continue
-            case = row if check.placed.in_pack else suite.case_for(row)
+            case = row if check.statement.in_pack else suite.case_for(row)
             result = _run_example(program, check, example, row, case)
             if result.details and not reveal and is_held_out(suite, row, case):
                 result = result._replace(details=(HIDDEN,))
@@ -107,7 +107,7 @@ def _checks_with_programs(suite: LoadedSuite) -> Iterator[tuple[Criterion, Progr
     for check in program.checks:
         if not check.node.examples:
             continue
-        if not check.placed.in_pack:
+        if not check.statement.in_pack:
             yield check, program.only([check])
             continue
         # A pack's examples were written for its own settings, whatever the suite has replaced.
@@ -118,11 +118,11 @@ def _checks_with_programs(suite: LoadedSuite) -> Iterator[tuple[Criterion, Progr
 
 def _run_example(program: Program, check: Criterion, example: n.Example, row: Row, case: Row) -> ExampleResult:
     # An example that plainly holds needs no explanation, and making one would slow every commit.
-    applied = program.unapplied()
-    found = program.marks(row, case, applied)
+    applied = program.new_applied_flags()
+    found = program.raw_findings(row, case, applied)
     only_findings = all(raw.grade in GRADES and raw.check not in (CUT_OFF, UNREADABLE) for raw in found)
     if only_findings and bool(found) == example.catches and applied[program.checks[0].number]:
-        return ExampleResult(check, example, True, worst(raw.grade for raw in found) or "pass")
+        return ExampleResult(check, example, True, worst_grade(raw.grade for raw in found) or "pass")
     judgement = program.judge(row, case)
     outcome = judgement.outcomes[check.name]
     wanted = GRADES if example.catches else ("pass",)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from markscheme import exit_codes
-from markscheme.diagnostics import display_path, plural, printable
+from markscheme.diagnostics import display_path, escape_unprintable, plural
 from markscheme.prove.examples import Proof
 from markscheme.report.json_report import diagnostic_json
 from markscheme.report.terminal import Style
@@ -23,7 +23,7 @@ def proof_lines(proof: Proof, strict: bool, style: Style) -> Iterator[str]:
     if proof.unproven:
         yield f"{style.paint('UNPROVEN', 'risky')} · with no `catches` example, nothing shows that these can fail"
         for check in proof.unproven:
-            yield f"  {printable(check.name)}" + style.paint(f" · {check.node.span.place}", "dim")
+            yield f"  {escape_unprintable(check.name)}" + style.paint(f" · {check.node.span.place}", "dim")
         yield '  add to each a wrong answer that it must find: catches {output: …}, or catches "FILE.json"'
         yield ""
     yield f"{_format_counts(proof)} → {_format_verdict(proof, strict, style)}"

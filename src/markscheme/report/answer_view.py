@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from markscheme.extraction.repairs import CUT
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row, finish_of, input_of, nest
+from markscheme.model.json_text import dumps
 from markscheme.model.report import Graded
 from markscheme.store.ledger import dollars
 
@@ -52,7 +52,7 @@ def reading_notes(graded: Graded) -> list[str]:
         return []
     notes = []
     if repairs := [repair for repair in reading.repairs if repair != CUT]:
-        notes.append(f"mended: {', '.join(repairs)}")
+        notes.append(f"repaired: {', '.join(repairs)}")
     if reading.cut:
         notes.append(f"cut off, losing {', '.join(reading.cut)}")
     if not reading.readable:

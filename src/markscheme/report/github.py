@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from markscheme.diagnostics import display_path, printable
+from markscheme.diagnostics import display_path, escape_unprintable
 from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Bucket, Report, worst_verdict
 from markscheme.report import wording
@@ -83,7 +83,7 @@ def _annotation(level: str, title: str, lines: Iterable[str], file: str = "", li
 
 
 def _escape(text: str) -> str:
-    return escape_ci_commands(printable(clip(text, _MAX_LINE_LENGTH)).replace("%", "%25"))
+    return escape_ci_commands(escape_unprintable(clip(text, _MAX_LINE_LENGTH)).replace("%", "%25"))
 
 
 def _escape_property(text: str) -> str:

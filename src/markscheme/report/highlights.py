@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from markscheme.engine.check.criteria import CUT_OFF
+from markscheme.engine.criteria import CUT_OFF
 from markscheme.engine.runtime.context import read_output
 from markscheme.extraction.read import read
 from markscheme.model.answer import raw_of

@@ -10,9 +10,9 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from markscheme.diagnostics import printable
-from markscheme.extraction.strict import dumps
+from markscheme.diagnostics import escape_unprintable
 from markscheme.model.finding import GRADES, Finding, SuiteError
+from markscheme.model.json_text import dumps
 from markscheme.model.report import Graded, Report, worst_verdict
 from markscheme.report import answer_view, wording
 from markscheme.report.blockers import find_blockers_or_verdict
@@ -26,7 +26,7 @@ _MAX_TEXT_LENGTH = 50_000
 def render(reports: Sequence[Report], style: Style) -> str:
     """The reports as one HTML page."""
     verdict = worst_verdict(report.verdict for report in reports)
-    subject = printable(reports[0].suite)
+    subject = escape_unprintable(reports[0].suite)
     if len(reports) > 1:
         subject = wording.suites_that_ship(reports)
     css, script = _read_asset("report.css"), _read_asset("report.js")
@@ -86,11 +86,11 @@ def _suite_data(report: Report, texts: _TextTable) -> dict[str, Any]:
     notices += [_notice_data("warning", warning.message, warning.place, warning.hint) for warning in report.warnings]
     notices += [_notice_data("note", note) for note in report.notes]
     return {
-        "name": printable(report.suite),
+        "name": escape_unprintable(report.suite),
         "verdict": report.verdict,
         "summary": wording.summary(report) if report.arms else wording.NOTHING_GRADED,
         "counts": {**report.counts, "error": len(report.errors)},
-        "meanings": {grade: printable(wording.grade_meaning(report, grade)) for grade in GRADES},
+        "meanings": {grade: escape_unprintable(wording.grade_meaning(report, grade)) for grade in GRADES},
         "notices": notices,
         "arms": [
             {"name": texts.add(name), "verdict": arm.verdict, "label": wording.arm_verdict(arm), "gate": arm.gate}
@@ -110,7 +110,7 @@ def _suite_data(report: Report, texts: _TextTable) -> dict[str, Any]:
 
 
 def _notice_data(kind: str, message: str, place: str = "", advice: str = "", gated: bool = True) -> list[object]:
-    return [kind, printable(message), printable(place), printable(advice), gated]
+    return [kind, escape_unprintable(message), escape_unprintable(place), escape_unprintable(advice), gated]
 
 
 def _answer_data(graded: Graded, stale_reason: str | None, texts: _TextTable) -> dict[str, Any]:

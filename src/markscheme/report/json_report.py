@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from markscheme.diagnostics import Diagnostic, display_path
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Gap
 from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.json_text import dumps
 from markscheme.model.report import ArmResult, Report, Score
 from markscheme.report.terminal import Style
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from markscheme.diagnostics import printable
+from markscheme.diagnostics import escape_unprintable
 from markscheme.model.report import Graded, Report
 from markscheme.report import wording
 from markscheme.report.blockers import Blocker, find_blockers_or_verdict, is_gated
@@ -56,7 +56,7 @@ class _TestSuite:
         name, verdict = report.suite, report.verdict
         if arm != _NO_ARM:
             name, verdict = f"{report.suite} [{arm}]", report.arms[arm].verdict
-        self.name = printable(name)
+        self.name = escape_unprintable(name)
         self.gated = is_gated(report, arm)
         self.tests_by_name: Counter[str] = Counter()
         self.element = Element("testsuite", name=self.name)
@@ -93,16 +93,18 @@ class _TestSuite:
         self.tests_by_name[name] += 1
         if self.tests_by_name[name] > 1:
             name += f" ({self.tests_by_name[name]})"
-        return SubElement(self.element, "testcase", classname=self.name, name=printable(name))
+        return SubElement(self.element, "testcase", classname=self.name, name=escape_unprintable(name))
 
     def _fail(self, test: Element, kind: str, message: str, lines: Iterable[str]) -> None:
         """Mark a test as failed, or as skipped if the arm is not gated."""
         if not self.gated:
-            result = SubElement(test, "skipped", message=printable(f"{kind}, in an arm that is not gated: {message}"))
+            result = SubElement(
+                test, "skipped", message=escape_unprintable(f"{kind}, in an arm that is not gated: {message}")
+            )
         elif kind in ("fatal", "blocked"):
-            result = SubElement(test, "failure", type=kind, message=printable(message))
+            result = SubElement(test, "failure", type=kind, message=escape_unprintable(message))
         else:
-            result = SubElement(test, "error", type=kind, message=printable(message))
+            result = SubElement(test, "error", type=kind, message=escape_unprintable(message))
         result.text = printable_lines("\n".join(lines))
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from markscheme import exit_codes
-from markscheme.diagnostics import printable
+from markscheme.diagnostics import escape_unprintable
 from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Report, worst_verdict
 from markscheme.report import wording
@@ -121,7 +121,7 @@ def _check_list(report: Report, grade: str, items: Sequence[Finding | SuiteError
 
 def code(text: str) -> str:
     """`text` as a code span, in which nothing is markup, a link or a mention. Use it for answers and cases."""
-    text = escape_ci_commands(clip(printable(text), _MAX_TEXT_LENGTH))
+    text = escape_ci_commands(clip(escape_unprintable(text), _MAX_TEXT_LENGTH))
     if not text:
         return ""
     longest_backticks = max(map(len, re.findall("`+", text)), default=0)
@@ -133,7 +133,7 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """`text` as escaped running text. Use it for the suite's own words."""
-    escaped = re.sub(r"[\\`*_\[\]<>&~$!]", r"\\\g<0>", clip(printable(text), _MAX_TEXT_LENGTH).strip())
+    escaped = re.sub(r"[\\`*_\[\]<>&~$!]", r"\\\g<0>", clip(escape_unprintable(text), _MAX_TEXT_LENGTH).strip())
     # A zero-width space keeps `@name` and `#12` from notifying anyone.
     return re.sub(r"[@#]", r"\g<0>&#8203;", escaped)
 

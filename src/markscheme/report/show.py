@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from markscheme.diagnostics import printable
+from markscheme.diagnostics import escape_unprintable
 from markscheme.model.answer import Row
 from markscheme.model.report import Graded, Report
 from markscheme.report import answer_view, wording
@@ -63,7 +63,7 @@ def _answer_lines(graded: Graded, stale_reason: str | None, style: Style) -> Ite
     else:
         yield style.paint("raw answer", "bold")
         yield from (_MARGIN + line for line in _highlight_answer(graded, style).split("\n"))
-        yield from (f"  {printable(note)}" for note in answer_view.reading_notes(graded))
+        yield from (f"  {escape_unprintable(note)}" for note in answer_view.reading_notes(graded))
     yield ""
     for title, text in answer_view.extra_sections(graded).items():
         yield from _section(title, text, style)
@@ -104,17 +104,17 @@ def _check_lines(graded: Graded, style: Style) -> Iterator[str]:
     for item in items:
         grade = wording.grade_of(item)
         label = style.paint(pad(grade.upper(), _OUTCOME_WIDTH), grade)
-        yield f"  {label}  {format_check_heading(item, printable(item.check), style)}"
+        yield f"  {label}  {format_check_heading(item, escape_unprintable(item.check), style)}"
         if condition := wording.condition_of(item):
-            yield _EXPLANATION_INDENT + printable(condition)
+            yield _EXPLANATION_INDENT + escape_unprintable(condition)
         for line in (item.message, *wording.details_of(item)):
-            yield _EXPLANATION_INDENT + printable(line)
+            yield _EXPLANATION_INDENT + escape_unprintable(line)
     failed_checks = {item.check for item in items}
     for check, outcome in graded.judgement.outcomes.items():
         if check in failed_checks:
             continue
         label = style.paint(pad(outcome, _OUTCOME_WIDTH), "pass" if outcome == "pass" else "dim")
-        line = f"  {label}  {printable(check)}"
+        line = f"  {label}  {escape_unprintable(check)}"
         if outcome in _OUTCOME_REMARKS:
             line += style.paint(f" · {_OUTCOME_REMARKS[outcome]}", "dim")
         yield line

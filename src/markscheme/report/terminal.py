@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
-from markscheme.diagnostics import printable, width
+from markscheme.diagnostics import display_width, escape_unprintable
 
 _ANSI_CODES = {
     "fatal": "1;31",
@@ -35,7 +35,7 @@ class Style(NamedTuple):
 
     def paint(self, text: str, look: str) -> str:
         """`text`, made safe for a terminal and coloured. `look` is a grade, a verdict, `pass`, `bold` or `dim`."""
-        text = printable(text)
+        text = escape_unprintable(text)
         if self.colour and text:
             return f"\x1b[{_ANSI_CODES[look]}m{text}\x1b[0m"
         return text
@@ -46,7 +46,7 @@ def printable_lines(text: str) -> str:
     if text.isprintable():
         return text
     lines = text.replace("\r\n", "\n").split("\n")
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
+    return "\n".join("\t".join(map(escape_unprintable, line.split("\t"))) for line in lines)
 
 
 def clip(text: str, max_length: int) -> str:
@@ -73,7 +73,7 @@ def log_text(lines: Iterable[str]) -> str:
 
 def pad(text: str, cells: int) -> str:
     """`text` with spaces after it, so that it takes `cells` terminal cells."""
-    return text + " " * (cells - width(text))
+    return text + " " * (cells - display_width(text))
 
 
 def numeric_columns(rows: Sequence[Sequence[object]]) -> list[bool]:
@@ -84,7 +84,7 @@ def numeric_columns(rows: Sequence[Sequence[object]]) -> list[bool]:
 def table(rows: Sequence[Sequence[object]]) -> list[str]:
     """The rows as aligned lines. A column that holds numbers is aligned to the right."""
     texts = [[_cell_text(cell) for cell in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*texts, strict=True)]
+    widths = [max(map(display_width, column)) for column in zip(*texts, strict=True)]
     numeric = numeric_columns(rows)
     return ["  ".join(map(_align, row, widths, numeric)).rstrip() for row in texts]
 
@@ -92,10 +92,10 @@ def table(rows: Sequence[Sequence[object]]) -> list[str]:
 def _cell_text(cell: object) -> str:
     if type(cell) is int:
         return f"{cell:,}"
-    return printable(str(cell))
+    return escape_unprintable(str(cell))
 
 
 def _align(text: str, cells: int, to_the_right: bool) -> str:
     if to_the_right:
-        return " " * (cells - width(text)) + text
+        return " " * (cells - display_width(text)) + text
     return pad(text, cells)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from markscheme.diagnostics import Diagnostic, plural, printable, width
+from markscheme.diagnostics import Diagnostic, display_width, escape_unprintable, plural
 from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Report, worst_verdict
 from markscheme.report import wording
@@ -54,7 +54,7 @@ def format_findings(report: Report, style: Style) -> Iterator[str]:
     """The lines for the findings, by grade and check, and then for the suite errors."""
     items: list[Finding | SuiteError] = [*report.findings, *report.errors]
     for grade, of_grade in groupby(items, wording.grade_of):
-        yield f"{style.paint(grade.upper(), grade)} · {printable(wording.grade_meaning(report, grade))}"
+        yield f"{style.paint(grade.upper(), grade)} · {escape_unprintable(wording.grade_meaning(report, grade))}"
         for _, of_check in groupby(of_grade, lambda item: item.check):
             yield from _check_lines(report, grade, list(of_check), style)
         yield ""
@@ -72,15 +72,15 @@ def _check_lines(report: Report, grade: str, items: Sequence[Finding | SuiteErro
     yield "  " + format_check_heading(first, style.paint(first.check, "bold"), style)
     if because := wording.because_of(first):
         yield "  " + style.paint(f"because {because}", "dim")
-    names = [printable(wording.answer_name(item, with_arm=len(report.arms) > 1)) for item in items]
-    name_width = min(max(map(width, names)), _MAX_NAME_WIDTH)
+    names = [escape_unprintable(wording.answer_name(item, with_arm=len(report.arms) > 1)) for item in items]
+    name_width = min(max(map(display_width, names)), _MAX_NAME_WIDTH)
     for name, item in zip(names, items, strict=True):
         lines = []
-        if width(name) > name_width:
+        if display_width(name) > name_width:
             lines.append("")  # a long name gets a line of its own
         if condition := wording.condition_of(item):
             lines.append(style.paint(condition, "dim"))
-        lines += map(printable, (item.message, *wording.details_of(item)))
+        lines += map(escape_unprintable, (item.message, *wording.details_of(item)))
         label = name
         for line in lines:
             yield f"    {pad(label, name_width)}  {line}".rstrip()
@@ -97,10 +97,10 @@ def format_blockers(blockers: Iterable[Blocker], style: Style) -> Iterator[str]:
     """
     for blocker in blockers:
         if blocker.kind == "blocked":
-            yield f"{style.paint('BLOCKED', 'block')} · {printable(f'{blocker.message} ({blocker.place})')}"
+            yield f"{style.paint('BLOCKED', 'block')} · {escape_unprintable(f'{blocker.message} ({blocker.place})')}"
         elif blocker.kind in GAP_KINDS:
-            yield f"{style.paint(blocker.kind.upper(), 'incomplete')} · {printable(blocker.message)}"
-            yield f"  {printable(blocker.advice)}"
+            yield f"{style.paint(blocker.kind.upper(), 'incomplete')} · {escape_unprintable(blocker.message)}"
+            yield f"  {escape_unprintable(blocker.advice)}"
 
 
 def _blocker_lines(report: Report, style: Style) -> list[str]:
@@ -143,7 +143,7 @@ def _group_table(report: Report) -> list[str]:
 def warning_lines(warnings: Sequence[Diagnostic], style: Style) -> Iterator[str]:
     """The lines for warnings, each with its place and hint but no excerpt."""
     for warning in warnings:
-        line = f"{style.paint('warning', 'risky')}: {printable(warning.message)}"
+        line = f"{style.paint('warning', 'risky')}: {escape_unprintable(warning.message)}"
         if warning.path:
             line += style.paint(f" · {warning.place.removesuffix(':1')}", "dim")
         yield line

@@ -21,7 +21,7 @@ SCORE_HEADINGS = ("answers", "clean", *GRADES)
 _DEFAULT_MEANINGS = {
     "fatal": "cannot be undone",
     "risky": "committed to something ambiguous",
-    "missed": "dropped something that a person can mend",
+    "missed": "dropped something that a person can fix",
     "harmless": "only slower",
 }
 

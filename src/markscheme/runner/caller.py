@@ -232,7 +232,7 @@ class Caller:
     def _worst_grade(self, row: Row, case: Row) -> str | None:
         # An error in the grader must not keep a paid answer from being stored. The report will show it.
         with suppress(Exception):
-            grades = (finding.grade for finding in self.suite.program.marks(row, case))
+            grades = (finding.grade for finding in self.suite.program.raw_findings(row, case))
             return min(grades, key=lambda grade: RANK.get(grade, -1), default=None)
         return "error"
 

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from statistics import fmean
 from typing import NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, printable
+from markscheme.diagnostics import Diagnostic, MarkschemeError, escape_unprintable, plural
 from markscheme.report.terminal import table
 from markscheme.runner.caller import cost_of_call
 from markscheme.runner.looping_arms import build_attempt_request, build_verifier, find_looping_arms
@@ -100,7 +100,7 @@ def format_spending(suite: LoadedSuite, planned_cost: float) -> str:
 
 def quote_lines(text: str, indent: str = "  ") -> list[str]:
     """Return the lines of `text`, safe to print and set off by a bar."""
-    return [f"{indent}│ {printable(line)}".rstrip() for line in text.removesuffix("\n").split("\n")]
+    return [f"{indent}│ {escape_unprintable(line)}".rstrip() for line in text.removesuffix("\n").split("\n")]
 
 
 def _called_arms(suite: LoadedSuite, jobs: Sequence[Job], providers: Collection[str]) -> list[str]:
@@ -152,7 +152,9 @@ def _format_loops(suite: LoadedSuite, jobs: Sequence[Job]) -> Iterator[str]:
     for name in find_looping_arms(suite.arms, (job.arm for job in jobs)):
         chain = escalation_chain(suite.arms, name)
         steps = (f"{plural(suite.arms[arm].attempts, 'attempt')} by {arm}" for arm in chain)
-        yield printable(f"{name} loops: up to {', then '.join(steps)}. Only the first is counted as a call here.")
+        yield escape_unprintable(
+            f"{name} loops: up to {', then '.join(steps)}. Only the first is counted as a call here."
+        )
 
 
 def _format_case_ids(plan: Plan, jobs: Sequence[Job]) -> Iterator[str]:
@@ -163,7 +165,7 @@ def _format_case_ids(plan: Plan, jobs: Sequence[Job]) -> Iterator[str]:
         line = f"{arm} would be asked: {', '.join(ids[:_MAX_IDS])}"
         if len(ids) > _MAX_IDS:
             line += f" and {len(ids) - _MAX_IDS:,} more"
-        yield printable(line)
+        yield escape_unprintable(line)
     if jobs:
         yield ""
 
@@ -174,6 +176,6 @@ def _format_first_prompt(jobs: Sequence[Job], reveal: bool) -> Iterator[str]:
         return
     for label, text in (("system prompt", job.request.rendered.system), ("prompt", job.request.text)):
         if text:
-            yield printable(f"The {label} for {job.case_id}, arm {job.arm}:")
+            yield escape_unprintable(f"The {label} for {job.case_id}, arm {job.arm}:")
             yield from quote_lines(text)
             yield ""

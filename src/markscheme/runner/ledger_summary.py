@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, did_you_mean, fault, plural, printable
+from markscheme.diagnostics import Diagnostic, did_you_mean, escape_unprintable, plural, user_error
 from markscheme.model.answer import Row
 from markscheme.report.terminal import table
 from markscheme.runner.caller import cost_of_call
@@ -70,7 +70,7 @@ def summarise_ledger(suite: LoadedSuite, arms: Collection[str] = (), reveal: boo
     known = {*suite.arms, *(entry.text("arm") for entry in all_entries.values())}
     if unknown := [arm for arm in arms if arm not in known]:
         hint = did_you_mean(unknown[0], known, f"the arms are: {', '.join(sorted(known)) or 'none yet'}")
-        raise fault(f"there is no arm {unknown[0]!r}", hint, suite.label)
+        raise user_error(f"there is no arm {unknown[0]!r}", hint, suite.label)
     entries = {call_id: entry for call_id, entry in all_entries.items() if not arms or entry.text("arm") in arms}
     rows = [row for row in stored_rows(suite) if not arms or str(row.get("arm")) in arms]
     fetched = {str(row["call"]): row for row in rows if _was_fetched(row)}
@@ -215,7 +215,7 @@ def _format_problems(heading: str, problems: Sequence[CallProblem]) -> Iterator[
         return
     yield f"{plural(len(problems), 'call')} {heading}:"
     for problem in problems[:_MAX_LISTED]:
-        yield printable(f"  {problem.id} · {problem.arm} · {problem.message}")
+        yield escape_unprintable(f"  {problem.id} · {problem.arm} · {problem.message}")
     if len(problems) > _MAX_LISTED:
         yield f"  … and {len(problems) - _MAX_LISTED:,} more; --format json lists all"
     yield ""

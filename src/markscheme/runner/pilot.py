@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, plural, printable
-from markscheme.extraction.strict import dumps
+from markscheme.diagnostics import MarkschemeError, escape_unprintable, plural
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.finding import RANK, Judgement
+from markscheme.model.json_text import dumps
 from markscheme.report.terminal import clip, table
 from markscheme.runner.dry_run import format_spending, mean_cost, quote_lines
 from markscheme.runner.plan import Job, Plan
@@ -87,14 +87,16 @@ def _format_uniform_results(arm: str, samples: Sequence[_Sample], reveal: bool) 
         all_fail.append("no answer is clean")
     if not (all_pass or all_fail):
         return
-    yield printable(f"Pilot · {arm} · read these {plural(len(samples), 'raw answer')} before trusting the numbers")
-    yield from (printable(f"  all fail: {check}") for check in all_fail)
-    yield from (printable(f"  all pass: {check}") for check in all_pass)
+    yield escape_unprintable(
+        f"Pilot · {arm} · read these {plural(len(samples), 'raw answer')} before trusting the numbers"
+    )
+    yield from (escape_unprintable(f"  all fail: {check}") for check in all_fail)
+    yield from (escape_unprintable(f"  all pass: {check}") for check in all_pass)
     for sample in samples[:_MAX_SHOWN]:
         yield from _format_raw_answer(sample, reveal)
     if len(samples) > _MAX_SHOWN:
         rest = ", ".join(sample.job.case_id for sample in samples[_MAX_SHOWN:])
-        yield printable(f"  `grade show ID` prints the others: {rest}")
+        yield escape_unprintable(f"  `grade show ID` prints the others: {rest}")
     yield ""
 
 
@@ -106,7 +108,7 @@ def _format_raw_answer(sample: _Sample, reveal: bool) -> Iterator[str]:
     heading = f"  {job.case_id} · {result}"
     if row.get("finish"):
         heading += f" · finish {row['finish']}"
-    yield printable(heading)
+    yield escape_unprintable(heading)
     if has_flag(job.case, "holdout") and not reveal:
         yield f"    {HIDDEN}"
         return
@@ -149,7 +151,7 @@ def _warn_if_best_arm_loses(suite: LoadedSuite, plan: Plan, samples: dict[str, l
     others = [arm for arm in samples if arm not in expected_best]
     for arm in expected_best:
         if winners := [other for other in others if _beats(samples[other], samples[arm])]:
-            yield printable(
+            yield escape_unprintable(
                 f"warning: the {why_expected} arm, {arm}, loses to {', '.join(winners)}. "
                 "Harness bugs hit that arm first: look for a token limit, a format or a right answer marked wrong."
             )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, user_error
 from markscheme.model.answer import AnswerKey, Row, input_of
 from markscheme.runner.providers.base import ProviderRequest, arm_error
 from markscheme.store.join import ReadDiagnostics, Selection
@@ -136,7 +136,7 @@ def _select_arms(suite: LoadedSuite, named: Collection[str]) -> list[str]:
     for name in named:
         if suite.arms and name not in suite.arms:
             hint = did_you_mean(name, suite.arms, f"the arms are: {', '.join(suite.arms)}")
-            raise fault(f"there is no arm {name!r} in {CONFIG}", hint, suite.label)
+            raise user_error(f"there is no arm {name!r} in {CONFIG}", hint, suite.label)
     arms = [name for name, arm in suite.arms.items() if arm.provider and (not named or name in named)]
     if arms:
         return arms
@@ -144,16 +144,16 @@ def _select_arms(suite: LoadedSuite, named: Collection[str]) -> list[str]:
     if named:
         problem = f"the arm {next(iter(named))!r} has no provider"
     hint = f'rehearse with `grade run --mock`, or add to {CONFIG}:\n[arms.small]\nprovider = "openai"\nmodel = "…"'
-    raise fault(f"{problem}, so there is nothing to call", hint, suite.label)
+    raise user_error(f"{problem}, so there is nothing to call", hint, suite.label)
 
 
 def _select_cases(suite: LoadedSuite, ids: Collection[str]) -> dict[str, Row]:
     if suite.cases is None:
         hint = 'add cases.jsonl, with lines such as {"id": "t-1", "input": {"ticket": "…"}}'
-        raise fault("there are no cases, so there is nothing to ask", hint, suite.label)
+        raise user_error("there are no cases, so there is nothing to ask", hint, suite.label)
     for id in ids:
         if id not in suite.cases:
-            raise fault(f"there is no case {id!r}", did_you_mean(id, suite.cases, "check the id"), suite.label)
+            raise user_error(f"there is no case {id!r}", did_you_mean(id, suite.cases, "check the id"), suite.label)
     return {id: case for id, case in suite.cases.items() if not ids or id in ids}
 
 
@@ -185,7 +185,7 @@ def _build_request(suite: LoadedSuite, arm: str, id: str, case: Row) -> Provider
             raise arm_error(suite, arm, "has no prompt", hint)
         if not request.text.strip():
             hint = "an empty message would be paid for; fix the prompt or the case"
-            raise fault(f"the prompt for case {id} is empty", hint, suite.prompt_file(arm) or suite.label)
+            raise user_error(f"the prompt for case {id} is empty", hint, suite.prompt_file(arm) or suite.label)
     return request
 
 

@@ -10,9 +10,9 @@ import sys
 from contextlib import closing, suppress
 
 from markscheme.diagnostics import Diagnostic, plural
-from markscheme.extraction.strict import dumps
 from markscheme.files.jsonl import jsonl_batches
 from markscheme.model.answer import Row
+from markscheme.model.json_text import dumps
 from markscheme.store.journal import Journal, WriteFailed
 from markscheme.store.reader import stored_rows
 from markscheme.store.writer import StoreWriter

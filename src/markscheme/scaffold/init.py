@@ -12,13 +12,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from markscheme.bundle import bundled
-from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault, plural
-from markscheme.extraction.strict import dumps
+from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, plural, user_error
 from markscheme.files.text import read_bytes, read_text
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.model.answer import Answer, Row, case_of, input_of
 from markscheme.model.fields import LABEL_FIELDS
+from markscheme.model.json_text import dumps
 from markscheme.scaffold.inputs import make_sample_input
 from markscheme.store.join import ReadDiagnostics
 from markscheme.store.reader import store_files
@@ -53,7 +53,9 @@ def locate_suite(argument: str) -> tuple[Layout, str]:
         layout = Layout(path)
         return layout, _find_prompt(layout) or layout.path(PROMPTS[0])
     if path.endswith((CHECKS, CONFIG, ".jsonl", ".csv", ".xlsx")):
-        raise fault("this is not a prompt", "name the prompt's file or its folder; answers go after --from", argument)
+        raise user_error(
+            "this is not a prompt", "name the prompt's file or its folder; answers go after --from", argument
+        )
     return _layout_for_prompt(path), path
 
 
@@ -131,7 +133,7 @@ class InitPlan:
     def add_from_answers(self, spec: SuiteSpec, paths: Sequence[str]) -> None:
         """Plan checks that hold on the answers in `paths`, and the cases, config and store that those answers need."""
         if not os.path.exists(self.prompt) and self.prompt != self.layout.path(PROMPTS[0]):
-            raise fault("there is no such prompt", "check the path, or name a folder", self.prompt)
+            raise user_error("there is no such prompt", "check the path, or name a folder", self.prompt)
         suite = self._load(spec)
         answers = _read_answers(suite, paths)
         self.has_answers = True
@@ -197,7 +199,7 @@ class InitPlan:
             self._add_checks("drafted", "\n".join([heading, *(draft.format() for draft in self.drafts)]))
         elif not self.has_checks:
             hint = "start with `grade init`, and write one"
-            raise fault("no check holds on all of these answers", hint, answers_path)
+            raise user_error("no check holds on all of these answers", hint, answers_path)
 
     def _starter_input(self) -> Any:
         """An input that the prompt can be filled in with."""
@@ -220,7 +222,7 @@ def _read_answers(suite: LoadedSuite, paths: Sequence[str]) -> list[Answer]:
     if read_diagnostics.faults:
         raise MarkschemeError(*read_diagnostics.faults[:_MAX_ERRORS])
     if not answers:
-        raise fault("there are no answers here", "check the path", paths[0])
+        raise user_error("there are no answers here", "check the path", paths[0])
     return answers
 
 
@@ -248,7 +250,7 @@ def _cases_of(answers: Sequence[Answer]) -> dict[str, Row]:
         case = cases.setdefault(answer.id, {"id": answer.id, "input": case_input, **rest})
         if case["input"] != case_input:
             hint = "give each input its own id, or name the cases with --cases"
-            raise fault(f"two answers have the id {answer.id!r}, and different inputs", hint)
+            raise user_error(f"two answers have the id {answer.id!r}, and different inputs", hint)
     return cases
 
 

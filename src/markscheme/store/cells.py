@@ -7,9 +7,9 @@ import unicodedata
 from typing import Any
 
 from markscheme.diagnostics import Diagnostic
-from markscheme.extraction.strict import loads
 from markscheme.model.answer import Row, nest
 from markscheme.model.fields import COLUMN_FIELDS, FIELDS
+from markscheme.model.json_text import loads
 
 _TYPES = {name: FIELDS[name].types for name in COLUMN_FIELDS if FIELDS[name].types}
 _NUMBERS = [name for name, types in _TYPES.items() if int in types]
@@ -31,7 +31,7 @@ def parse_cells(row: Row, path: str, line: int) -> Row | Diagnostic:
                 row[name] = _parse_cell(name, cell.strip())
             except ValueError as error:
                 wanted = "a number" if name in _NUMBERS else f"JSON ({getattr(error, 'msg', error)})"
-                hint = f"mend it, or if the column means something else, rename it: --map my_{name}={name}"
+                hint = f"fix it, or if the column means something else, rename it: --map my_{name}={name}"
                 return Diagnostic(f"the `{name}` cell is not {wanted}: {cell[:40]!r}", hint, path, line)
     if type(usage := row.get("usage")) is dict:
         row["usage"] = {name: _parse_count(count) for name, count in usage.items() if count != ""}

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.extraction.strict import dumps, loads
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.model.answer import Row
+from markscheme.model.json_text import dumps, loads
 
 _BLOCK = 1 << 16
 
@@ -42,7 +42,7 @@ def exclusive(path: str, *, is_folder: bool = False) -> Iterator[None]:
 
                 stack.enter_context(FileLock(_hidden_sibling(path, "lock"), blocking=False))
         except (BlockingIOError, TimeoutError):
-            raise fault("another run is writing to this suite", "let it finish, and try again", path) from None
+            raise user_error("another run is writing to this suite", "let it finish, and try again", path) from None
         yield
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.files.jsonl import jsonl_batches
-from markscheme.files.text import read_bytes, unreadable
+from markscheme.files.text import read_bytes, read_error
 from markscheme.model.answer import Gap, Row, input_of
 from markscheme.suite.loaded import LoadedSuite
 
@@ -109,7 +109,7 @@ def _read_lines(path: str) -> list[tuple[int, Row | Diagnostic | None]]:
                 return list(rows)
             texts = file.readlines()
     except OSError as error:
-        raise unreadable(path, error) from None
+        raise read_error(path, error) from None
     return [(line, None if isinstance(row, Diagnostic) and _is_torn(texts[line - 1]) else row) for line, row in rows]
 
 

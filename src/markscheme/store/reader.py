@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
-from markscheme.extraction.strict import dumps
 from markscheme.files.jsonl import Batch, jsonl_batches
-from markscheme.files.text import unreadable
+from markscheme.files.text import read_error
 from markscheme.model.answer import STORE_FORMAT, Answer, AnswerKey, Gap, Row, input_of
+from markscheme.model.json_text import dumps
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.starter import STARTER_ID
@@ -56,7 +56,7 @@ def every_stored_answer(
                     read_diagnostics.first_time = _earliest_time(batch, read_diagnostics.first_time)
                     yield from joiner.answers(_check_lines(batch, path, read_diagnostics))
         except OSError as error:
-            raise unreadable(path, error) from None
+            raise read_error(path, error) from None
         if ids := list(dict.fromkeys(joiner.orphans)):
             message = f"{plural(len(joiner.orphans), 'stored answer')} with no case, not graded: {', '.join(ids[:5])}"
             hint = "they count again if the case returns; to be rid of them, delete their lines from this file"

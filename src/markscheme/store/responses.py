@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row, raw_of
+from markscheme.model.json_text import dumps
 
 _FINISHES = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos"), "stop"),

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import IO, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
-from markscheme.extraction.strict import loads
-from markscheme.files.detect import ZIP, ending_of, kind_of
+from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, user_error
+from markscheme.files.detect import ZIP, detect_format, extension_of
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.mapping import found_fields
-from markscheme.files.opening import STDIN, opened, read_whole
+from markscheme.files.opening import STDIN, open_bytes, read_whole
 from markscheme.files.options import ReadContext
 from markscheme.files.references import is_inside
 from markscheme.files.rows import batches_in
 from markscheme.files.text import decode, read_bytes, wide_encoding
 from markscheme.model.answer import Row
+from markscheme.model.json_text import loads
 from markscheme.suite.loaded import LoadedSuite
 
 _ALWAYS_ROWS = (".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".eval")
@@ -38,7 +38,11 @@ class Source(NamedTuple):
 
 def is_plain_jsonl(start: bytes) -> bool:
     """Whether a file with this start is UTF-8 JSON lines of our own rows, so that it can be split anywhere."""
-    if not start.removeprefix(b"\xef\xbb\xbf").startswith(b"{") or wide_encoding(start) or kind_of(start) != "lines":
+    if (
+        not start.removeprefix(b"\xef\xbb\xbf").startswith(b"{")
+        or wide_encoding(start)
+        or detect_format(start) != "lines"
+    ):
         return False
     whole_lines = start.split(b"\n", _DECIDING_ROWS)[:-1]
     batch = next(jsonl_batches(io.BytesIO(b"\n".join(whole_lines)), ""), None)
@@ -48,7 +52,7 @@ def is_plain_jsonl(start: bytes) -> bool:
 def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
     """The sources that a path names. A folder gives one for each file of rows, or one for all its raw answers."""
     if path == STDIN == suite.spec.cases:
-        raise fault("--answers and --cases cannot both read standard input", "name a file for one of them")
+        raise user_error("--answers and --cases cannot both read standard input", "name a file for one of them")
     if path == STDIN or not os.path.isdir(path):
         return [Source(path)]
     files = _files_in(path, suite)
@@ -60,7 +64,7 @@ def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
     others = [file for file in files if file not in tables and not _is_summary(file, tables)]
     if others:
         message = f"this folder holds both rows ({display_path(tables[0])}) and other files ({display_path(others[0])})"
-        raise fault(message, "name each file with its own --answers, or keep raw answers in a folder apart", path)
+        raise user_error(message, "name each file with its own --answers, or keep raw answers in a folder apart", path)
     return [Source(file) for file in tables]
 
 
@@ -77,7 +81,7 @@ def _batches(source: Source, read_context: ReadContext) -> Iterator[Batch]:
     for file in source.raw_files:
         yield Batch([_raw_answer(file, read_context)], [0], os.path.getsize(file))
     if not source.raw_files:
-        with opened(source.path) as content:
+        with open_bytes(source.path) as content:
             yield from _answers_in(content, source.path, read_context)
 
 
@@ -170,24 +174,24 @@ def _response_in(text: str) -> Row | None:
 
 def _holds_rows(file: str, suite: LoadedSuite) -> bool:
     """Whether a file holds rows of answers. A raw answer may be JSON or CSV too, so such a file is looked into."""
-    if ending_of(file) in _ALWAYS_ROWS:
+    if extension_of(file) in _ALWAYS_ROWS:
         return True
-    if ending_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
+    if extension_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
         return False
     read_context = ReadContext(suite.references.read_context.options)
     try:
-        with opened(file) as content:
+        with open_bytes(file) as content:
             rows = _objects(next(_answers_in(content, file, read_context), Batch([], [])).rows)
     except MarkschemeError:
         return False
-    if ending_of(file) == ".json" and len(rows) == 1 and not _is_list_or_log(file, rows[0]):
+    if extension_of(file) == ".json" and len(rows) == 1 and not _is_list_or_log(file, rows[0]):
         return False
     return any("output" in row for row in rows) or "output" in found_fields(rows, read_context.options.columns)
 
 
 def _is_list_or_log(file: str, row: Row) -> bool:
     """Whether a JSON file with one row is a list or a log. One bare object is a raw answer, whatever its keys."""
-    with opened(file) as content:
+    with open_bytes(file) as content:
         return "repeat" in row or content.read(64).lstrip().startswith(b"[")
 
 
@@ -217,11 +221,11 @@ def unread_answer_files(suite: LoadedSuite) -> list[Diagnostic]:
 
 
 def _looks_like_answers(name: str, beside: list[str], suite: LoadedSuite) -> bool:
-    if ending_of(name) in ROW_ENDINGS:
+    if extension_of(name) in ROW_ENDINGS:
         return True
     stem, ending, _ = name.partition(".jsonl")
     if ending:  # an editor's or a merge's backup is fine while its original is there
         return stem + ending not in beside
     if suite.cases is None:
-        return ending_of(name) == ".txt"
+        return extension_of(name) == ".txt"
     return id_of(name) in suite.cases

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import ExitStack
 
-from markscheme.diagnostics import fault
+from markscheme.diagnostics import user_error
 from markscheme.model.answer import STORE_FORMAT, Row
 from markscheme.store.journal import Journal, exclusive, now
 from markscheme.suite.digests import digest
@@ -37,7 +37,7 @@ class StoreWriter:
 
     def __init__(self, suite: LoadedSuite) -> None:
         if suite.store is None:
-            raise fault("these checks belong to no suite, so there is no store", "name the suite's folder")
+            raise user_error("these checks belong to no suite, so there is no store", "name the suite's folder")
         self.folder = suite.store
         self._confine = suite.references.confine
         self._journals: dict[str, Journal] = {}
@@ -47,7 +47,7 @@ class StoreWriter:
     def __enter__(self) -> StoreWriter:
         if os.path.isfile(self.folder):
             hint = "make `answers` in grade.toml name a folder, and add this file with `grade import`"
-            raise fault("the store must be a folder, and this is a file", hint, self.folder)
+            raise user_error("the store must be a folder, and this is a file", hint, self.folder)
         self._stack.enter_context(exclusive(self.folder, is_folder=True))
         return self
 

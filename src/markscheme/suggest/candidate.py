@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, Source
-from markscheme.engine.check.criteria import Criteria, DatedStatement
+from markscheme.engine.criteria import Criteria, DatedStatement
 from markscheme.engine.program import Program
 from markscheme.files.references import References
 from markscheme.model.answer import Row

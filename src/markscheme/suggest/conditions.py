@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from markscheme.engine.runtime.values import identity, is_empty
+from markscheme.engine.values import identity, is_empty
 from markscheme.model.answer import Row
 from markscheme.model.paths import ANY_INDEX, JsonPath, pattern_of, spell_path, spell_pattern
 from markscheme.suggest.candidate import TYPE_NAMES, Candidate, format_literal

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from textwrap import indent
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import printable
+from markscheme.diagnostics import escape_unprintable
 from markscheme.model.answer import Answer
 from markscheme.model.paths import ANY_INDEX, JsonPath, spell_path, spell_pattern
 from markscheme.suggest.candidate import (
@@ -56,7 +56,7 @@ class Draft(NamedTuple):
 
     def format_failed_ids(self) -> str:
         """The first few of `failed_ids`, for a message."""
-        shown = printable(", ".join(self.failed_ids[:_MAX_IDS_SHOWN]))
+        shown = escape_unprintable(", ".join(self.failed_ids[:_MAX_IDS_SHOWN]))
         if len(self.failed_ids) > _MAX_IDS_SHOWN:
             shown += ", …"
         return shown

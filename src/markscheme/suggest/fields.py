@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from markscheme.engine.functions.appears import appears_in
 from markscheme.engine.functions.folding import fold
-from markscheme.engine.functions.registry import BadArgument, GraderFault
-from markscheme.engine.runtime.values import equal, identity, is_empty
+from markscheme.engine.functions.registry import BadArgument, GraderError
+from markscheme.engine.values import equal, identity, is_empty
 from markscheme.model.paths import JsonPath, pattern_of
 from markscheme.suggest.samples import Sample, is_container, last_name
 
@@ -104,7 +104,7 @@ def occurs_in(value: Any, text: str) -> bool:
     """Whether `value appears in text` holds. It is false where that would be an error."""
     try:
         return type(value) in (str, int, float) and appears_in(value, text)
-    except (BadArgument, GraderFault):
+    except (BadArgument, GraderError):
         return False
 
 

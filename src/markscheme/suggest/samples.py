@@ -13,14 +13,14 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.program import Program
 from markscheme.engine.runtime.context import EvalContext, read_output
 from markscheme.engine.runtime.events import ERROR
-from markscheme.engine.runtime.values import MISSING
-from markscheme.extraction.strict import dumps
+from markscheme.engine.values import MISSING
 from markscheme.model.answer import Row, nest, raw_of
 from markscheme.model.fields import CASE_FIELDS, LABEL_FIELDS
+from markscheme.model.json_text import dumps
 from markscheme.model.paths import JsonPath, pattern_of
 from markscheme.model.reading import Reading
 from markscheme.suite.cases import has_flag
@@ -75,7 +75,7 @@ class Sample:
         if row is None:
             row = self.row
         case = row if self.case is self.row else self.case
-        found = program.marks(row, case)
+        found = program.raw_findings(row, case)
         return CheckResults(
             findings=Counter((raw.grade, raw.check) for raw in found if raw.grade != ERROR),
             erred=frozenset(raw.check for raw in found if raw.grade == ERROR),
@@ -100,7 +100,7 @@ class Sample:
             parts[TEXT] = context.text()
         try:
             calls = context.answer_field("tool_calls")
-        except GraderFault:
+        except GraderError:
             return parts
         # An example that leaves its calls out does not say that there should be none.
         if all("arguments" in call for call in calls) and ("tool_calls" in self.row or not self.is_example):

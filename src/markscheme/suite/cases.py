@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, fault
+from markscheme.diagnostics import Diagnostic, user_error
 from markscheme.files.mapping import found_fields, map_row
 from markscheme.files.options import ReadContext
 from markscheme.files.rows import read_entries
@@ -69,5 +69,5 @@ def read_cases(path: str, columns: Mapping[str, str], read_context: ReadContext)
             case.setdefault("id", number)
             cases.by_id[case_id], lines[case_id] = case, line
     if not rows:
-        raise fault("there are no cases in this file", 'add a line such as {"id": "t-1", "input": {…}}', path)
+        raise user_error("there are no cases in this file", 'add a line such as {"id": "t-1", "input": {…}}', path)
     return cases

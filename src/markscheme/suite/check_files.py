@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from markscheme.bundle import bundled
-from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, did_you_mean, fault
-from markscheme.engine.check.criteria import DatedStatement
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, did_you_mean, user_error
+from markscheme.engine.criteria import DatedStatement
 from markscheme.files.references import References, is_inside
 from markscheme.files.text import read_text
 from markscheme.limits import MAX_CHECK_FILE_BYTES
@@ -47,7 +47,7 @@ def date_of(path: str) -> str | None:
     if not match:
         return None
     if not is_date(match[0]):
-        raise fault(f"{match[0]} in this file's name is not a date", "write it as YYYY-MM-DD", path)
+        raise user_error(f"{match[0]} in this file's name is not a date", "write it as YYYY-MM-DD", path)
     return match[0]
 
 
@@ -92,9 +92,9 @@ class CheckFileLoader:
 
     def _read(self, path: str) -> str:
         if not self.references.admits(path):
-            raise fault("this link leads outside the repository", "keep check files in the repository", path)
+            raise user_error("this link leads outside the repository", "keep check files in the repository", path)
         if os.path.isfile(path) and os.path.getsize(path) > MAX_CHECK_FILE_BYTES:
-            raise fault(f"this file is past the limit of {MAX_CHECK_FILE_BYTES // 2**20} MB", "split it", path)
+            raise user_error(f"this file is past the limit of {MAX_CHECK_FILE_BYTES // 2**20} MB", "split it", path)
         return read_text(path, self.references.read_context)
 
     def _load_used_file(self, use: n.Use, date: str | None) -> None:

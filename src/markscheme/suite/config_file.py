@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, did_you_mean, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, did_you_mean, user_error
 from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 from markscheme.model.finding import GRADES
@@ -134,7 +134,7 @@ def load_config(path: str, read_context: ReadContext | None = None) -> Config:
     except tomllib.TOMLDecodeError as error:
         raise MarkschemeError(_without_secrets(_syntax_error(source, str(error)))) from None
     except (RecursionError, ValueError):
-        raise fault("a value here is nested too deeply, or too long", "simplify it", path) from None
+        raise user_error("a value here is nested too deeply, or too long", "simplify it", path) from None
     if not problems:
         try:
             config = Config.model_validate(data)

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import Any
 
-from markscheme.extraction.strict import dumps
+from markscheme.model.json_text import dumps
 
 
 def digest(value: Any) -> str:

@@ -6,10 +6,10 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, user_error
 from markscheme.engine.check.analysis import ROOTS
-from markscheme.engine.functions.registry import Builtin, GraderFault
-from markscheme.engine.runtime.values import ANY
+from markscheme.engine.functions.registry import Builtin, GraderError
+from markscheme.engine.values import ANY
 from markscheme.suite.plain import to_json_data
 from markscheme.suite.user_code import describe_exception, import_function, locate_exception
 
@@ -24,7 +24,7 @@ def load_functions(references: Mapping[str, str], folder: str, config_path: str)
         try:
             if not name.isidentifier() or name in ROOTS:
                 hint = f"use letters, digits and `_`, and none of {', '.join(ROOTS)}"
-                raise fault(f"a check cannot call a function named {name!r}", hint, config_path)
+                raise user_error(f"a check cannot call a function named {name!r}", hint, config_path)
             functions[name] = _wrap_function(name, import_function(reference, folder, config_path), folder, config_path)
         except MarkschemeError as error:
             errors += error.diagnostics
@@ -37,9 +37,11 @@ def _wrap_function(name: str, function: Callable[..., Any], folder: str, config_
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
-        raise fault(f"the parameters of `{name}` cannot be read", "wrap it in a plain `def`", config_path) from None
+        raise user_error(
+            f"the parameters of `{name}` cannot be read", "wrap it in a plain `def`", config_path
+        ) from None
     if inspect.iscoroutinefunction(function):
-        raise fault(f"`{name}` is async", "a check calls a plain `def`", config_path)
+        raise user_error(f"`{name}` is async", "a check calls a plain `def`", config_path)
     # A check can pass neither `**keywords` nor anything that follows `*arguments`.
     parameters = []
     optional_count = 0
@@ -79,9 +81,9 @@ def _call(name: str, call: Callable[[], Any], folder: str) -> Any:
     except BaseException as error:
         path, line = locate_exception(error, folder)
         place = f" at {display_path(path)}:{line}" if path else ""
-        raise GraderFault(f"the Python function `{name}` raised {describe_exception(error)[:300]}{place}") from None
+        raise GraderError(f"the Python function `{name}` raised {describe_exception(error)[:300]}{place}") from None
     try:
         return to_json_data(result)
     except MarkschemeError as error:
         problem = error.diagnostics[0].message
-        raise GraderFault(f"the Python function `{name}` must return JSON data, and {problem}") from None
+        raise GraderError(f"the Python function `{name}` must return JSON data, and {problem}") from None

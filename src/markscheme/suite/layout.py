@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import did_you_mean, display_path, fault
+from markscheme.diagnostics import did_you_mean, display_path, user_error
 
 CONFIG = "grade.toml"
 CHECKS = ".checks"
@@ -60,7 +60,7 @@ class Layout(NamedTuple):
         ]
         if len(found) > 1:
             hint = f'remove one, or choose with cases = "{os.path.basename(found[0])}" in {CONFIG}'
-            raise fault(f"there are two cases files: this one and {display_path(found[0])}", hint, found[1])
+            raise user_error(f"there are two cases files: this one and {display_path(found[0])}", hint, found[1])
         return next(iter(found), None)
 
     def prompt_file(self) -> str | None:
@@ -82,7 +82,7 @@ def find_suites(places: Sequence[str]) -> list[Layout]:
         found = list(suites_below(os.getcwd()))
     if not found:
         hint = "name a suite's folder, pass --checks and --answers, or start one with `grade init`"
-        raise fault("there is no suite below this folder", hint)
+        raise user_error("there is no suite below this folder", hint)
     return list(dict.fromkeys(found))
 
 
@@ -132,17 +132,21 @@ def _find_suites_at(place: str) -> list[Layout]:
     if os.path.isdir(path):
         found = suites_in(path, os.listdir(path)) or list(suites_below(path))
         if not found:
-            raise fault(f"this folder holds no {CHECKS} file and no {CONFIG}", "start a suite with `grade init`", place)
+            raise user_error(
+                f"this folder holds no {CHECKS} file and no {CONFIG}", "start a suite with `grade init`", place
+            )
         return found
     if os.path.isfile(f"{path}.{CONFIG}"):
         return [Layout(folder, file)]
     siblings = os.listdir(folder) if os.path.isdir(folder) else []
     if not os.path.exists(path):
-        raise fault("there is no such suite", did_you_mean(file, siblings, "a suite is a folder of check files"), place)
+        raise user_error(
+            "there is no such suite", did_you_mean(file, siblings, "a suite is a folder of check files"), place
+        )
     layout = Layout(folder, _owning_suite(file, _suite_names(siblings)))
     is_part = file.endswith((CONFIG, CHECKS)) or path == layout.prompt_file()
     if not is_part or layout not in suites_in(folder, siblings):
-        raise fault(
+        raise user_error(
             "this file is not a suite", "name the suite's folder; a file of answers goes after --answers", place
         )
     return [layout]

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.engine.check.criteria import Criteria
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
+from markscheme.engine.criteria import Criteria
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.program import Program
 from markscheme.files.options import ReadContext
@@ -40,7 +40,7 @@ class LoadedSuite(ConfiguredSuite):
 
     def __init__(self, spec: SuiteSpec, *, heed_lock: bool = True, code_of: LoadedSuite | None = None) -> None:
         if spec.as_of is not None and not is_date(spec.as_of):
-            raise fault(f"{spec.as_of!r} is not a date", "write it as YYYY-MM-DD")
+            raise user_error(f"{spec.as_of!r} is not a date", "write it as YYYY-MM-DD")
         super().__init__(spec, self._names_in_use)
         self.mapped_in_cases: set[str] = set()
         """The fields of `--map` that the cases have, and so the answers need not."""

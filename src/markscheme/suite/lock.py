@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault, plural
-from markscheme.extraction.strict import loads
+from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
 from markscheme.files.text import read_text
 from markscheme.model.answer import Row
+from markscheme.model.json_text import loads
 from markscheme.suite.check_files import CheckFile
 from markscheme.suite.digests import digest
 from markscheme.syntax.canonical import canonical
@@ -166,7 +166,7 @@ def read_lock(path: str) -> Lock:
     lines = enumerate(read_text(path).split("\n"), 1)
     entries = [_parse_entry(line, path, number) for number, line in lines if line.strip()]
     if not entries:
-        raise fault("this lock is empty", _RESTORE_HINT, path)
+        raise user_error("this lock is empty", _RESTORE_HINT, path)
     return Lock(path, entries)
 
 
@@ -179,9 +179,9 @@ def _parse_entry(line: str, path: str, number: int) -> LockEntry:
         row = {}
     version = row.get("format")
     if type(version) is int and version > LOCK_FORMAT:
-        raise fault(f"this lock has format {version}", "upgrade markscheme", path, number)
+        raise user_error(f"this lock has format {version}", "upgrade markscheme", path, number)
     if version != LOCK_FORMAT or not _has_valid_types(row):
-        raise fault("this line of the lock is damaged", _RESTORE_HINT, path, number)
+        raise user_error("this line of the lock is damaged", _RESTORE_HINT, path, number)
     return LockEntry(**{name: row[name] for name in LockEntry._fields if name in row})
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from markscheme.diagnostics import fault
+from markscheme.diagnostics import user_error
 
 
 def to_json_data(value: Any) -> Any:
@@ -12,7 +12,7 @@ def to_json_data(value: Any) -> Any:
     try:
         return _convert(value)
     except RecursionError:
-        raise fault("a value is nested too deeply, or holds itself", "pass plain JSON data") from None
+        raise user_error("a value is nested too deeply, or holds itself", "pass plain JSON data") from None
 
 
 def _convert(value: Any) -> Any:
@@ -24,14 +24,18 @@ def _convert(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_convert(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
-        raise fault(f"{value} is not a JSON number", "pass null or a finite number")
+        raise user_error(f"{value} is not a JSON number", "pass null or a finite number")
     if isinstance(value, Iterator):
-        raise fault(f"a {value_type.__name__} is a stream, not JSON data", "collect it into a string or a list first")
+        raise user_error(
+            f"a {value_type.__name__} is a stream, not JSON data", "collect it into a string or a list first"
+        )
     from pydantic_core import PydanticSerializationError, to_json
 
-    from markscheme.extraction.strict import loads
+    from markscheme.model.json_text import loads
 
     try:
         return loads(to_json(value))
     except (PydanticSerializationError, ValueError):
-        raise fault(f"a {value_type.__name__} is not JSON data", "pass strings, numbers, lists and dicts") from None
+        raise user_error(
+            f"a {value_type.__name__} is not JSON data", "pass strings, numbers, lists and dicts"
+        ) from None

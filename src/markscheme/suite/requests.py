@@ -10,10 +10,10 @@ from functools import cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, fault
-from markscheme.extraction.strict import dumps
+from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.files.documents import read_json
 from markscheme.files.text import decode, read_bytes, read_text
+from markscheme.model.json_text import dumps
 from markscheme.suite.configured import ConfiguredSuite
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CONFIG
@@ -155,13 +155,13 @@ class Requests:
     def _read_include(self, path: str) -> str:
         if not (self.suite.references.admits(path) and os.path.realpath(path).lower().endswith(_INCLUDABLE)):
             hint = f"a prompt includes only {', '.join(_INCLUDABLE)} files inside the repository"
-            raise fault("a prompt cannot include this file", hint, path)
+            raise user_error("a prompt cannot include this file", hint, path)
         return self._read_prompt_text(path)
 
     def _read_prompt_text(self, path: str) -> str:
         cases = self.suite.cases_file
         if cases and os.path.realpath(path) == os.path.realpath(cases):
-            raise fault("the cases file cannot be part of a prompt", "it holds the answer key", path)
+            raise user_error("the cases file cannot be part of a prompt", "it holds the answer key", path)
         return read_text(self.suite.references.confine(path), self.suite.references.read_context)
 
     def _tools(self, arm: Arm) -> list[dict[str, Any]] | None:
@@ -169,7 +169,9 @@ class Requests:
             return arm.tools
         tools = read_json(path := self._confined(arm.tools), self.suite.references.read_context)
         if type(tools) is not list or any(type(tool) is not dict for tool in tools):
-            raise fault("this is not a list of tools", 'write [{"name": …, "description": …, "parameters": …}]', path)
+            raise user_error(
+                "this is not a list of tools", 'write [{"name": …, "description": …, "parameters": …}]', path
+            )
         return tools
 
     def _schema(self, arm: Arm) -> dict[str, Any] | None:
@@ -177,14 +179,14 @@ class Requests:
             return arm.response_schema
         schema = read_json(path := self._confined(arm.response_schema), self.suite.references.read_context)
         if type(schema) is not dict:
-            raise fault("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
+            raise user_error("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
         return schema
 
     def _depends_on_files(self, name: str, arm: Arm) -> Iterator[str]:
         for pattern in _as_list(arm.depends_on):
             if not (paths := self._expand_pattern(pattern)):
                 message = f"the arm `{name}` depends on {pattern!r}, and there is no such file"
-                raise fault(message, f"paths in `depends_on` are relative to {CONFIG}", self._config_file)
+                raise user_error(message, f"paths in `depends_on` are relative to {CONFIG}", self._config_file)
             yield from map(self.suite.references.confine, paths)
 
     def _expand_pattern(self, pattern: str) -> list[str]:

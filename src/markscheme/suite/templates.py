@@ -14,7 +14,7 @@ import jinja2
 from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, user_error
 
 _INCLUDES = (nodes.Include, nodes.Extends, nodes.Import, nodes.FromImport)
 _LITERAL_HINT = "to keep braces as they are, put {% raw %} and {% endraw %} around them"
@@ -107,7 +107,9 @@ class Template:
         for node in self._sandbox.parse(self._text_of(path), path, path).find_all(_INCLUDES):
             target = node.template  # type: ignore[attr-defined]
             if not (isinstance(target, nodes.Const) and type(target.value) is str):
-                raise fault("a prompt includes a file by its name", 'write {% include "part.md" %}', path, node.lineno)
+                raise user_error(
+                    "a prompt includes a file by its name", 'write {% include "part.md" %}', path, node.lineno
+                )
             named.append(self._sandbox.join_path(target.value, path))
         return named
 
@@ -129,7 +131,7 @@ class Template:
         lines = self._texts.get(path, "").split("\n")
         # A system prompt written inside grade.toml has no lines of its own.
         if not 0 < line <= len(lines) or path.endswith(".toml"):
-            return fault(message, hint, path)
+            return user_error(message, hint, path)
         excerpt = lines[line - 1]
         column = max(0, excerpt.find("{"))
         if word and word in excerpt[column:]:

@@ -20,7 +20,7 @@ from threading import RLock
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, fault
+from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, user_error
 from markscheme.files.text import read_bytes
 from markscheme.suite.configured import ConfiguredSuite
 from markscheme.suite.digests import digest
@@ -62,15 +62,17 @@ def import_function(reference: str, folder: str, config_path: str = "") -> Calla
         path, line = locate_exception(error, root)
         hint = f"put it beside the suite's files, or install it; {_REFERENCE_HINT}"
         if path:
-            hint = "mend it"
-        raise fault(f"cannot import {target}: {describe_exception(error)}", hint, path or config_path, line) from None
+            hint = "fix it"
+        raise user_error(
+            f"cannot import {target}: {describe_exception(error)}", hint, path or config_path, line
+        ) from None
     try:
         function = reduce(getattr, name.split("."), module)
     except AttributeError:
         hint = did_you_mean(name, vars(module), f"define `{name}` there")
-        raise fault(f"{target} has no `{name}`", hint, config_path) from None
+        raise user_error(f"{target} has no `{name}`", hint, config_path) from None
     if not callable(function):
-        raise fault(f"`{name}` in {target} is not a function", _REFERENCE_HINT, config_path)
+        raise user_error(f"`{name}` in {target} is not a function", _REFERENCE_HINT, config_path)
     return function
 
 
@@ -127,7 +129,7 @@ def _split_reference(reference: str, config_path: str) -> tuple[str, str]:
     if not target.endswith(".py"):
         words += target.split(".")
     if not all(word.replace("-", "_").isidentifier() for word in words):
-        raise fault(f"{reference!r} does not name a function", _REFERENCE_HINT, config_path)
+        raise user_error(f"{reference!r} does not name a function", _REFERENCE_HINT, config_path)
     return target, name
 
 
@@ -138,7 +140,7 @@ def _locate_module(target: str, folder: str, config_path: str) -> tuple[str, str
         return folder, _module_file(folder, target)
     file = os.path.normpath(os.path.join(folder, target))
     if not os.path.isfile(file):
-        raise fault(f"there is no file {display_path(file)}", _REFERENCE_HINT, config_path)
+        raise user_error(f"there is no file {display_path(file)}", _REFERENCE_HINT, config_path)
     return os.path.dirname(file), file
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
-from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.engine.check.reads import find_check_reads
+from markscheme.engine.criteria import CUT_OFF, UNREADABLE
 from markscheme.model.answer import Row
 from markscheme.model.finding import Finding
 from markscheme.suite.loaded import LoadedSuite
@@ -41,7 +41,7 @@ class Verifier:
         usable = [check for check in program.checks if check.name not in self.left_out]
         if not usable:
             hint = "add a check that reads only the answer and `input`"
-            raise fault("every check reads `expected` or `case`, so a loop can verify nothing", hint, suite.label)
+            raise user_error("every check reads `expected` or `case`, so a loop can verify nothing", hint, suite.label)
         self._program = program.only(usable)
 
     def verify(self, answer: Row, case_input: Any, retry_on: Collection[str]) -> Verification:
@@ -54,7 +54,7 @@ class Verifier:
         return Verification(findings, not retry, retry)
 
     def _findings(self, answer: Row, case: Row) -> tuple[Finding, ...]:
-        if not (marks := self._program.marks(answer, case)):
+        if not (marks := self._program.raw_findings(answer, case)):
             return ()
         judgement = self._program.judge(answer, case, marks)
         if errors := judgement.errors:

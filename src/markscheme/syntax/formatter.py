@@ -7,7 +7,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import NamedTuple, assert_never
 
-from markscheme.diagnostics import Source, fault, width
+from markscheme.diagnostics import Source, display_width, user_error
 from markscheme.syntax import nodes
 from markscheme.syntax.canonical import canonical
 from markscheme.syntax.lexer import CLOSERS, COMMENT, END, NUMBER, Token, scan, tokenize
@@ -107,10 +107,10 @@ class _Layout:
             if branch.message:
                 last, guard = tokens[1:3]
                 self.columns[last.start] = message_column
-                column = message_column + width(last.text) + 1
+                column = message_column + display_width(last.text) + 1
             else:
                 last, guard = tokens[:2]
-                column = INDENT + width(last.text) + 1
+                column = INDENT + display_width(last.text) + 1
             if column <= _MAX_GUARD_COLUMN and "\n" not in self._text[last.start : guard.start]:
                 guards[guard.start] = column
         self.columns.update(dict.fromkeys(guards, max(guards.values(), default=0)))
@@ -150,10 +150,10 @@ def _verify_unchanged(file: File, formatted: str) -> None:
     path = file.source.path
     reparsed, errors = parse_leniently(Source(path, formatted))
     if errors:
-        raise fault(f"once formatted, this file would not load: {errors[0].message}", "it was left as it is", path)
+        raise user_error(f"once formatted, this file would not load: {errors[0].message}", "it was left as it is", path)
     if canonical(reparsed) != canonical(file) or comments(formatted) != comments(file.source.text):
         hint = "it was left as it is; this is a bug in markscheme, so please report it"
-        raise fault("formatting would change this file's meaning or comments", hint, path)
+        raise user_error("formatting would change this file's meaning or comments", hint, path)
 
 
 class _Bracket(NamedTuple):
@@ -297,7 +297,7 @@ class _Writer:
         _, newline, last_line = piece.rpartition("\n")
         if newline:
             self._column = 0
-        self._column += width(last_line)
+        self._column += display_width(last_line)
 
 
 def _comment(line: str) -> str:

@@ -8,7 +8,7 @@ from typing import ClassVar, dataclass_transform
 from markscheme.diagnostics import Source, Span
 
 # The words that may follow `is`.
-KINDS = ("missing", "null", "empty", "string", "number", "integer", "boolean", "list", "object")
+TYPE_NAMES = ("missing", "null", "empty", "string", "number", "integer", "boolean", "list", "object")
 
 
 @dataclass_transform(eq_default=False)

@@ -51,7 +51,7 @@ def _parse_from(
     try:
         parser.run(start)
     except (UnexpectedToken, MarkschemeError) as error:
-        from markscheme.syntax.errors.recovery import recover
+        from markscheme.syntax.recovery import recover
 
         return recover(parser, error, start, statements, errors)
     return None

@@ -135,7 +135,7 @@ def test_the_builds_agree(seed, write):
         pytest.fail(f"{error}\n{source}")
     program, report = suite._loaded.program, suite.rescore()
     for row in rows:
-        fast = sorted((raw.grade, raw.check) for raw in program.marks(row, row))
+        fast = sorted((raw.grade, raw.check) for raw in program.raw_findings(row, row))
         judgement = program.judge(row, row)
         traced = [(f.grade, f.check) for f in judgement.findings] + [("error", e.check) for e in judgement.errors]
         tallied = [

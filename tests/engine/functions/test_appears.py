@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markscheme.engine.functions import appears
-from markscheme.engine.functions.appears import appears_in, closest
+from markscheme.engine.functions.appears import appears_in, find_closest
 from markscheme.engine.functions.folding import fold
-from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.functions.registry import GraderError
 
 FOUND = [
     ("40517", "#40517."),
@@ -91,7 +91,7 @@ def test_one_long_word_is_skipped_whole():
 
 def test_a_search_past_its_budget_is_no_verdict(monkeypatch):
     monkeypatch.setattr(appears, "_MAX_SEARCH_WORK", 10_000)
-    with pytest.raises(GraderFault):
+    with pytest.raises(GraderError):
         appears_in("ab a", "ab " * 1000)
 
 
@@ -122,5 +122,5 @@ def test_folding_twice_changes_nothing_and_a_text_appears_in_itself(text):
     ids=range(9),
 )
 def test_closest(needle, haystack, wanted):
-    span = closest(needle, haystack)
+    span = find_closest(needle, haystack)
     assert (span and haystack[slice(*span)]) == wanted

@@ -15,8 +15,8 @@ from markscheme.engine.functions.arithmetic import (
     subtract,
     sum_,
 )
-from markscheme.engine.functions.registry import BadArgument, GraderFault
-from markscheme.engine.runtime.values import MISSING
+from markscheme.engine.functions.registry import BadArgument, GraderError
+from markscheme.engine.values import MISSING
 
 
 def test_results_are_those_on_paper():
@@ -48,7 +48,7 @@ def test_nothing_overflows():
     assert divide(10**5000, 10**4999) == 10
     assert add(10**400, 0.25) == 10**400
     assert near(10**400 + 1, 10**400, 0, 1e-300)
-    with pytest.raises(GraderFault):
+    with pytest.raises(GraderError):
         multiply(10**60_000, 10**60_000)
 
 

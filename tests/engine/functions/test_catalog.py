@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from markscheme.engine.functions.catalog import BUILTINS
-from markscheme.engine.functions.registry import BadArgument, GraderFault
-from markscheme.engine.runtime.values import MISSING, kind_of
+from markscheme.engine.functions.registry import BadArgument, GraderError
+from markscheme.engine.values import MISSING, type_of
 
 SAMPLES = [
     *(None, True, 0, -1, 2.5, 1e308, 5e-324, 10**5000),
@@ -32,15 +32,15 @@ def test_any_arguments_give_the_declared_type_or_a_refusal(name):
     function = BUILTINS[name]
     kinds = function.kinds[:2] if name == "without" else function.kinds
     answered = 0
-    for arguments in itertools.product(*([x for x in SAMPLES if kind_of(x) & kind] for kind in kinds)):
+    for arguments in itertools.product(*([x for x in SAMPLES if type_of(x) & kind] for kind in kinds)):
         try:
             result = function.run(*arguments)
         except BadArgument as refusal:
             assert refusal.position < len(arguments)
-        except GraderFault:
+        except GraderError:
             assert name == "range"
         else:
-            assert kind_of(result) & function.returns
+            assert type_of(result) & function.returns
             assert result is MISSING or is_json_data(result)
             answered += 1
     assert answered or name == "date"
@@ -58,7 +58,7 @@ def test_any_arguments_give_the_declared_type_or_a_refusal(name):
     ],
 )
 def test_a_result_past_the_size_limit_is_an_error(name, arguments):
-    with pytest.raises(GraderFault):
+    with pytest.raises(GraderError):
         call(name, *arguments())
 
 

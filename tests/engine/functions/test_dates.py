@@ -2,7 +2,7 @@ import pytest
 
 from markscheme.engine.functions.dates import date
 from markscheme.engine.functions.registry import BadArgument
-from markscheme.engine.runtime.values import MISSING
+from markscheme.engine.values import MISSING
 
 
 @pytest.mark.parametrize(

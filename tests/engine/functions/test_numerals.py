@@ -4,7 +4,7 @@ import pytest
 
 from markscheme.engine.functions.numerals import number, number_spans, numbers
 from markscheme.engine.functions.registry import BadArgument
-from markscheme.engine.runtime.values import MISSING
+from markscheme.engine.values import MISSING
 
 READINGS = {
     "$9,876.50": [9876.5],

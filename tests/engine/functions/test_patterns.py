@@ -9,8 +9,8 @@ import regex
 from markscheme import limits
 from markscheme.engine.functions import regex_tree
 from markscheme.engine.functions.patterns import find, findall, matches, pattern_problem
-from markscheme.engine.functions.registry import BadArgument, GraderFault
-from markscheme.engine.runtime.values import MISSING
+from markscheme.engine.functions.registry import BadArgument, GraderError
+from markscheme.engine.values import MISSING
 
 ATOMS = [
     *"abiKßσé .^$",
@@ -58,8 +58,8 @@ def test_find_gives_group_one_or_the_match():
 
 @pytest.mark.parametrize("search", [matches, find, findall])
 def test_a_runaway_regex_is_an_error_in_any_thread(search, monkeypatch):
-    monkeypatch.setattr(limits, "REGEX_SECONDS", 0.05)
-    with ThreadPoolExecutor(1) as pool, pytest.raises(GraderFault, match="ran out of time"):
+    monkeypatch.setattr(limits, "MAX_REGEX_SECONDS", 0.05)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(GraderError, match="ran out of time"):
         pool.submit(search, "a" * 80 + "b", SLOW).result()
 
 
@@ -72,7 +72,7 @@ def test_re_is_not_trusted_where_it_may_be_slow(pattern, unsafe_length):
 
 
 def test_findall_cannot_multiply_a_text():
-    with pytest.raises(GraderFault):
+    with pytest.raises(GraderError):
         findall("a" * 100_000, r"(?=(.*))")
 
 

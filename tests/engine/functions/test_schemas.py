@@ -1,6 +1,6 @@
 import pytest
 
-from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.functions.schemas import Schema, schema_for
 
 DRAFTS = [
@@ -41,7 +41,7 @@ def test_the_named_draft_is_used():
     ],
 )
 def test_a_broken_schema_is_an_error(schema, words):
-    with pytest.raises(GraderFault, match=words):
+    with pytest.raises(GraderError, match=words):
         Schema(schema, False)
 
 
@@ -58,9 +58,9 @@ def test_relative_references_start_from_the_root_schemas_folder(own_id):
 
 def test_the_loaders_own_error_comes_through():
     def refuse(path):
-        raise GraderFault(f"{path} is not there")
+        raise GraderError(f"{path} is not there")
 
-    with pytest.raises(GraderFault, match=r"^a\.json is not there$"):
+    with pytest.raises(GraderError, match=r"^a\.json is not there$"):
         Schema({"$ref": "a.json"}, False, refuse)
 
 
@@ -94,7 +94,7 @@ def test_patterns_may_look_ahead():
     ],
 )
 def test_a_pattern_that_gives_up_is_no_verdict(schema, value):
-    with pytest.raises(GraderFault, match="ran out of time"):
+    with pytest.raises(GraderError, match="ran out of time"):
         Schema(schema, False).accepts(value)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.undecided import OPEN_LIST, OPEN_OBJECT
-from markscheme.engine.runtime.values import ABSENT, ANY, BOOLEAN, LIST, OBJECT, STRING
+from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, OBJECT, STRING
 from markscheme.model.finding import GRADES
 from markscheme.syntax import nodes as n
 
@@ -108,7 +108,7 @@ class Analysis:
 
     def __init__(self) -> None:
         self.bindings: dict[n.Name, Binding] = {}
-        self.kinds: dict[n.Expr, int] = {}
+        self.types: dict[n.Expr, int] = {}
         """The types that each expression may have."""
         self.depends_on: dict[n.Expr, int] = {}
         """The bits of what each expression depends on, which decide who is blamed for a bad value."""

@@ -21,12 +21,12 @@ from markscheme.engine.check.analysis import (
     Variable,
     concrete,
 )
-from markscheme.engine.check.criteria import Criteria, DatedStatement
+from markscheme.engine.criteria import Criteria, DatedStatement
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.context import ANSWER_FIELDS
 from markscheme.engine.runtime.undecided import OPEN_LIST
-from markscheme.engine.runtime.values import (
+from markscheme.engine.values import (
     ABSENT,
     ANY,
     BOOLEAN,
@@ -35,8 +35,8 @@ from markscheme.engine.runtime.values import (
     NUMBER,
     OBJECT,
     STRING,
-    kind_of,
-    name_kinds,
+    format_types,
+    type_of,
 )
 from markscheme.files.references import References
 from markscheme.syntax import nodes as n
@@ -125,12 +125,12 @@ _ANSWER_FIELD_TYPES = {
 class Scope(NamedTuple):
     """Where an expression stands: its statement, and the local names that it can see."""
 
-    placed: DatedStatement
+    statement: DatedStatement
     local: Mapping[str, Variable | n.Let]
 
     def with_names(self, *bindings: Variable | n.Let) -> Scope:
         """Return this scope with more local names."""
-        return Scope(self.placed, {**self.local, **{binding.name: binding for binding in bindings}})
+        return Scope(self.statement, {**self.local, **{binding.name: binding for binding in bindings}})
 
 
 class Checker:
@@ -148,11 +148,11 @@ class Checker:
     def run(self) -> Analysis:
         """Check every `let`, check, rule and gate, and return what was learned."""
         for definition in self.criteria.lets.values():
-            self._check_let(definition.node, Scope(definition.placed, {}))
+            self._check_let(definition.node, Scope(definition.statement, {}))
         for criterion in self.criteria.checks:
-            self._check_criterion(criterion.node, Scope(criterion.placed, {}))
-        for gate, placed in self.criteria.gates.items():
-            self._check_gate(gate, Scope(placed, {}))
+            self._check_criterion(criterion.node, Scope(criterion.statement, {}))
+        for gate, statement in self.criteria.gates.items():
+            self._check_gate(gate, Scope(statement, {}))
         return self.analysis
 
     def _check_criterion(self, node: n.Check | n.Rule, outer: Scope) -> None:
@@ -232,7 +232,7 @@ class Checker:
         self._must_be_boolean(node)
 
     def _must_be_boolean(self, node: n.Expr) -> None:
-        types = self.analysis.kinds[node]
+        types = self.analysis.types[node]
         if types & BOOLEAN:
             return
         if types & NUMBER:
@@ -241,14 +241,14 @@ class Checker:
             test = "is not missing"
         else:
             test = "is not empty"
-        message = f"a condition must be true or false, and this is {name_kinds(types & ANY)}"
+        message = f"a condition must be true or false, and this is {format_types(types & ANY)}"
         self._error(node, message, f"say what must hold of it, such as `… {test}`")
 
     def _check_expression(self, node: n.Expr, scope: Scope) -> int:
         """Check an expression, record its types and what it depends on, and return its types."""
         depends_on = self.analysis.depends_on
         depends_on[node] = 0
-        types = self.analysis.kinds[node] = self._infer_types(node, scope)
+        types = self.analysis.types[node] = self._infer_types(node, scope)
         for child in node.children():
             # A `for` clause or a `name: value` entry is no expression, but holds some.
             parts = (child,) if isinstance(child, n.Expr) else child.children()
@@ -264,7 +264,7 @@ class Checker:
     def _infer_types(self, expression: n.Expr, scope: Scope) -> int:
         match node := concrete(expression):
             case n.Literal():
-                return kind_of(node.value)
+                return type_of(node.value)
             case n.Name():
                 return self._check_name(node, scope)
             case n.Call():
@@ -364,21 +364,21 @@ class Checker:
             self._error(node, f"`{node.name}` is defined through itself: {cycle}", "a `let` cannot be recursive")
             return UNKNOWN
         if binding not in analysis.parameters:
-            self._check_let(binding, Scope(self.criteria.lets[binding.name].placed, {}))
+            self._check_let(binding, Scope(self.criteria.lets[binding.name].statement, {}))
         parameter_bits = sum(parameter.depends_on for parameter in analysis.parameters[binding])
         analysis.bindings[node] = binding
         analysis.depends_on[node] = analysis.depends_on[binding.value] & ~parameter_bits
-        return analysis.kinds[binding.value]
+        return analysis.types[binding.value]
 
     def _lookup(self, name: str, scope: Scope) -> Variable | n.Let | None:
         """Return the variable or `let` that a name refers to, if one is visible here."""
         if name in scope.local:
             return scope.local[name]
         definition = self.criteria.lets.get(name)
-        if definition is None or definition.first.position >= scope.placed.position:
+        if definition is None or definition.first.position >= scope.statement.position:
             return None
         # A pack's `answer` or `count` keeps its meaning, whatever the suite has named so.
-        if scope.placed.in_pack and not definition.first.in_pack:
+        if scope.statement.in_pack and not definition.first.in_pack:
             return None
         return definition.node
 
@@ -386,7 +386,7 @@ class Checker:
         binding = self._lookup(node.name, scope)
         if isinstance(binding, n.Let) and binding.parameters is not None:
             return binding
-        if scope.placed.in_pack and node.name in LANGUAGE_FUNCTIONS:
+        if scope.statement.in_pack and node.name in LANGUAGE_FUNCTIONS:
             return LANGUAGE_FUNCTIONS[node.name]
         if node.name in self.functions:
             return self.functions[node.name]
@@ -431,7 +431,7 @@ class Checker:
         if isinstance(node, n.Name):
             let = self._lookup(node.name, scope)
             if isinstance(let, n.Let) and len(let.parameters or ()) == 2:
-                self.analysis.kinds[node] = self._bind(node, let)
+                self.analysis.types[node] = self._bind(node, let)
                 self._must_be_boolean(node)
                 return
         hint = "write `let same(a, b) = …` above, and then `by=same`"

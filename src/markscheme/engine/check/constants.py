@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, Span
 from markscheme.engine.check.analysis import Analysis, NotLiteral, literal
-from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.functions.registry import GraderError
 from markscheme.files.references import References
 from markscheme.model.answer import Row
 from markscheme.syntax import nodes as n
@@ -47,8 +47,8 @@ def load_constant_schema(node: n.Expr, strict: bool, analysis: Analysis, referen
         return load_schema(literal(origin), strict, origin.span, references)
     except NotLiteral:
         return None
-    except GraderFault as error:
-        hint = "mend the schema; a `$ref` may name a relative file, and is never fetched"
+    except GraderError as error:
+        hint = "fix the schema; a `$ref` may name a relative file, and is never fetched"
         raise MarkschemeError(Diagnostic.at(origin.span, str(error), hint)) from None
 
 
@@ -65,7 +65,7 @@ def load_schema(schema: Any, strict: bool, span: Span, references: References) -
         try:
             return references.json(references.locate(relative, span, folder))
         except MarkschemeError as error:
-            raise GraderFault(error.diagnostics[0].message) from None
+            raise GraderError(error.diagnostics[0].message) from None
 
     return Schema(schema, strict, load_relative)
 
@@ -88,5 +88,5 @@ class CaseSchemas:
             try:
                 self.by_path[schema] = load_schema(schema, self.strict, self.span, self.references)
             except MarkschemeError as error:
-                raise GraderFault(error.diagnostics[0].message) from None
+                raise GraderError(error.diagnostics[0].message) from None
         return self.by_path[schema]

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
 from markscheme.engine.check.analysis import ROOTS, Analysis, Root, Variable
-from markscheme.engine.check.criteria import Criteria
+from markscheme.engine.criteria import Criteria
 from markscheme.model.paths import ANY_INDEX, spell_pattern
 from markscheme.syntax import nodes as n
 
@@ -117,14 +117,14 @@ def find_suite_reads(criteria: Criteria, analysis: Analysis) -> SuiteReads:
     walker = _Walker(analysis, with_messages=True)
     try:
         for check in criteria.checks:
-            if not check.placed.in_pack:
+            if not check.statement.in_pack:
                 walker.visit_all(check.node.children(), {})
         for let in criteria.lets.values():
-            if not let.placed.in_pack and let.node.parameters is None:
+            if not let.statement.in_pack and let.node.parameters is None:
                 walker.follow_let(let.node, (), {})
     except RecursionError:
         return SuiteReads({}, [], {})
-    pack_files = {placed.node.span.source.path for placed in criteria.record if placed.in_pack}
+    pack_files = {statement.node.span.source.path for statement in criteria.record if statement.in_pack}
     fields = {}
     for node, paths in walker.fields.items():
         is_stored = all(path != COMPUTED and path[0] not in walker.tables for path in paths)

@@ -11,7 +11,7 @@ from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime import operations
 from markscheme.engine.runtime.undecided import OPEN_LIST, Operand
-from markscheme.engine.runtime.values import BOOLEAN, LIST, STRING
+from markscheme.engine.values import BOOLEAN, LIST, STRING
 from markscheme.syntax import nodes as n
 
 

@@ -9,7 +9,7 @@ from markscheme.engine.functions.appears import appears_in
 from markscheme.engine.functions.patterns import matches
 from markscheme.engine.runtime import operations
 from markscheme.engine.runtime.undecided import OPEN_LIST, OPEN_OBJECT, Operand
-from markscheme.engine.runtime.values import ANY, BOOLEAN, LIST, NUMBER, OBJECT, STRING, equal
+from markscheme.engine.values import ANY, BOOLEAN, LIST, NUMBER, OBJECT, STRING, equal
 from markscheme.syntax import nodes as n
 
 _ORDERINGS = ("<", "<=", ">", ">=")
@@ -42,7 +42,7 @@ def write_comparison(writer: FunctionWriter, node: n.Compare) -> py.Code:
             _, left_value = values  # the right side of the comparison before
             operands = [left_operand, writer.operand(right, right_types)]
             values = [left_value, writer.typed_value(right, right_types)]
-            writer.require_type(left_operand, left_value, writer.analysis.kinds[left])
+            writer.require_type(left_operand, left_value, writer.analysis.types[left])
             writer.code.assign(result, _write_one_comparison(writer, node, index, operands, values))
             writer.record((node, index), result)
     return result
@@ -63,7 +63,7 @@ def _write_one_comparison(
         operator, operands, pair = "in", operands[::-1], pair[::-1]
     a, b = pair
     left, right = (operand.node for operand in operands)
-    left_types, right_types = writer.analysis.kinds[left], writer.analysis.kinds[right]
+    left_types, right_types = writer.analysis.types[left], writer.analysis.types[right]
     if operator in ("==", "!="):
         # Python's `==` is JSON's whenever one side is a string.
         result = py.compare(a, "==", b)

@@ -7,10 +7,10 @@ from time import monotonic
 from typing import Any, assert_never
 
 from markscheme.engine.check.analysis import ON_ANSWER, Analysis
-from markscheme.engine.check.criteria import Criterion
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.expressions import CACHED_ROOTS, ExpressionWriter
 from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME, MEMO, ModuleBuilder
+from markscheme.engine.criteria import Criterion
 from markscheme.engine.runtime.context import GRACE_SECONDS
 from markscheme.engine.runtime.events import CheckEvent, add_undecided
 from markscheme.engine.runtime.undecided import Undecided

@@ -14,7 +14,7 @@ from markscheme.engine.functions import arithmetic
 from markscheme.engine.runtime import operations
 from markscheme.engine.runtime.context import UNSET
 from markscheme.engine.runtime.undecided import OPEN_LIST, OPEN_OBJECT
-from markscheme.engine.runtime.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NULL, NUMBER, OBJECT, STRING
+from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NULL, NUMBER, OBJECT, STRING
 from markscheme.syntax import nodes as n
 
 CACHED_ROOTS = ("output", "input", "expected")

@@ -24,7 +24,7 @@ from markscheme.engine.runtime.undecided import (
     blame_argument,
     wrong_type,
 )
-from markscheme.engine.runtime.values import BOOLEAN, KIND_OF_TYPE, LIST, OBJECT, STRING
+from markscheme.engine.values import BOOLEAN, LIST, OBJECT, STRING, TYPE_BITS
 from markscheme.files.references import References
 from markscheme.syntax import nodes as n
 
@@ -34,7 +34,7 @@ FRAME = py.name("frame")
 EXCEPTION = py.name("exception")
 MEMO = py.attribute(CONTEXT, "memo")
 
-_TYPE_BITS = {**KIND_OF_TYPE, OpenList: OPEN_LIST, OpenObject: OPEN_OBJECT}
+_TYPE_BITS = {**TYPE_BITS, OpenList: OPEN_LIST, OpenObject: OPEN_OBJECT}
 
 
 class PendingLet(NamedTuple):
@@ -118,7 +118,7 @@ class FunctionWriter(ABC):
         if wanted == BOOLEAN and self._is_python_call(node):
             # The model is not to blame for a Python function that forgot its `return`.
             operand = operand._replace(from_answer=False)
-        self.require_type(operand, value, self.analysis.kinds[node])
+        self.require_type(operand, value, self.analysis.types[node])
         return value
 
     def condition(self, node: n.Expr) -> py.Code:

@@ -6,11 +6,11 @@ from itertools import zip_longest
 from typing import Any
 
 from markscheme.engine.explain.display import MAX_SHOWN_CHARS, show, show_around
-from markscheme.engine.functions.appears import closest
+from markscheme.engine.functions.appears import find_closest
 from markscheme.engine.functions.catalog import BUILTINS
-from markscheme.engine.functions.registry import GraderFault
-from markscheme.engine.runtime.values import MISSING, NUMBER, equal, kind_of
-from markscheme.extraction.strict import dumps
+from markscheme.engine.functions.registry import GraderError
+from markscheme.engine.values import MISSING, NUMBER, equal, type_of
+from markscheme.model.json_text import dumps
 from markscheme.model.paths import JsonPath, spell_path
 
 _MAX_CANDIDATES = 10_000
@@ -42,7 +42,7 @@ def describe_unequal(a: Any, b: Any, a_name: str, b_name: str) -> tuple[str, Jso
 def describe_absent(item: Any, container: Any) -> str:
     """Return a line that says an item is not in a string, list or object, and what comes closest."""
     if type(container) is str:
-        if span := closest(_as_text(item), container):
+        if span := find_closest(_as_text(item), container):
             start, end = span
             nearest = show(container[start:end])
             return f"{show(item)} is not in {show_around(container, start, end)} (closest: {nearest})"
@@ -59,7 +59,7 @@ def describe_present(item: Any, container: Any) -> str:
         text = _as_text(item)
         if (start := container.find(text)) >= 0:
             shown = show_around(container, start, start + len(text))
-        elif span := closest(text, container):
+        elif span := find_closest(text, container):
             shown = show_around(container, *span)
     return f"{show(item)} is in {shown}"
 
@@ -68,7 +68,7 @@ def describe_match(name: str, text: str, pattern: str) -> str:
     """Return a line that shows where a regex matches a text."""
     try:
         found = BUILTINS["find"].run(text, pattern)
-    except GraderFault:
+    except GraderError:
         found = None
     if type(found) is str and found and (start := text.find(found)) >= 0:
         return f"{name} has a match in {show_around(text, start, start + len(found))}"
@@ -101,13 +101,13 @@ def _near_miss_hint(a: Any, b: Any) -> str:
         return ""
     for text, other in ((a, b), (b, a)):
         if type(text) is str and other is not MISSING and len(text) < MAX_SHOWN_CHARS and _is_spelling_of(text, other):
-            convert = "number(…)" if kind_of(other) == NUMBER else "json(…)"
+            convert = "number(…)" if type_of(other) == NUMBER else "json(…)"
             return f" ({show(text)} is a string and {show(other)} is not; convert it with {convert})"
     return ""
 
 
 def _is_spelling_of(text: str, value: Any) -> bool:
-    if kind_of(value) != NUMBER:
+    if type_of(value) != NUMBER:
         return type(value) in (bool, type(None)) and text.strip().lower() == dumps(value)
     try:
         return bool(float(text) == value)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from markscheme.diagnostics import nearest
+from markscheme.diagnostics import closest_match
 from markscheme.engine.check.analysis import SPECIAL_FORMS, Analysis, Variable, is_literal
 from markscheme.engine.explain.comparisons import describe_absent, describe_match, describe_present, describe_unequal
 from markscheme.engine.explain.display import format_message, show, source
-from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.context import UNSET, EvalContext
 from markscheme.engine.runtime.events import CheckEvent, Explanation
 from markscheme.engine.runtime.undecided import BadOperand, Frame, Truncated, Unreadable, arrived_part, is_suite_error
-from markscheme.engine.runtime.values import ANY, LIST, NUMBER, OBJECT, STRING, Missing, name_kinds
-from markscheme.extraction.strict import loads
+from markscheme.engine.values import ANY, LIST, NUMBER, OBJECT, STRING, Missing, format_types
+from markscheme.model.json_text import loads
 from markscheme.model.paths import JsonPath, spell_path
 from markscheme.syntax import nodes as n
 
@@ -99,7 +99,7 @@ class _Explainer:
             return f"{cause.path} was cut off"
         if isinstance(cause, Unreadable):
             return "the answer holds no JSON"
-        if isinstance(cause, GraderFault):
+        if isinstance(cause, GraderError):
             return str(cause)
         if isinstance(cause, RecursionError | MemoryError):
             return "a value or a chain of `let`s is too deep or too large to work with; simplify the check"
@@ -107,7 +107,7 @@ class _Explainer:
             return f"markscheme itself failed ({cause!r}); please report this with the check and the answer"
         description = self._describe_bad_operand(cause)
         if is_suite_error(cause):
-            description += "; mend the case or the check"
+            description += "; fix the case or the check"
         return description
 
     def _describe_bad_operand(self, cause: BadOperand) -> str:
@@ -121,7 +121,7 @@ class _Explainer:
         if type(value) is Missing:
             return f"{name} is missing{self._why_missing(node, frame)}"
         wanted = cause.operand.wanted & ANY
-        problem = f"is not {name_kinds(wanted)}"
+        problem = f"is not {format_types(wanted)}"
         if type(value) is str:
             if wanted == NUMBER:
                 problem += "; convert it with number(…) if that is meant"
@@ -141,7 +141,11 @@ class _Explainer:
             base = frame[origin.base]
             facts.append(f"{source(origin.base)} is {show(base)}")
             key = origin.name if isinstance(origin, n.Field) else frame.get(origin.index)
-            if type(base) is dict and type(key) is str and (close := nearest(key, list(base)[:_MAX_ITEMS_SEARCHED])):
+            if (
+                type(base) is dict
+                and type(key) is str
+                and (close := closest_match(key, list(base)[:_MAX_ITEMS_SEARCHED]))
+            ):
                 facts.append(f"closest key: {show(close)}")
         else:
             if origin is not node:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from markscheme.engine.runtime.undecided import OPEN_TYPES
-from markscheme.engine.runtime.values import Missing
-from markscheme.extraction.strict import dumps
+from markscheme.engine.values import Missing
+from markscheme.model.json_text import dumps
 from markscheme.syntax.nodes import Node
 
 MAX_SHOWN_CHARS = 100

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
+from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
 from markscheme.engine.explain.display import show, show_around
 from markscheme.engine.runtime.context import EvalContext, read_output
-from markscheme.engine.runtime.events import ERROR, RawFinding, raw_findings
+from markscheme.engine.runtime.events import ERROR, RawFinding, collect_findings
 from markscheme.model.answer import Row, finish_of, raw_of
 from markscheme.model.finding import GRADES, RANK, Finding, Judgement, SuiteError
 from markscheme.model.paths import spell_path
@@ -24,7 +24,7 @@ def build_judgement(
     """Return the findings, the errors and each check's outcome, for an answer that the traced build has run on."""
     outcomes = {check.name: "pass" if applied[check.number] else "skipped" for check in checks}
     findings, errors = [], []
-    for raw in raw_findings(context, criteria.fixed_grades):
+    for raw in collect_findings(context, criteria.fixed_grades):
         outcome = raw.grade
         if raw.check == CUT_OFF:
             outcome = "blocked"

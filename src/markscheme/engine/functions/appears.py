@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from markscheme.engine.functions.folding import fold
 from markscheme.engine.functions.numerals import CURRENCIES, each_number, number_spans
-from markscheme.engine.functions.registry import BadArgument, GraderFault, lazy_regex
+from markscheme.engine.functions.registry import BadArgument, GraderError, lazy_regex
 from markscheme.engine.functions.text import distance
-from markscheme.engine.runtime.values import comparable
+from markscheme.engine.values import comparable
 
 _LONG_TEXT = 2000  # from here up, a text is prepared once for all the needles that are looked for in it
 _MAX_SEARCH_WORK = 10**9  # characters compared
@@ -86,7 +86,7 @@ def _has_phrase(phrase: str, text: str) -> bool:
             return True
         work += len(phrase) + _WORK_PER_TRY
         if work > _MAX_SEARCH_WORK:
-            raise GraderFault("`appears in` gave up: the text repeats the phrase inside longer words too many times")
+            raise GraderError("`appears in` gave up: the text repeats the phrase inside longer words too many times")
         start = text.find(phrase, resume)
     return False
 
@@ -124,7 +124,7 @@ def _inside_numbers(text: str) -> bytearray:
     return inside
 
 
-def closest(needle: str, haystack: str) -> tuple[int, int] | None:
+def find_closest(needle: str, haystack: str) -> tuple[int, int] | None:
     """The span of the word, number or phrase in `haystack` that is most like `needle`, if any is close."""
     from rapidfuzz import fuzz, process
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 from markscheme import limits
 from markscheme.engine.functions.registry import (
     BadArgument,
-    GraderFault,
+    GraderError,
     builtin,
     format_value,
     ordering_type,
     require_integer,
     require_items,
 )
-from markscheme.engine.runtime.values import (
+from markscheme.engine.values import (
     ABSENT,
     BOOLEAN,
     LIST,
@@ -23,8 +23,8 @@ from markscheme.engine.runtime.values import (
     NUMBER,
     STRING,
     comparable,
-    kind_of,
-    name_kinds,
+    format_types,
+    type_of,
 )
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def multiply(a: Number, b: Number) -> Number:
     """The exact `a * b`."""
     (a_top, a_bottom), (b_top, b_bottom) = as_ratio(a), as_ratio(b)
     if a_top.bit_length() + b_top.bit_length() > _MAX_BITS:
-        raise GraderFault(f"a product would have more than {limits.MAX_INTEGER_DIGITS:,} digits")
+        raise GraderError(f"a product would have more than {limits.MAX_INTEGER_DIGITS:,} digits")
     if a_bottom == b_bottom == 1:
         return a_top * b_top
     return _quotient_without_underflow(a_top * b_top, a_bottom * b_bottom, blame_left=a_bottom > b_bottom)
@@ -182,6 +182,6 @@ def _values_to_compare(values: tuple[Any, ...]) -> Any:
         return items
     wanted_type = ordering_type(values)
     for position, value in enumerate(values):
-        if kind_of(value) != wanted_type:
-            raise BadArgument(position, f"is {format_value(value)}, which is not {name_kinds(wanted_type)}")
+        if type_of(value) != wanted_type:
+            raise BadArgument(position, f"is {format_value(value)}, which is not {format_types(wanted_type)}")
     return values

@@ -8,14 +8,14 @@ from typing import Any
 
 from markscheme import limits
 from markscheme.engine.functions.registry import (
-    GraderFault,
+    GraderError,
     builtin,
     ordering_type,
     require_integer,
     require_items,
     require_size,
 )
-from markscheme.engine.runtime.values import ABSENT, ANY, LIST, MISSING, NUMBER, OBJECT, comparable, equal, identity
+from markscheme.engine.values import ABSENT, ANY, LIST, MISSING, NUMBER, OBJECT, comparable, equal, identity
 from markscheme.model.paths import spell_path
 
 Items = list[Any]
@@ -66,7 +66,7 @@ def range_(n: int | float) -> list[int]:
     """The integers from 0 up to, but not including, `n`."""
     length = require_integer(n, 0)
     if length > _MAX_RANGE:
-        raise GraderFault(f"range would build a list of more than {_MAX_RANGE:,} numbers")
+        raise GraderError(f"range would build a list of more than {_MAX_RANGE:,} numbers")
     return list(range(max(length, 0)))
 
 
@@ -92,7 +92,7 @@ def _without_equals(a: Items, b: Items) -> Items:
 
 def _without_partners(a: Items, b: Items, fits: Callable[[Any, Any], bool]) -> Items:
     if len(a) * len(b) > _MAX_PAIRS:
-        raise GraderFault(f"without would try {len(a):,} by {len(b):,} pairs, and the limit is {_MAX_PAIRS:,}")
+        raise GraderError(f"without would try {len(a):,} by {len(b):,} pairs, and the limit is {_MAX_PAIRS:,}")
     # Every pair is tried, so that an item which cannot be compared is met wherever it stands.
     # Each item gets one bit for each item of `b` that it fits, parsed from binary digits for speed.
     options = [int("0" + "".join("01"[fits(item, other)] for other in b), 2) for item in a]

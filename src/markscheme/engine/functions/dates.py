@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from markscheme.engine.functions.folding import fold
 from markscheme.engine.functions.registry import BadArgument, builtin, format_value, lazy_regex
-from markscheme.engine.runtime.values import ABSENT, MISSING, STRING, Missing
+from markscheme.engine.values import ABSENT, MISSING, STRING, Missing
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from markscheme.engine.functions.registry import builtin, lazy_regex
-from markscheme.engine.runtime.values import STRING
+from markscheme.engine.values import STRING
 
 # Control characters that are not white space, and Unicode's default-ignorable code points.
 invisible = lazy_regex(

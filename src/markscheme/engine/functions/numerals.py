@@ -11,7 +11,7 @@ from markscheme import limits
 from markscheme.engine.functions.arithmetic import Number, as_ratio, quotient
 from markscheme.engine.functions.folding import invisible
 from markscheme.engine.functions.registry import BadArgument, builtin, lazy_regex
-from markscheme.engine.runtime.values import ABSENT, LIST, MISSING, NUMBER, STRING
+from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
 
 NumberSpan = tuple[int, int, Number]
 """The start, end and value of a number. A plain tuple, since one is built for every number in every text."""

@@ -9,8 +9,8 @@ from typing import Any
 
 from markscheme import limits
 from markscheme.engine.functions import regex_tree
-from markscheme.engine.functions.registry import BadArgument, GraderFault, builtin, format_value, require_size
-from markscheme.engine.runtime.values import ABSENT, LIST, MISSING, STRING, Missing
+from markscheme.engine.functions.registry import BadArgument, GraderError, builtin, format_value, require_size
+from markscheme.engine.values import ABSENT, LIST, MISSING, STRING, Missing
 
 _MAX_UNROLLED = 200_000
 
@@ -44,20 +44,20 @@ class _Pattern:
             name = format_value(self.plain.pattern)
             try:
                 if regex_tree.unrolled_size(self._tree) > _MAX_UNROLLED:
-                    raise GraderFault(f"the regex {name} has a count too large to run under a time limit; use len()")
+                    raise GraderError(f"the regex {name} has a count too large to run under a time limit; use len()")
                 self._timed = regex.compile(regex_tree.respell(self._tree), cache_pattern=False)
             except (regex.error, RecursionError, NotImplementedError) as error:
-                raise GraderFault(f"the regex {name} cannot be run under a time limit: {error}") from None
+                raise GraderError(f"the regex {name} cannot be run under a time limit: {error}") from None
         return self._timed
 
 
 _compiled = lru_cache(maxsize=1024)(_Pattern)
 
 
-def _timeout_error(pattern: str, text: str) -> GraderFault:
-    return GraderFault(
-        f"the regex {format_value(pattern)} ran out of time ({limits.REGEX_SECONDS:g} s) on a text of {len(text):,} "
-        "characters; anchor it, or take out a repeat inside a repeat"
+def _timeout_error(pattern: str, text: str) -> GraderError:
+    return GraderError(
+        f"the regex {format_value(pattern)} ran out of time ({limits.MAX_REGEX_SECONDS:g} s) on a text of "
+        f"{len(text):,} characters; anchor it, or take out a repeat inside a repeat"
     )
 
 
@@ -79,7 +79,7 @@ def _search(pattern: _Pattern, text: str) -> Any:
     if len(text) <= pattern.safe_length:
         return pattern.plain.search(text)
     try:
-        return pattern.timed().search(text, timeout=limits.REGEX_SECONDS)
+        return pattern.timed().search(text, timeout=limits.MAX_REGEX_SECONDS)
     except (TimeoutError, MemoryError):
         raise _timeout_error(pattern.plain.pattern, text) from None
 
@@ -109,7 +109,7 @@ def findall(s: str, re: str) -> list[str]:
 
 def _findall_timed(pattern: _Pattern, text: str) -> list[str]:
     found, size = [], 0
-    for match in pattern.timed().finditer(text, timeout=limits.REGEX_SECONDS):
+    for match in pattern.timed().finditer(text, timeout=limits.MAX_REGEX_SECONDS):
         found.append(match[pattern.group] or "")
         size += len(found[-1])  # a group in a lookahead can take the same text many times
         require_size(size, "findall")

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from markscheme import limits
-from markscheme.engine.runtime.values import NUMBER, STRING, comparable, kind_of, name_kinds
+from markscheme.engine.values import NUMBER, STRING, comparable, format_types, type_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,7 +29,7 @@ class BadArgument(Exception):
         self.problem = problem
 
 
-class GraderFault(Exception):
+class GraderError(Exception):
     """The grader itself failed, whatever the answer was: a timeout, a broken schema. Always a suite error."""
 
 
@@ -72,7 +72,7 @@ def builtin(*kinds: int, returns: int, regex: int | None = None) -> Callable[[F]
 
 def format_value(value: Any) -> str:
     """A value as JSON, short enough for one clause of a message."""
-    from markscheme.extraction import strict
+    from markscheme.model import json_text as strict
 
     text = strict.dumps(value)
     if len(text) <= _MAX_VALUE_CHARS:
@@ -83,13 +83,13 @@ def format_value(value: Any) -> str:
 def require_items(items: list[Any], item_type: int, position: int = 0) -> None:
     """Raise unless every item has this JSON type."""
     for item in items:
-        if kind_of(item) != item_type:
-            raise BadArgument(position, f"holds {format_value(item)}, which is not {name_kinds(item_type)}")
+        if type_of(item) != item_type:
+            raise BadArgument(position, f"holds {format_value(item)}, which is not {format_types(item_type)}")
 
 
 def ordering_type(items: list[Any] | tuple[Any, ...]) -> int:
     """The type that all items must have to be ordered: string if there are strings and no numbers, else number."""
-    kinds = set(map(kind_of, items))
+    kinds = set(map(type_of, items))
     if STRING in kinds and NUMBER not in kinds:
         return STRING
     return NUMBER
@@ -111,7 +111,7 @@ def require_integer(number: int | float, position: int) -> int:
 def require_size(size: int, function: str) -> None:
     """Raise if `function` is about to build a value past the size limit."""
     if size > limits.MAX_VALUE_SIZE:
-        raise GraderFault(f"{function} would build a value past the size limit of {limits.MAX_VALUE_SIZE:,}")
+        raise GraderError(f"{function} would build a value past the size limit of {limits.MAX_VALUE_SIZE:,}")
 
 
 def lazy_regex(pattern: str) -> Callable[[], re.Pattern[str]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from markscheme.engine.functions.registry import GraderFault, format_value, lazy_regex
+from markscheme.engine.functions.registry import GraderError, format_value, lazy_regex
 from markscheme.model.paths import JsonPath, spell_path
 
 _DRAFTS = {
@@ -35,7 +35,7 @@ _MAX_BACKTRACKS = 2**20
 _MAX_STEPS = 2**31  # each backtrack may read the whole text again
 
 # The validator takes any exception from a keyword as a mismatch, so errors are collected here.
-_pattern_errors: ContextVar[list[GraderFault]] = ContextVar("_pattern_errors")
+_pattern_errors: ContextVar[list[GraderError]] = ContextVar("_pattern_errors")
 
 
 class Schema:
@@ -47,7 +47,7 @@ class Schema:
         self._backtracks = False
         try:
             self._validator = self._compile(root, strict)
-        except GraderFault:  # it may only be that a pattern needs more than the linear engine
+        except GraderError:  # it may only be that a pattern needs more than the linear engine
             self._backtracks = True
             self._validator = self._compile(root, strict)
             self._key_patterns = _find_key_patterns([root, *self._refs.loaded.values()])
@@ -61,7 +61,7 @@ class Schema:
         """Where a value that is not accepted goes wrong, and how."""
         try:
             error = self._run(lambda prepared: _best_error(self._validator.iter_errors(prepared)), value)
-        except GraderFault:  # the verdict stands, even if a value is too long to put in a message
+        except GraderError:  # the verdict stands, even if a value is too long to put in a message
             return (), "does not conform to the schema"
         if error is None:
             return (), "conforms to the schema"
@@ -80,12 +80,12 @@ class Schema:
                 return self._run_watching_patterns(validate, value)
             return validate(value)
         except ValueError as error:
-            raise GraderFault(f"the schema could not be applied: {error}") from None
+            raise GraderError(f"the schema could not be applied: {error}") from None
 
     def _run_watching_patterns(self, validate: Callable[[Any], Any], value: Any) -> Any:
         if self._key_patterns:
             _verify_keys(self._key_patterns, value)
-        errors: list[GraderFault] = []
+        errors: list[GraderError] = []
         _pattern_errors.set(errors)
         result = validate(value)
         if errors:
@@ -120,14 +120,14 @@ class _RefLoader:
             self._own_id = root["$id"]
         self._load_relative = load_relative
         self.loaded: dict[str, Any] = {}
-        self.error: GraderFault | None = None  # kept, since the validator rewords what is raised
+        self.error: GraderError | None = None  # kept, since the validator rewords what is raised
 
     def load(self, address: str) -> Any:
         """The schema at an address, read once."""
         if address not in self.loaded:
             try:
                 self.loaded[address] = self._read(address)
-            except GraderFault as error:
+            except GraderError as error:
                 self.error = error
                 raise
         return self.loaded[address]
@@ -140,10 +140,10 @@ class _RefLoader:
         is_same_host = (base.scheme, base.netloc) == (target.scheme, target.netloc)
         if not is_same_host or not target.path.startswith("/") or is_absolute:
             name = target.path if is_absolute else address
-            raise GraderFault(f"the schema refers to {name}, and nothing is ever fetched; use a relative path")
+            raise GraderError(f"the schema refers to {name}, and nothing is ever fetched; use a relative path")
         path = unquote(posixpath.relpath(target.path, posixpath.dirname(base.path) or "/"))
         if self._load_relative is None:
-            raise GraderFault(f"the schema refers to {path}, but only a schema in a file can refer to other files")
+            raise GraderError(f"the schema refers to {path}, but only a schema in a file can refer to other files")
         return _with_known_draft(_for_validator(self._load_relative(path)))
 
 
@@ -163,7 +163,7 @@ def _schema_from_json(spelling: bytes, strict: bool) -> Schema:
 def _with_known_draft(schema: Any) -> Any:
     """The schema with `$schema` spelled as the validator expects. Raises for an unknown draft."""
     if type(schema) not in (dict, bool):
-        raise GraderFault(f"the schema is {format_value(schema)}, and a schema is an object, true or false")
+        raise GraderError(f"the schema is {format_value(schema)}, and a schema is an object, true or false")
     if type(schema) is bool or "$schema" not in schema:
         return schema
     named = schema["$schema"]
@@ -171,7 +171,7 @@ def _with_known_draft(schema: Any) -> Any:
         draft = address[1] or ""
         if draft in _DRAFTS:
             return {**schema, "$schema": _DRAFTS[draft]}
-    raise GraderFault(f"the schema names an unknown draft, {named}; use draft 4, 6, 7, 2019-09 or 2020-12")
+    raise GraderError(f"the schema names an unknown draft, {named}; use draft 4, 6, 7, 2019-09 or 2020-12")
 
 
 @cache
@@ -184,7 +184,7 @@ def _newest_formats() -> dict[str, Any]:
     return {name: jsonschema_rs.validator_for({"format": name}, validate_formats=True).is_valid for name in names}
 
 
-def _schema_error(root: Any, error: Exception) -> GraderFault:
+def _schema_error(root: Any, error: Exception) -> GraderError:
     """An error that says where and why a schema does not compile."""
     from jsonschema import Draft202012Validator, exceptions, validators
 
@@ -199,7 +199,7 @@ def _schema_error(root: Any, error: Exception) -> GraderFault:
     place = f" at {spell_path(path, 'schema')}" if path else ""
     reason = str(getattr(violation or error, "message", error)).replace(_FOLDER, "").partition("\n")[0]
     reason = reason.rpartition("ValidationError: ")[2]  # as raised through a keyword of ours
-    return GraderFault(f"the schema is broken{place}: {_restore_surrogates(reason)[:_MAX_MESSAGE_CHARS]}")
+    return GraderError(f"the schema is broken{place}: {_restore_surrogates(reason)[:_MAX_MESSAGE_CHARS]}")
 
 
 def _best_error(errors: Any) -> Any:
@@ -260,7 +260,7 @@ class _PatternKeyword:
         try:
             if type(instance) is str and not _pattern_matches(self.pattern, instance):
                 raise ValueError(f'{format_value(instance)} does not match "{self.pattern}"')
-        except GraderFault as error:
+        except GraderError as error:
             _pattern_errors.get().append(error)
 
 
@@ -291,7 +291,7 @@ def _pattern_matches(pattern: str, text: str) -> bool:
     validator = _pattern_validator(pattern, min(_MAX_BACKTRACKS, _MAX_STEPS >> len(text).bit_length()))
     error = next(validator.iter_errors(text), None)
     if error is not None and type(error.kind).__name__ != "Pattern":
-        raise GraderFault(
+        raise GraderError(
             f"the schema's pattern {format_value(pattern)} ran out of time on a text of {len(text):,} characters; "
             "anchor it, or take out a repeat inside a repeat"
         )

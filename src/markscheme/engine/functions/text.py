@@ -8,7 +8,7 @@ from typing import Any
 from markscheme.engine.functions.folding import fold
 from markscheme.engine.functions.registry import (
     BadArgument,
-    GraderFault,
+    GraderError,
     builtin,
     format_value,
     lazy_regex,
@@ -16,7 +16,7 @@ from markscheme.engine.functions.registry import (
     require_nonempty,
     require_size,
 )
-from markscheme.engine.runtime.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NUMBER, OBJECT, STRING, Missing, equal
+from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NUMBER, OBJECT, STRING, Missing, equal
 
 _MAX_CELLS = 2 * 10**10  # of the edit table: about a second
 
@@ -114,7 +114,7 @@ def string(x: Any) -> str:
     """A string as it is, and any other value as JSON."""
     if type(x) is str:
         return x
-    from markscheme.extraction import strict
+    from markscheme.model import json_text as strict
 
     return strict.dumps(x)
 
@@ -122,7 +122,7 @@ def string(x: Any) -> str:
 @builtin(STRING, returns=ANY)
 def json(s: str) -> Any:
     """The value that a JSON text holds."""
-    from markscheme.extraction import strict
+    from markscheme.model import json_text as strict
 
     try:
         return strict.loads(s)
@@ -171,7 +171,7 @@ def distance(a: str, b: str) -> int:
     max_edits = _MAX_CELLS // (2 * max(len(a), len(b)))
     edits = Levenshtein.distance(a, b, score_cutoff=max_edits)
     if edits > max_edits:
-        raise GraderFault(f"texts of {len(a):,} and {len(b):,} characters are too long and too unlike to compare")
+        raise GraderError(f"texts of {len(a):,} and {len(b):,} characters are too long and too unlike to compare")
     return edits
 
 

@@ -9,14 +9,14 @@ from typing import Any, Final, NamedTuple
 
 import orjson
 
-from markscheme.engine.functions.registry import GraderFault
+from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.operations import NO_JSON
 from markscheme.engine.runtime.undecided import Frame, OpenList, OpenObject, Unreadable, mark_open
-from markscheme.engine.runtime.values import MISSING
+from markscheme.engine.values import MISSING
 from markscheme.extraction.read import read, visible_text
-from markscheme.extraction.strict import is_deeper, loads, nests_past
-from markscheme.limits import CHECK_SECONDS, MAX_ANSWER_CHARS, MAX_NESTING
+from markscheme.limits import MAX_ANSWER_CHARS, MAX_CHECK_SECONDS, MAX_NESTING
 from markscheme.model.answer import Row, case_of, finish_of, input_of, nest, raw_of
+from markscheme.model.json_text import is_deeper, loads, nests_past
 from markscheme.model.paths import JsonPath
 from markscheme.model.reading import Reading
 
@@ -221,10 +221,10 @@ class EvalContext:
         The limit itself is CPU time, which a busy machine does not use up.
         """
         if self.cpu_deadline is None:
-            self.cpu_deadline = thread_time() + CHECK_SECONDS * self.time_limit_factor
+            self.cpu_deadline = thread_time() + MAX_CHECK_SECONDS * self.time_limit_factor
         elif thread_time() > self.cpu_deadline:
-            raise GraderFault(
-                f"the check passed its work limit of {CHECK_SECONDS:g} seconds on this answer; "
+            raise GraderError(
+                f"the check passed its work limit of {MAX_CHECK_SECONDS:g} seconds on this answer; "
                 "look for a loop inside a loop"
             )
         self.deadline = monotonic() + GRACE_SECONDS
@@ -253,7 +253,7 @@ class EvalContext:
         if name not in parts:
             stored = self.row.get(name) or []
             if type(stored) is not list or any(type(item) is not dict for item in stored):
-                raise GraderFault(f"the stored answer's `{name}` is not a list of objects; mend the answers file")
+                raise GraderError(f"the stored answer's `{name}` is not a list of objects; fix the answers file")
             parts[name] = [build(item, f"{name}[{index}]") for index, item in enumerate(stored)]
         items: list[Row] = parts[name]
         return items

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from markscheme.engine.check.criteria import CUT_OFF, UNREADABLE, Criterion, worst
+from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criterion, worst_grade
 from markscheme.engine.runtime.context import UNSET, EvalContext
 from markscheme.engine.runtime.undecided import Truncated, Undecided, Unreadable, is_suite_error
 from markscheme.model.answer import finish_of
@@ -64,7 +64,7 @@ class CheckEvent(NamedTuple):
         grades = [undecided.branch.grade for undecided in self.undecided]
         if self.clause:
             grades.append(self.clause.grade)
-        return worst(grades)
+        return worst_grade(grades)
 
 
 class RawFinding(NamedTuple):
@@ -85,7 +85,7 @@ def add_undecided(
     return (*earlier, UndecidedBranch(branch, cause))
 
 
-def raw_findings(context: EvalContext, fixed_grades: dict[str, str]) -> list[RawFinding]:
+def collect_findings(context: EvalContext, fixed_grades: dict[str, str]) -> list[RawFinding]:
     """Return the findings and errors of an answer that the checks have run on, in the checks' order.
 
     All the checks that a cut or unreadable answer blocked share one finding, which comes last.
@@ -108,9 +108,9 @@ def raw_findings(context: EvalContext, fixed_grades: dict[str, str]) -> list[Raw
                 findings.append(RawFinding(ERROR, name, [event]))
         elif grade:
             findings.append(RawFinding(grade, name, [event]))
-    blocked_grade = worst(event.grade for event in blocked)
+    blocked_grade = worst_grade(event.grade for event in blocked)
     if _is_cut_off(context) or any(type(cause) is Truncated for event in blocked for cause in event.causes):
-        grade = fixed_grades.get(CUT_OFF) or worst([blocked_grade, "risky"]) or "risky"
+        grade = fixed_grades.get(CUT_OFF) or worst_grade([blocked_grade, "risky"]) or "risky"
         findings.append(RawFinding(grade, CUT_OFF, blocked))
     elif blocked:
         grade = fixed_grades.get(UNREADABLE) or blocked_grade or blocked[0].check.grade

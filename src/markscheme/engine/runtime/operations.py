@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from markscheme.engine import values
 from markscheme.engine.functions import arithmetic
-from markscheme.engine.functions.registry import BadArgument, GraderFault
-from markscheme.engine.runtime import values
+from markscheme.engine.functions.registry import BadArgument, GraderError
 from markscheme.engine.runtime.undecided import (
     OPEN_TYPES,
     BadOperand,
@@ -18,7 +18,7 @@ from markscheme.engine.runtime.undecided import (
     Truncated,
     wrong_type,
 )
-from markscheme.engine.runtime.values import LIST, MISSING, NUMBER, OBJECT, STRING, Missing, comparable, equal, kind_of
+from markscheme.engine.values import LIST, MISSING, NUMBER, OBJECT, STRING, Missing, comparable, equal, type_of
 from markscheme.limits import MAX_VALUE_SIZE
 
 OperandPair = tuple[Operand, Operand]
@@ -96,7 +96,7 @@ def compare_mixed(operands: OperandPair, a: Any, b: Any, frame: Frame | None) ->
 
 def add(operands: OperandPair, a: Any, b: Any, frame: Frame | None) -> Any:
     """Return `a + b`, for two numbers, two strings or two lists."""
-    a_type, b_type = kind_of(a), kind_of(b)
+    a_type, b_type = type_of(a), type_of(b)
     if a_type == b_type == NUMBER:
         return arithmetic.add(a, b)
     if a_type == b_type:
@@ -118,7 +118,7 @@ def is_member(operands: OperandPair, item: Any, container: Any, always_text: boo
     if type(container) is OpenList:
         return item in container
     item_operand, container_operand = operands
-    if kind_of(item) == NUMBER and not item_operand.from_answer and container_operand.from_answer and not always_text:
+    if type_of(item) == NUMBER and not item_operand.from_answer and container_operand.from_answer and not always_text:
         raise BadOperand(container_operand._replace(wanted=LIST), container, frame)
     raise wrong_type(item_operand._replace(wanted=STRING), item, frame)
 
@@ -178,5 +178,5 @@ def limit_size(value: Any) -> Any:
             size += len(part) * _ITEM_SIZE
             pending += part.values()
     if size > MAX_VALUE_SIZE:
-        raise GraderFault(f"the check built a value past the size limit of {MAX_VALUE_SIZE:,}; make it build less")
+        raise GraderError(f"the check built a value past the size limit of {MAX_VALUE_SIZE:,}; make it build less")
     return value

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from markscheme.engine.functions.registry import BadArgument
-from markscheme.engine.runtime.values import equal
+from markscheme.engine.values import equal
 from markscheme.model.paths import JsonPath, spell_path
 from markscheme.syntax.nodes import Expr
 

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from time import monotonic
 from typing import IO, Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.text import read_bytes
 from markscheme.grading.executors.serial import SerialExecutor
 from markscheme.grading.options import GradingOptions
@@ -43,7 +43,7 @@ def pack(suite: LoadedSuite) -> SuiteBundle:
     """Bundle every file that grading with this suite needs."""
     cases = suite.cases_file and os.path.abspath(suite.cases_file)
     if cases and not os.path.isfile(cases):
-        raise fault("a cluster needs the cases in a file", "save them, and pass the file's path to --cases")
+        raise user_error("a cluster needs the cases in a file", "save them, and pass the file's path to --cases")
     layout = suite.layout or Layout(os.path.dirname(suite.check_files[0]))
     criteria = sorted(filter(suite.references.admits, find_on_disk(layout, suite.check_files).criteria_files))
     config = [suite.layout.path(CONFIG)] if suite.layout else []
@@ -76,7 +76,7 @@ def unpack(bundle: SuiteBundle, root: str) -> LoadedSuite:
     )
     if (suite.grader, __version__) != (bundle.grader, bundle.version):
         message = f"a worker has markscheme {__version__}, and its grader is not the one here ({bundle.version})"
-        raise fault(message, "install the same version, and the same Python functions, on every worker")
+        raise user_error(message, "install the same version, and the same Python functions, on every worker")
     suite.cases_file = bundle.cases_file  # for messages; the cases are loaded
     return suite
 
@@ -95,7 +95,7 @@ _unpacked: dict[str, tuple[LoadedSuite, tempfile.TemporaryDirectory[str]]] = {}
 def cluster_shards(source: Source, suite: LoadedSuite) -> list[Shard]:
     """The shards of a source, which may be a URL that names several files."""
     if not (find_spec("distributed") and find_spec("fsspec")):
-        raise fault("--cluster needs Dask", "install markscheme with its [dask] extra")
+        raise user_error("--cluster needs Dask", "install markscheme with its [dask] extra")
     if "://" not in source.path:
         return split(source, size_of(source), suite)
     return [shard for url, size in _list_files(source.path) for shard in split(Source(url), size, suite, _open)]
@@ -113,7 +113,7 @@ class DaskExecutor(SerialExecutor):
             self._client: Any = distributed.Client(options.cluster, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
             hint = "give the scheduler's address, as in tcp://host:8786"
-            raise fault(f"cannot reach a Dask scheduler at {options.cluster}: {error}", hint) from None
+            raise user_error(f"cannot reach a Dask scheduler at {options.cluster}: {error}", hint) from None
         # A task and not scattered data, so that it outlives the worker that holds it.
         self._bundle = self._client.submit(_Sealed(bundle), pure=False)
 
@@ -146,14 +146,14 @@ class DaskExecutor(SerialExecutor):
                     if self._client.nthreads():
                         worker_last_seen = monotonic()
                 if monotonic() - worker_last_seen > IDLE_SECONDS:
-                    raise fault(
+                    raise user_error(
                         f"the cluster has had no worker for {IDLE_SECONDS} seconds", "start one, and grade again"
                     )
         except MarkschemeError:
             raise
         except Exception as error:
             hint = "see the workers' logs; each needs this version of markscheme"
-            raise fault(f"the cluster did not grade every answer: {error!r}", hint) from None
+            raise user_error(f"the cluster did not grade every answer: {error!r}", hint) from None
 
 
 class _Sealed:
@@ -187,10 +187,10 @@ def _list_files(pattern: str) -> list[tuple[str, int]]:
         files, path = fsspec.core.url_to_fs(pattern)
         found = files.glob(f"{path}/*" if files.isdir(path) else path, detail=True)
     except (ImportError, OSError, ValueError) as error:
-        raise fault(f"cannot list {pattern}: {error}", "check the address, and its fsspec package") from None
+        raise user_error(f"cannot list {pattern}: {error}", "check the address, and its fsspec package") from None
     named = [(files.unstrip_protocol(name), entry["size"]) for name, entry in found.items() if entry["type"] == "file"]
     if not named:
-        raise fault(f"there is no file at {pattern}", "check the address")
+        raise user_error(f"there is no file at {pattern}", "check the address")
     return sorted(named)
 
 

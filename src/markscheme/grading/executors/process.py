@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, fault
+from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.grading.executors.serial import SerialExecutor
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.shards import Position, Shard, ShardResult, grade_shard, measure_shard
@@ -68,7 +68,7 @@ class ProcessExecutor(SerialExecutor):
 
 def _dead_worker_error(shard: Shard) -> MarkschemeError:
     hint = "it may have run out of memory; try again, or with --workers 1"
-    return fault("a worker died, so not every answer was graded", hint, shard.source.path)
+    return user_error("a worker died, so not every answer was graded", hint, shard.source.path)
 
 
 def _start_worker(job: _Job) -> None:
@@ -86,6 +86,6 @@ def _grade_in_worker(shard: Shard) -> ShardResult:
     if isinstance(suite, SuiteSpec):
         suite = LoadedSuite(suite, heed_lock=False)
         if suite.grader != _job.grader:
-            raise fault("the checks or cases changed while they were in use", "grade again", suite.label)
+            raise user_error("the checks or cases changed while they were in use", "grade again", suite.label)
         _job = _job._replace(suite=suite)
     return grade_shard(suite, _job.options, shard)

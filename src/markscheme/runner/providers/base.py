@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
+from markscheme.model.json_text import dumps
 from markscheme.suite.config import Arm
 from markscheme.suite.config_file import ConfigProblem, config_error
 from markscheme.suite.layout import CONFIG

@@ -9,8 +9,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
+from markscheme.model.json_text import dumps
 from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest, arm_error
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.user_code import command_words

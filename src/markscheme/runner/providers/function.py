@@ -10,9 +10,9 @@ from copy import deepcopy
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError, display_path
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
 from markscheme.model.fields import REPLY_FIELDS
+from markscheme.model.json_text import dumps
 from markscheme.runner.providers.base import CallFailed, Provider, ProviderRequest, arm_error, config_path
 from markscheme.store.ledger import is_amount
 from markscheme.store.responses import finish_name, get_nested, reply_of, usage_of

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from markscheme.extraction.strict import dumps, loads
 from markscheme.model.answer import Row
+from markscheme.model.json_text import dumps, loads
 from markscheme.runner.providers.api_keys import read_api_key
 from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest, arm_error
 from markscheme.runner.providers.dialects import DIALECTS, deep_merge

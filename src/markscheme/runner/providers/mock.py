@@ -7,8 +7,8 @@ from random import Random
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row, raw_of
+from markscheme.model.json_text import dumps
 from markscheme.runner.providers.base import BYTES_PER_TOKEN, Provider, ProviderRequest, request_bytes
 from markscheme.suite.loaded import LoadedSuite
 
@@ -49,7 +49,7 @@ def _count_tokens(size: int) -> int:
 
 def _example_answers(suite: LoadedSuite) -> list[Row]:
     """Return the answers of the suite's own examples: those that should pass, or all if there are none."""
-    in_packs = {check.name for check in suite.program.checks if check.placed.in_pack}
+    in_packs = {check.name for check in suite.program.checks if check.statement.in_pack}
     try:
         own = [trace for trace in suite.program.examples() if trace.check not in in_packs]
     except MarkschemeError:

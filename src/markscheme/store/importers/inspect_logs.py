@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
-from markscheme.extraction.strict import loads
-from markscheme.files.documents import ROW_NESTING
+from markscheme.files.documents import MAX_ROW_NESTING
 from markscheme.files.jsonl import as_row
 from markscheme.model.answer import Row
+from markscheme.model.json_text import loads
 from markscheme.store.importers.base import Importer, without_nulls
 from markscheme.store.importers.transcripts import tool_calls_in, user_text
 from markscheme.store.responses import error_text, finish_name, get_nested, objects, text_of, total, usage_of
@@ -55,7 +55,7 @@ def archive_rows(archive: Archive) -> list[Row | Diagnostic]:
 
 def _read_member(archive: Archive, name: str) -> Row | Diagnostic:
     try:
-        return as_row(loads(archive.read(name), ROW_NESTING), archive.path, 0)
+        return as_row(loads(archive.read(name), MAX_ROW_NESTING), archive.path, 0)
     except MarkschemeError as error:
         return error.diagnostics[0]
     except ValueError as error:

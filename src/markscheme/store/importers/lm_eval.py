@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 from typing import Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, fault
+from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.documents import read_json
 from markscheme.model.answer import Row
 from markscheme.store.importers.base import Importer, without_nulls
@@ -49,7 +49,7 @@ class SampleImporter(Importer):
             texts += response if type(response) is list else [response]
         if any(type(text) is not str for text in texts) or _is_scored_only(row):
             message = "these samples hold log-likelihoods, and no text that the model wrote"
-            raise fault(message, "grade a task whose output_type is generate_until", self.path)
+            raise user_error(message, "grade a task whose output_type is generate_until", self.path)
         case = without_nulls(
             {"id": row["doc_id"], "model": self._model, "input": row.get("doc"), "expected": row.get("target")}
         )

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from markscheme.extraction.strict import dumps
 from markscheme.model.answer import Row
+from markscheme.model.json_text import dumps
 from markscheme.store.importers.base import Importer, without_nulls
 from markscheme.store.responses import error_text, finish_name, get_nested, message_reply, objects, usage_of
 

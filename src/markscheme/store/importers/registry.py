@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.files.jsonl import Batch
-from markscheme.files.rows import unwrapped
+from markscheme.files.rows import unwrap_rows
 from markscheme.model.answer import Row
 from markscheme.store.importers import apis, inspect_logs, lm_eval, promptfoo, transcripts
 from markscheme.store.importers.base import Importer
@@ -51,7 +51,7 @@ def _inner_rows(document: Row) -> list[Row] | None:
     for importer in IMPORTERS:
         if rows := importer.unwrap(document):
             return rows
-    return unwrapped(document)
+    return unwrap_rows(document)
 
 
 class _Converter:

@@ -11,7 +11,7 @@ import unicodedata
 from markscheme.diagnostics import Diagnostic, did_you_mean
 from markscheme.syntax.errors.context import ErrorContext, shorten
 from markscheme.syntax.lexer import NAME, NUMBER, STRAY, STRING, UNCLOSED, is_name
-from markscheme.syntax.nodes import KINDS, Expr
+from markscheme.syntax.nodes import TYPE_NAMES, Expr
 
 _CONDITIONAL_HINT = "write `a if condition else b`"
 _FUNCTION_HINT = "use a comprehension, as in `[x.id for x in items]`, or name it: `let same(a, b) = …`"
@@ -213,7 +213,7 @@ def negated_comparison(context: ErrorContext) -> Diagnostic | None:
             f"there is no `not {operator}`", f"put `not` first: `not a {operator} b`", context.previous
         )
     hint = "put `not` before the whole comparison, or write `!=`"
-    if word in KINDS:
+    if word in TYPE_NAMES:
         hint = f"write `is not {word}`"
     return context.diagnostic("after a value, `not` can only begin `not in`", hint, context.previous)
 
@@ -237,7 +237,7 @@ def unknown_type(context: ErrorContext) -> Diagnostic | None:
     elif word == "in":
         hint = f"write `{negation}in`, with no `is`"
     else:
-        hint = did_you_mean(word, KINDS, "the kinds are " + ", ".join(KINDS))
+        hint = did_you_mean(word, TYPE_NAMES, "the kinds are " + ", ".join(TYPE_NAMES))
     return context.diagnostic(f"`is` takes a kind of value, not {context.found}", hint)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from markscheme.diagnostics import Diagnostic, did_you_mean, nearest
+from markscheme.diagnostics import Diagnostic, closest_match, did_you_mean
 from markscheme.model.finding import GRADES
 from markscheme.syntax.errors.common_mistakes import COMMON_MISTAKES
 from markscheme.syntax.errors.context import CLAUSE_WORDS, STATEMENT_FORMS, STATEMENT_WORDS, ErrorContext, shorten
@@ -176,7 +176,7 @@ def _explain_misspelling(context: ErrorContext) -> Diagnostic | None:
         return None
     if context.token_at(1).kind == "=" and "let" in context.expected and context.begins_line():
         return context.diagnostic("a definition begins with `let`", f"write `let {shorten(context.token.text)} = …`")
-    keyword = nearest(context.token.text[:40], [kind for kind in context.expected if kind.isalpha()])
+    keyword = closest_match(context.token.text[:40], [kind for kind in context.expected if kind.isalpha()])
     if keyword:
         return context.diagnostic(f"{context.found} cannot stand here", f"did you mean `{keyword}`?")
     return None

@@ -32,7 +32,7 @@ class Criterion(NamedTuple):
     """For a rule, the worst grade among its branches."""
     because: str
     node: n.Check | n.Rule
-    placed: DatedStatement
+    statement: DatedStatement
 
     @property
     def always_applies(self) -> bool:
@@ -44,11 +44,11 @@ class Definition(NamedTuple):
     """A top-level `let`: its latest form, and where the name was first given."""
 
     node: n.Let
-    placed: DatedStatement
+    statement: DatedStatement
     first: DatedStatement
 
 
-def worst(grades: Iterable[str | None]) -> str | None:
+def worst_grade(grades: Iterable[str | None]) -> str | None:
     """Return the most severe of the grades, or None if there is none."""
     return min(filter(None, grades), key=RANK.__getitem__, default=None)
 
@@ -72,22 +72,22 @@ class Criteria:
         self._replaced_too_early: set[str] = set()
         """Names that were replaced before they were defined, which is one error and not two."""
         self._in_force: dict[str, tuple[n.Check | n.Rule, DatedStatement]] = {}
-        for placed in record:
-            self._apply(placed)
+        for statement in record:
+            self._apply(statement)
         self.checks = [
-            _make_criterion(number, node, placed) for number, (node, placed) in enumerate(self._in_force.values())
+            _make_criterion(number, node, statement) for number, (node, statement) in enumerate(self._in_force.values())
         ]
 
-    def _apply(self, placed: DatedStatement) -> None:
-        match node := placed.node:
+    def _apply(self, statement: DatedStatement) -> None:
+        match node := statement.node:
             case n.Check() | n.Rule():
-                self._define_check(node, placed)
+                self._define_check(node, statement)
             case n.Let():
-                self._define_let(node, placed)
+                self._define_let(node, statement)
             case n.Retire():
                 self._retire(node)
             case n.ShipWhen():
-                self.gates[node] = placed
+                self.gates[node] = statement
             case n.On():
                 self.fixed_grades[CUT_OFF if node.event == "cut" else UNREADABLE] = node.grade
             case n.Meaning():
@@ -99,22 +99,22 @@ class Criteria:
             case _:
                 assert_never(node)
 
-    def _define_let(self, node: n.Let, placed: DatedStatement) -> None:
+    def _define_let(self, node: n.Let, statement: DatedStatement) -> None:
         if earlier := self.lets.get(node.name):
             self._check_redefinition(node, earlier.node, self.lets)
-            self.lets[node.name] = Definition(node, placed, earlier.first)
+            self.lets[node.name] = Definition(node, statement, earlier.first)
         else:
             self._check_redefinition(node, None, self.lets)
-            self.lets[node.name] = Definition(node, placed, placed)
+            self.lets[node.name] = Definition(node, statement, statement)
 
-    def _define_check(self, node: n.Check | n.Rule, placed: DatedStatement) -> None:
+    def _define_check(self, node: n.Check | n.Rule, statement: DatedStatement) -> None:
         if node.name in (CUT_OFF, UNREADABLE):
             self._error(node, f"`{node.name}` is a built-in finding", "choose another name")
         elif not node.name.strip():
             self._error(node, "this name is blank", "say what must be true: reports show the name")
         self._check_redefinition(node, self._defined.get(node.name), self._defined)
         self._defined[node.name] = node
-        self._in_force[node.name] = node, placed
+        self._in_force[node.name] = node, statement
 
     def _check_redefinition(self, node: n.Check | n.Rule | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
         """Report a name that is defined twice without `replace`, or replaced without being defined."""
@@ -134,13 +134,13 @@ class Criteria:
     def _order_hint(self, node: n.Check | n.Rule | n.Let | n.Retire) -> str:
         """Return what to do if the name is defined only later, or else an empty string."""
         classes = (n.Let,) if isinstance(node, n.Let) else (n.Check, n.Rule)
-        own = next(placed for placed in self.record if placed.node is node)
-        for placed in self.record[self.record.index(own) + 1 :]:
-            other = placed.node
+        own = next(statement for statement in self.record if statement.node is node)
+        for statement in self.record[self.record.index(own) + 1 :]:
+            other = statement.node
             if isinstance(other, classes) and other.name == node.name and not other.replaces:
                 if other.span.source.path == node.span.source.path:
                     return f"it is defined further down, at {other.span.place}; move this below it"
-                why = "files of one day load by name" if placed.date == own.date else "files load by date"
+                why = "files of one day load by name" if statement.date == own.date else "files load by date"
                 return f"{why}, so {other.span.place} comes later; rename or redate this file to follow it"
         return ""
 
@@ -158,13 +158,13 @@ class Criteria:
         self.errors.append(Diagnostic.at(node.span, message, hint))
 
 
-def _make_criterion(number: int, node: n.Check | n.Rule, placed: DatedStatement) -> Criterion:
+def _make_criterion(number: int, node: n.Check | n.Rule, statement: DatedStatement) -> Criterion:
     match node:
         case n.Check():
             grade = node.grade
         case n.Rule():
-            grade = worst(branch.grade for branch in node.branches) or GRADES[-1]
+            grade = worst_grade(branch.grade for branch in node.branches) or GRADES[-1]
         case _:
             assert_never(node)
     because = " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
-    return Criterion(number, node.name, grade, because, node, placed)
+    return Criterion(number, node.name, grade, because, node, statement)

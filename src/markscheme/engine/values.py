@@ -33,7 +33,7 @@ class Missing:
 
 MISSING: Final = Missing()
 
-KIND_OF_TYPE: dict[type, int] = {
+TYPE_BITS: dict[type, int] = {
     type(None): NULL,
     bool: BOOLEAN,
     int: NUMBER,
@@ -46,12 +46,12 @@ KIND_OF_TYPE: dict[type, int] = {
 """The type bit for each Python class that holds a value."""
 
 
-def kind_of(value: Any) -> int:
+def type_of(value: Any) -> int:
     """Return the type bit of a value."""
-    return KIND_OF_TYPE[type(value)]
+    return TYPE_BITS[type(value)]
 
 
-def name_kinds(types: int) -> str:
+def format_types(types: int) -> str:
     """Return a set of types in words, such as "a string or a list"."""
     return " or ".join(name for bit, name in _TYPE_NAMES.items() if types & bit)
 
@@ -69,7 +69,7 @@ def equal(a: Any, b: Any) -> bool:
     """Whether two values are equal as JSON. Python's own `==` would have `True == 1`, at any depth."""
     cls = type(a)
     if cls is not type(b):
-        return kind_of(a) == kind_of(b) == NUMBER and comparable(a) == comparable(b)
+        return type_of(a) == type_of(b) == NUMBER and comparable(a) == comparable(b)
     if cls is list:
         return len(a) == len(b) and all(map(equal, a, b))
     if cls is dict:
