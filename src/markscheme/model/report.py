@@ -9,6 +9,8 @@ from markscheme import exit_codes
 from markscheme.diagnostics import Diagnostic, display_path
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
+from markscheme.model.measures import Measured, MeasureResult
+from markscheme.model.rates import Rate
 
 
 def worst_verdict(verdicts: Iterable[str]) -> str:
@@ -35,6 +37,8 @@ class Graded(NamedTuple):
     case: Row
     judgement: Judgement
     held_out: bool = False
+    measured: Mapping[str, Sequence[Measured]] = {}
+    """The values that each measure took from it, by the measure's name."""
 
     @property
     def key(self) -> AnswerKey:
@@ -78,6 +82,11 @@ class ArmResult(NamedTuple):
     """How many stored answers do not say which request they answered."""
     runnable: bool = True
     """Whether `grade run` can get its answers."""
+    checks: Mapping[str, Rate] = {}
+    """Each check's rate, in the checks' order."""
+    measures: Mapping[str, MeasureResult] = {}
+    pass_k: Sequence[float] = ()
+    """With repeats: for k from 1 to the fewest repeats, the chance that k answers to a case are all clean."""
 
     @property
     def failed_gates(self) -> list[str]:
