@@ -12,6 +12,7 @@ from markscheme.diagnostics import Diagnostic, escape_unprintable, plural, user_
 from markscheme.model.report import Report
 from markscheme.report.formats import render
 from markscheme.report.terminal import Style, log_text
+from markscheme.suite.layout import LABELS
 
 _MAX_DIAGNOSTICS = 50
 _SUITE_FILES = (".checks", "grade.toml", "grade.lock", "ledger.jsonl", "cases.jsonl")
@@ -80,6 +81,8 @@ def _is_an_input(path: str, arguments: Namespace) -> bool:
     """Whether a suite reads this file, or would if it existed."""
     folder, name = os.path.split(os.path.realpath(path))
     if name.lower().endswith(_SUITE_FILES) or (folder.endswith("answers") and name.endswith(".jsonl")):
+        return True
+    if f".{name.lower()}".endswith(f".{LABELS}"):
         return True
     if not os.path.isfile(path):
         return False

@@ -11,7 +11,16 @@ from urllib.parse import unquote
 
 from markscheme.hook.trees import WorkTree
 from markscheme.suite.dependencies import Dependencies, has_schema_references, is_under
-from markscheme.suite.layout import CHECKS, CONFIG, Layout, is_case_data, is_check_file, suites_in, suites_with_data
+from markscheme.suite.layout import (
+    CHECKS,
+    CONFIG,
+    LABELS,
+    Layout,
+    is_case_data,
+    is_check_file,
+    suites_in,
+    suites_with_data,
+)
 
 # With more changed names than this, parsing every check file is quicker than searching for each name.
 _MAX_NAMES_SEARCHED = 500
@@ -28,6 +37,8 @@ class SuiteFiles(Dependencies):
 
     def includes(self, path: str) -> bool:
         """Whether the suite depends on `path`, which may be a submodule that holds one of its files."""
+        if path == self._own_path(LABELS) and path not in self.files:
+            return False  # a label changes no verdict, so a failing suite's labels can be committed
         return super().includes(path) or path in self._parent_folders
 
     def files_to_copy(self) -> set[str]:

@@ -19,6 +19,7 @@ from markscheme.files.rows import batches_in
 from markscheme.files.text import decode, read_bytes, wide_encoding
 from markscheme.model.answer import Row
 from markscheme.model.json_text import loads
+from markscheme.suite.layout import LABELS
 from markscheme.suite.loaded import LoadedSuite
 
 _ALWAYS_ROWS = (".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".eval")
@@ -141,7 +142,15 @@ def _files_in(folder: str, suite: LoadedSuite) -> list[str]:
     for link in filter(os.path.islink, files):
         if not is_inside(os.path.realpath(link), os.path.realpath(folder)):
             suite.references.confine(link)
-    return files
+    return [file for file in files if not _is_labels_file(file)]
+
+
+def _is_labels_file(path: str) -> bool:
+    if not path.endswith(LABELS):
+        return False
+    from markscheme.store.labels import holds_other_rows
+
+    return not holds_other_rows(path)
 
 
 def id_of(file: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from markscheme.diagnostics import display_path
 from markscheme.files.options import ReadOptions
 from markscheme.files.references import References, boundary_of
-from markscheme.suite.layout import CHECKS, CONFIG, Layout, check_files_at, find_suites
+from markscheme.suite.layout import CHECKS, CONFIG, LABELS, Layout, check_files_at, find_suites
 
 if TYPE_CHECKING:
     from markscheme.suite.config import Arm, Config
@@ -33,6 +33,16 @@ class SuiteSpec(NamedTuple):
         if self.layout:
             return self.layout.label
         return display_path(os.path.abspath(self.checks[0]))
+
+    @property
+    def labels_file(self) -> str:
+        """Where the labels go: in the suite's folder or, with no suite, beside the first checks."""
+        if self.layout:
+            return self.layout.path(LABELS)
+        folder = os.path.abspath(self.checks[0])
+        if not os.path.isdir(folder):
+            folder = os.path.dirname(folder)
+        return os.path.join(folder, LABELS)
 
 
 def specs_for(places: Sequence[str], base: SuiteSpec = SuiteSpec()) -> list[SuiteSpec]:  # noqa: B008
@@ -94,6 +104,11 @@ class ConfiguredSuite:
     def ledger(self) -> str | None:
         """The path of the ledger, which may not exist yet."""
         return self._path_or_default("ledger", "ledger.jsonl")
+
+    @cached_property
+    def labels_file(self) -> str:
+        """The path of the labels, which may not exist yet."""
+        return self.references.confine(self.spec.labels_file)
 
     @cached_property
     def cases_file(self) -> str | None:

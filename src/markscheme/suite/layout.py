@@ -11,6 +11,7 @@ from markscheme.diagnostics import did_you_mean, display_path, user_error
 CONFIG = "grade.toml"
 CHECKS = ".checks"
 LOCK = "grade.lock"
+LABELS = "labels.jsonl"
 
 _CASES_FILES = tuple(f"cases.{ending}" for ending in ("jsonl", "json", "csv", "tsv", "xlsx", "yaml", "yml", "parquet"))
 PROMPTS = ("prompt.md", "prompt.txt", "prompt.j2", "prompt.jinja")
