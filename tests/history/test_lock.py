@@ -1,9 +1,10 @@
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
-from support import write_files
+from support import run_program, write_files
 
 import markscheme
 
@@ -139,10 +140,12 @@ def test_a_lock_of_format_1_still_holds(suite, edit, run):
 
 
 def test_reports_say_whether_the_criteria_were_committed_first(suite, edit, run, commit, monkeypatch):
-    assert notes(run) == ["the criteria were not locked before the first answer (2026-03-01)"]
+    assert notes(run) == []
     commit("2026-02-01")
     assert notes(run) == ["the criteria were committed before the first answer (2026-03-01)"]
     edit(FIRST, "fatal", "missed")
+    assert notes(run) == []
+    assert run("lock").code == 0
     late = ["the criteria were neither locked nor committed before the first answer (2026-03-01)"]
     assert notes(run) == late
     commit("2026-04-01")
@@ -161,3 +164,42 @@ def test_the_log_lists_the_criteria_and_lock_entries_by_date(suite, run):
         ("2026-02-01", "replaced", 'check "amount" risky', "it can be undone"),
         ("2026-03-01", "retired", '"amount"', "moved"),
     ]
+
+
+@pytest.mark.parametrize("has_attribute", [True, False])
+def test_two_branches_locks_merge(suite, run, commit, has_attribute):
+    def git(*words):
+        return run_program("git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words, cwd=suite).code
+
+    if has_attribute:
+        assert run("init").code == 0
+        (suite / "grade.toml").unlink()
+    assert run("lock").code == 0
+    commit("2026-01-10")
+    for branch, start in (("2026-02-02", "HEAD"), ("2026-02-01", "HEAD~")):
+        assert git("checkout", "-qb", branch, start) == 0
+        write_files(suite, {f"{branch}.checks": MORE.replace("more", branch)})
+        assert run("lock", "--amend", "dated before today").code == 0
+        commit(branch)
+    assert git("merge", "-m", "merge", "2026-02-02") == (0 if has_attribute else 1)
+    done = run("lock")
+    if has_attribute:
+        assert done.code == 0 and "up to date" in done.out
+    else:
+        assert done.code == 2 and "merge-conflict marker" in done.err and "*grade.lock merge=union" in done.err
+
+
+@pytest.mark.parametrize(
+    ("command", "good_writes"),
+    [(["lock"], 0), *((["add", "failure.json", "--name", "new"], count) for count in range(3))],
+)
+def test_a_failed_write_changes_nothing(suite, run, command, good_writes):
+    def contents():
+        return {path: path.read_bytes() for path in suite.rglob("*") if path.is_file()}
+
+    write_files(suite, {"failure.json": {"input": "claim z", "output": "{}"}})
+    before = contents()
+    with mock.patch("os.fsync", side_effect=[None] * good_writes + [OSError(28, "No space left on device")]):
+        done = run(*command)
+    assert done.code == 2 and ": error: No space left" in done.err and contents() == before
+    assert run(*command).code == 0

@@ -8,6 +8,7 @@ from itertools import groupby
 from markscheme import exit_codes
 from markscheme.cli import flags, output
 from markscheme.diagnostics import display_path, escape_unprintable, user_error
+from markscheme.files.atomic import all_or_nothing
 from markscheme.history.lock import append_lock_entry, build_lock_entry, find_lock_errors, read_suite_lock
 from markscheme.history.log import LogItem, build_log, describe_lock_entry
 from markscheme.report.json_report import json_line
@@ -42,10 +43,13 @@ def run_lock(arguments: Namespace) -> int:
         by_lock_path[lock.path] = suite, lock
     # Every entry is worked out first, so that an error in one suite leaves all the locks as they were.
     entries = [(lock, build_lock_entry(suite, lock, arguments.amend)) for suite, lock in by_lock_path.values()]
+    with all_or_nothing(by_lock_path):
+        for lock, entry in entries:
+            if entry:
+                append_lock_entry(lock, entry)
     for lock, entry in entries:
         result = "up to date, so nothing was added"
         if entry:
-            append_lock_entry(lock, entry)
             verb = "amended:" if entry.reason else "locked"
             result = f"{verb} {describe_lock_entry(entry, lock)}"
         output.write_lines([f"{display_path(lock.path)}: {result}"])

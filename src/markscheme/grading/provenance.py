@@ -11,6 +11,7 @@ from markscheme.diagnostics import plural
 from markscheme.files.references import repository_of
 from markscheme.files.text import read_bytes
 from markscheme.suite.git import try_git
+from markscheme.suite.layout import CHECKS
 from markscheme.suite.loaded import LoadedSuite
 
 _GIT_SECONDS = 1.0
@@ -25,19 +26,25 @@ def provenance_notes(suite: LoadedSuite, first_time: str | None) -> Iterator[str
         entries = (lock.files.get(lock.name_of(file)) for file in files)
         lock_times = [entry.time for entry in entries if entry]
     if first:
-        yield _order_note([file.tree.source.path for file in files], lock_times, first)
+        if note := _order_note([file.tree.source.path for file in files], lock_times, first, has_lock=bool(lock)):
+            yield note
     elif lock_times:
         yield f"the criteria were locked on {max(lock_times)[:10]}; no answer says when it was made"
     yield from _lock_notes(suite, len(files) - len(lock_times), first)
 
 
-def _order_note(paths: list[str], lock_times: list[str], first: datetime) -> str:
-    """How many of the check files were locked, or else committed, before the first answer."""
+def _order_note(paths: list[str], lock_times: list[str], first: datetime, has_lock: bool) -> str | None:
+    """How many of the check files were locked, or else committed, before the first answer.
+
+    A suite without a lock is not told that none was.
+    """
     when = f"before the first answer ({first:%Y-%m-%d})"
     how = "locked"
     count: int | None = sum(_is_before(time, first) for time in lock_times)
     if not count:
         how, count = "committed", _committed_before(paths, first)
+    if not (count or has_lock):
+        return None
     if count is None:
         return f"the criteria were not locked {when}"
     if count == 0:
@@ -48,7 +55,7 @@ def _order_note(paths: list[str], lock_times: list[str], first: datetime) -> str
 
 
 def _lock_notes(suite: LoadedSuite, unlocked_files: int, first: datetime | None) -> Iterator[str]:
-    """What the lock does not cover, and how often it was amended."""
+    """What the lock does not cover, which packs were corrected since, and how often it was amended."""
     lock = suite.lock
     if not lock:
         return
@@ -61,6 +68,9 @@ def _lock_notes(suite: LoadedSuite, unlocked_files: int, first: datetime | None)
         yield f"not in the lock: {' and '.join(unlocked)}"
     if not suite.has_own_key:
         yield "these cases are not the locked answer key"
+    for name in lock.corrected_packs(suite.data_hashes(lock.folder)):
+        pack = name.removesuffix(CHECKS)
+        yield f"the pack {pack} was corrected after it was locked; the lock still holds, and `grade lock` records this"
     if amendments := [entry for entry in lock.entries if entry.reason]:
         since = ""
         if first and (late := sum(not _is_before(entry.time, first) for entry in amendments)):

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, user_error
 from markscheme.engine.criteria import CUT_OFF, UNREADABLE
+from markscheme.files.atomic import all_or_nothing, append_text
 from markscheme.files.detect import START_BYTES, detect_format
 from markscheme.files.documents import json_error
 from markscheme.files.text import decode, read_bytes, wide_encoding
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
-from markscheme.history.appending import append_line
 from markscheme.model.answer import Row, case_of, input_of, is_stored, nest
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STORE_FIELDS
 from markscheme.model.json_text import dumps, loads
@@ -175,11 +175,19 @@ def add_failure(suite: LoadedSuite, trace: Row, options: AddOptions, reveal: boo
         trace = {name: value for name, value in trace.items() if name != "id"}
     if is_new:
         trace = {"id": options.slug, **trace}
-    _create(trace_path, json.dumps(trace, indent=2, ensure_ascii=False) + "\n")
-    _create(check_path, _check_text(options, relative_name(trace_path, os.path.dirname(check_path))))
+    cases_path = suite.cases_file or suite.layout.path("cases.jsonl")
+    texts = {
+        trace_path: json.dumps(trace, indent=2, ensure_ascii=False) + "\n",
+        check_path: _check_text(options, relative_name(trace_path, os.path.dirname(check_path))),
+    }
+    if is_new:
+        texts[cases_path] = dumps(_case_in(trace)) + "\n"
+    with all_or_nothing(texts):
+        for path, text in texts.items():
+            append_text(path, text)
     added = AddResult([f"trace  {display_path(trace_path)}", f"check  {display_path(check_path)}"], [])
     if is_new:
-        _add_case(suite, _case_in(trace), added)
+        _report_new_case(suite, _case_in(trace), cases_path, added)
     elif not_added:
         added.to_do.append(not_added)
     else:
@@ -235,10 +243,7 @@ def _is_plain_jsonl(path: str, cases: int) -> bool:
     return is_jsonl and not wide_encoding(data) and sum(bool(line.strip()) for line in data.split(b"\n")) == cases
 
 
-def _add_case(suite: LoadedSuite, case: Row, added: AddResult) -> None:
-    assert suite.layout
-    path = suite.cases_file or suite.layout.path("cases.jsonl")
-    append_line(path, dumps(case))
+def _report_new_case(suite: LoadedSuite, case: Row, path: str, added: AddResult) -> None:
     added.written.insert(0, f"case   {case['id']} in {display_path(path)}")
     if "expected" not in nest(case) and any("expected" in nest(other) for other in (suite.cases or {}).values()):
         added.to_do.append("give the case and the trace their `expected`, as other cases have one")
@@ -258,9 +263,3 @@ def _check_text(options: AddOptions, trace: str) -> str:
     return _CHECK_TEMPLATE.format(
         name=dumps(_check_name(options)), grade=options.grade, because=dumps(because), trace=dumps(trace)
     )
-
-
-def _create(path: str, text: str) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "x", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.write(text)

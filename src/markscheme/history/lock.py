@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
-from markscheme.history.appending import append_line
+from markscheme.files.atomic import append_text
 from markscheme.lint.statements import find_unfinished_checks
 from markscheme.model.json_text import dumps
 from markscheme.suite.layout import LOCK
@@ -69,4 +69,4 @@ def build_lock_entry(suite: LoadedSuite, lock: Lock, reason: str | None) -> Lock
 def append_lock_entry(lock: Lock, entry: LockEntry) -> None:
     """Write an entry to the end of the lock file."""
     fields = {name: value for name, value in entry._asdict().items() if value or name == "through"}
-    append_line(lock.path, dumps({"format": LOCK_FORMAT, **fields}))
+    append_text(lock.path, dumps({"format": LOCK_FORMAT, **fields}) + "\n")

@@ -82,10 +82,12 @@ def describe_lock_entry(entry: LockEntry, before: Lock) -> str:
     new_cases = sum(id not in before.cases for id in entry.cases)
     new_data = sum(name not in before.data for name in entry.data)
     counts = (len(entry.files) - len(late), "check file"), (new_data, "reference"), (new_cases, "case")
+    # Without an amendment, only a corrected pack can differ from what was locked.
+    changed = "changed" if entry.reason else "the corrected"
     named: dict[str, Sequence[str]] = {
         "changed the key of": [id for id in entry.cases if id in before.cases],
         "removed from the key": entry.removed,
-        "changed": [name for name in entry.data if name in before.data],
+        changed: [name for name in entry.data if name in before.data],
         "let in": late,
     }
     parts = [f"{what} {format_some(names)}" for what, names in named.items() if names]

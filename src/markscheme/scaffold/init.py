@@ -27,6 +27,7 @@ from markscheme.store.writer import as_stored, file_name
 from markscheme.suggest.drafts import NOT_EMPTY, Draft, draft_checks
 from markscheme.suite.layout import CHECKS, CONFIG, PROMPTS, Layout, suites_in
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
+from markscheme.suite.lock import MERGE_ATTRIBUTE
 from markscheme.suite.prompts import Prompt
 
 _PROMPT = "Answer this question in one sentence.\n\n{{ question }}\n"
@@ -40,7 +41,7 @@ _REAL_ARM = """\
 """
 _BUDGET = "[budget]\ncap = 1.00  # dollars, over the ledger's whole life\n"
 _FIRST_CHECKS = "# The first criteria. When an answer goes wrong, add a new dated file with a check that catches it.\n"
-_ATTRIBUTES = ("*answers/*.jsonl merge=union", "*ledger.jsonl merge=union")
+_ATTRIBUTES = ("*answers/*.jsonl merge=union", "*ledger.jsonl merge=union", MERGE_ATTRIBUTE)
 _MAX_ERRORS = 20
 
 

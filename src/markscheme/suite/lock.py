@@ -7,15 +7,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
+from markscheme.files.documents import find_conflict
 from markscheme.files.text import read_text
 from markscheme.model.answer import Row
 from markscheme.model.json_text import loads
 from markscheme.suite.check_files import CheckFile
 from markscheme.suite.digests import digest
+from markscheme.suite.pack_versions import is_corrected_pack
 from markscheme.syntax.canonical import canonical
 
 LOCK_FORMAT = 1
 AMEND = 'grade lock --amend "reason"'
+MERGE_ATTRIBUTE = "*grade.lock merge=union"
+"""The line of .gitattributes with which git keeps the entries of both branches."""
 
 _RESTORE_HINT = "restore it from version control; only `grade lock` writes it"
 _REPLACE_HINT = "restore it, and write a `replace` or a `retire` in a new dated file"
@@ -111,9 +115,10 @@ class Lock:
                 yield Diagnostic(message, f"give it today's date, or own up to it with: {AMEND}", file.tree.source.path)
 
     def changed_data(self, data: Mapping[str, str]) -> Iterator[Diagnostic]:
-        """Yield an error for each hash in `data` that differs from the locked one."""
+        """Yield an error for each hash in `data` that differs from the locked one, other than a corrected pack's."""
+        corrected = self.corrected_packs(data)
         for name, now in data.items():
-            if self.data.get(name, now) != now:
+            if self.data.get(name, now) != now and name not in corrected:
                 hint = f"restore it, and write a `replace` that reads a new file; or accept the change with: {AMEND}"
                 path = os.path.normpath(os.path.join(self.folder, name))
                 if os.path.exists(path):
@@ -122,6 +127,10 @@ class Lock:
                     yield Diagnostic(
                         f"locked checks use {name}, which has changed", f"accept that with: {AMEND}", self.path
                     )
+
+    def corrected_packs(self, data: Mapping[str, str]) -> list[str]:
+        """Return the names in `data` of the packs that were locked in an earlier version."""
+        return [name for name, now in data.items() if is_corrected_pack(name, self.data.get(name, now), now)]
 
     def changed_key(self, cases: Mapping[str, Row], path: str | None) -> Iterator[Diagnostic]:
         """Yield an error for the locked cases that have changed, and one for those that are gone."""
@@ -163,7 +172,11 @@ def raise_errors(*groups: Iterable[Diagnostic]) -> None:
 
 def read_lock(path: str) -> Lock:
     """Read a lock file. Raises MarkschemeError if it is damaged, or of a newer format."""
-    lines = enumerate(read_text(path).split("\n"), 1)
+    text = read_text(path)
+    if conflict := find_conflict(text, path):
+        hint = f"keep the lines of both sides and delete the markers; `{MERGE_ATTRIBUTE}` in .gitattributes does so"
+        raise MarkschemeError(conflict._replace(hint=hint))
+    lines = enumerate(text.split("\n"), 1)
     entries = [_parse_entry(line, path, number) for number, line in lines if line.strip()]
     if not entries:
         raise user_error("this lock is empty", _RESTORE_HINT, path)
