@@ -94,6 +94,64 @@ class ArmResult(NamedTuple):
         return [str(failure) for failure in self.gate_failures]
 
 
+class FindingList(NamedTuple):
+    """Some findings, all of which are counted, and of which the first few or all are kept."""
+
+    findings: Sequence[Finding] = ()
+    """In the order of a report's findings."""
+    totals: Mapping[Bucket, int] = {}
+
+    @property
+    def total(self) -> int:
+        """How many there are, whether or not all were kept."""
+        return sum(self.totals.values())
+
+
+class Flip(NamedTuple):
+    """An answer whose worst grade has changed. The fields are those of the JSON report."""
+
+    id: str
+    arm: str
+    repeat: int
+    then: str
+    now: str
+    causes: Sequence[str]
+    check: str
+    """With `message`, the finding behind the worse of the two grades."""
+    message: str
+
+
+class Flips(NamedTuple):
+    """The answers whose worst grade by the rules of then differs from that by today's."""
+
+    flips: Sequence[Flip] = ()
+    compared: int = 0
+    added: int = 0
+    """How many answers exist only today."""
+    gone: int = 0
+
+
+class Changes(NamedTuple):
+    """What `--since` found. New and fixed findings are both by today's rules and key."""
+
+    since: str
+    """The revision or date, as it was given."""
+    past_description: str = ""
+    """What the present was compared with. Empty if errors in the files kept anything from being compared."""
+    new: FindingList = FindingList()
+    fixed: FindingList = FindingList()
+    """Each is explained as it was in the answer of then."""
+    old: FindingList = FindingList()
+    """Today's findings that are not new. They are only counted."""
+    new_gate_failures: Mapping[str, Sequence[FailedGate]] = {}
+    """By arm, each `ship when` that fails and did not fail then."""
+    flips: Flips = Flips()
+    exit_verdict: str | None = None
+    """With `--fail-on new`, the verdict that leaves out what is old. It sets the exit code."""
+    new_set: frozenset[Finding] = frozenset()
+    """The kept new findings, to ask whether one of the report's findings is among them."""
+
+
 class Report(NamedTuple):
     """The result of grading a suite's answers: the verdict, the counts and the findings."""
 
@@ -121,14 +179,23 @@ class Report(NamedTuple):
     as_of: str | None = None
     from_store: bool = False
     graded: Sequence[Graded] = ()
+    changes: Changes | None = None
+    """Only with `--since` or `--fail-on new`."""
 
     def __bool__(self) -> NoReturn:
         raise TypeError('a report is neither true nor false; ask report.verdict == "ship"')
 
     @property
+    def exit_verdict(self) -> str:
+        """The verdict that sets the exit code. It differs from `verdict` only with `--fail-on new`."""
+        if self.changes and self.changes.exit_verdict:
+            return self.changes.exit_verdict
+        return self.verdict
+
+    @property
     def exit_code(self) -> int:
-        """The code that `grade` exits with for this verdict."""
-        return exit_codes.BY_VERDICT[self.verdict]
+        """The code that `grade` exits with for this report."""
+        return exit_codes.BY_VERDICT[self.exit_verdict]
 
     @property
     def worst(self) -> str | None:
