@@ -1,0 +1,344 @@
+"""The normaliser: any vendor's messages in, and the stored form out.
+
+The stored form is a list of messages, and reading it again changes nothing:
+
+    {"role": "system" | "user", "content": TEXT}
+    {"role": "assistant", "content": TEXT, "tool_calls"?: [{"name", "arguments": JSON TEXT, "id"?}], "refusal"?: TEXT}
+    {"role": "tool", "content": TEXT, "tool_call_id"?, "name"?, "is_error"?: true}
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from markscheme.conversation.parts import (
+    RESULT_ID_KEYS,
+    Part,
+    Refusal,
+    StepStart,
+    Text,
+    ToolCall,
+    ToolResult,
+    first_given,
+    is_item,
+    read_call,
+    read_part,
+    result_text,
+)
+from markscheme.model.answer import Row, raw_of
+from markscheme.model.conversation import UnreadableMessage
+from markscheme.model.json_text import loads
+
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ipython"), "tool"),
+}
+_SPEAKERS = ("user", "assistant", "system")
+_LANGCHAIN_CLASS = re.compile(r"(System|Human|AI|Tool|Function|Chat)Message(?:Chunk)?")
+_CALL_KEYS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall")
+_KNOWN_KEYS = frozenset((*_CALL_KEYS, "toolInvocations", "tool_call_chunks"))
+_NAMES_AN_ACT = re.compile(r"(?i)(tool|function)_?(call|use|invocation|result|response|output)s?$")
+_RESULT_TYPES = ("tool-result", "tool_result", "tool_call_response", "tool-error", "tool-approval-response")
+_RESULT_KEYS = ("functionResponse", "function_response", "toolResult")
+
+
+def read_messages(value: Any) -> list[Row]:
+    """The stored form of a list of messages, of one message, or of either as JSON text.
+
+    Raises UnreadableMessage for anything in them that it does not know. `value` is not changed, and the result may
+    share messages with it.
+    """
+    value = _parsed(value)
+    if type(value) is dict:
+        value = [value]
+    if type(value) is not list:
+        raise UnreadableMessage("the messages are not a list")
+    writer = _Writer()
+    for number, message in enumerate(value):
+        try:
+            writer.add(message)
+        except UnreadableMessage as error:
+            raise UnreadableMessage(f"messages[{number}] {error}") from None
+    return writer.messages
+
+
+def is_conversation(value: Any) -> bool:
+    """Whether a value is meant as a list of messages, readable or not. If not, it is some data of the user's."""
+    if type(value) is str and value.lstrip().startswith("["):
+        try:
+            value = loads(value)
+        except ValueError:
+            return re.search(r"""["']role["']\s*:""", value) is not None
+    return type(value) is list and any(map(is_message, value))
+
+
+def is_message(value: Any) -> bool:
+    """Whether a value has the shape of some vendor's message."""
+    message = _unwrapped(value)
+    if type(message) is not dict:
+        return False
+    return _role_of(message) is not None or is_item(message) or bool(message.get("tool_calls"))
+
+
+def response_messages(body: Any) -> list[Any] | None:
+    """The first reply in an API's response, or an assistant's message, as a list that `read_messages` takes.
+
+    It is None for any other value.
+    """
+    if type(body) is not dict:
+        return None
+    for key, inner in (("choices", "message"), ("candidates", "content")):
+        replies = body.get(key)
+        if type(replies) is list and replies and type(replies[0]) is dict:
+            reply = replies[0].get(inner)
+            if type(reply) is dict and reply.keys() & {"role", "parts", "tool_calls"}:
+                return [{**reply, "role": "assistant"}]
+    output = body.get("output")
+    if type(output) is list and (body.get("object") == "response" or ("status" in body and is_conversation(output))):
+        return output
+    holder = output if type(output) is dict else body  # Bedrock's is under `output`, and Ollama's is not
+    for candidate in (body, holder.get("message")):
+        message = _unwrapped(candidate)
+        is_assistant = type(message) is dict and _role_of(message) == "assistant"
+        if is_assistant and message.keys() & {"content", "parts", *_CALL_KEYS}:
+            return [candidate]
+    return None
+
+
+def user_text(messages: Iterable[Row]) -> str:
+    """The text of the user's messages, with a blank line between them. They are in the stored form."""
+    return "\n\n".join([message["content"] for message in messages if message["role"] == "user"])
+
+
+def last_reply(messages: Sequence[Row]) -> Row | None:
+    """The assistant's last message, among messages in the stored form."""
+    for message in reversed(messages):
+        if message["role"] == "assistant":
+            return message
+    return None
+
+
+def stored_call(call: ToolCall) -> Row:
+    """A call in the stored form."""
+    if call.id:
+        return {"name": call.name, "arguments": call.arguments, "id": call.id}
+    return {"name": call.name, "arguments": call.arguments}
+
+
+class _Writer:
+    """Builds the stored form. One message may become several, as each tool result is a message of its own."""
+
+    def __init__(self) -> None:
+        self.messages: list[Row] = []
+        self._open: Row | None = None
+        """The message that further text and calls join."""
+        self._held: list[ToolResult] = []
+        """The results of the open message's calls, which follow it."""
+        self._unapproved: set[str] = set()
+        """The ids of the MCP calls that asked for approval. Each is logged again when it runs."""
+
+    def add(self, message: Any) -> None:
+        """Add one of the vendor's messages."""
+        # Most messages are a role and a text, and are in the stored form already.
+        is_pair = type(message) is dict and len(message) == 2
+        if is_pair and type(message.get("content")) is str and message.get("role") in _SPEAKERS:
+            self.messages.append(message)
+            self._open = None
+            return
+        message = _unwrapped(message)
+        if type(message) is not dict:
+            raise UnreadableMessage("is not an object")
+        role = _role_of(message)
+        if role is None:
+            self._add_item(message)
+            return
+        self._open = None
+        count = len(self.messages)
+        self._add_parts(role, _parts_of(message, role))
+        if len(self.messages) == count and role != "tool":
+            self._open_message(role)
+
+    def _add_item(self, item: Row) -> None:
+        """Add an item of the Responses API. A call belongs to the assistant's message just before it, if any."""
+        if "role" in item:
+            raise UnreadableMessage(f"has the unknown role {str(item['role'])[:40]!r}")
+        if "type" not in item:
+            raise UnreadableMessage("has no role")
+        if not is_item(item):
+            raise UnreadableMessage(f"has the unknown type {str(item['type'])[:60]!r}")
+        parts = read_part(item)
+        if item["type"] == "mcp_approval_request":
+            self._unapproved.add(raw_of(item.get("id")))
+        elif item["type"] == "mcp_call" and raw_of(item.get("approval_request_id")) in self._unapproved:
+            parts = parts[1:]
+        if self._open is None and self.messages and self.messages[-1]["role"] == "assistant":
+            self._open = self.messages[-1] = dict(self.messages[-1])  # a copy, as it may be the caller's
+        self._add_parts("assistant", parts)
+
+    def _add_parts(self, role: str, parts: Iterable[Part]) -> None:
+        for part in parts:
+            if isinstance(part, ToolCall):
+                message = self._open_message("assistant")
+                message["tool_calls"] = [*message.get("tool_calls", ()), stored_call(part)]
+            elif isinstance(part, ToolResult):
+                self._held.append(part)
+                if not part.is_beside_call:
+                    self._add_results()
+            else:
+                self._add_results()
+                if isinstance(part, StepStart):
+                    self._open = None
+                elif isinstance(part, Refusal):
+                    message = self._open_message(role)
+                    message["refusal"] = message.get("refusal", "") + part.text
+                elif part.text and role == "tool":
+                    self.messages.append({"role": "tool", "content": part.text})
+                elif part.text:
+                    self._open_message(role)["content"] += part.text
+        self._add_results()
+
+    def _open_message(self, role: str) -> Row:
+        if self._open is None or self._open["role"] != role:
+            self._open = {"role": role, "content": ""}
+            self.messages.append(self._open)
+        return self._open
+
+    def _add_results(self) -> None:
+        for result in self._held:
+            message: Row = {"role": "tool", "content": result.text}
+            if result.id:
+                message["tool_call_id"] = result.id
+            if result.name:
+                message["name"] = result.name
+            if result.failed:
+                message["is_error"] = True
+            self.messages.append(message)
+            self._open = None
+        self._held.clear()
+
+
+def _parsed(value: Any) -> Any:
+    if type(value) is not str:
+        return value
+    try:
+        return loads(value)
+    except ValueError as error:
+        raise UnreadableMessage(f"the messages are not valid JSON ({getattr(error, 'msg', error)})") from None
+
+
+def _unwrapped(message: Any) -> Any:
+    """The message with a `role`, if it is in one of LangChain's forms. Any other value is returned as it is."""
+    if type(message) is list and len(message) == 2 and type(message[0]) is str:
+        return {"role": message[0], "content": message[1]}
+    if type(message) is not dict or message.get("role") is not None:
+        return message
+    kind, fields = message.get("type"), message
+    if kind == "constructor" and type(message.get("id")) is list and message["id"]:
+        kind, fields = message["id"][-1], message.get("kwargs", {})
+    elif type(message.get("data")) is dict:
+        fields = message["data"]
+    if type(kind) is not str or type(fields) is not dict or "content" not in fields:
+        return message
+    if found := _LANGCHAIN_CLASS.fullmatch(kind):
+        kind = found[1].lower()
+    if kind in _ROLES or kind == "chat":
+        return {**fields, "role": fields.get("role") or kind}
+    return message
+
+
+def _role_of(message: Row) -> str | None:
+    role = message.get("role")
+    if type(role) is str:
+        return _ROLES.get(role.lower())
+    if role is None and type(message.get("parts")) is list:
+        return "user"  # Gemini's default
+    return None
+
+
+def _parts_of(message: Row, role: str) -> list[Part]:
+    """Everything in a message: its content, and what vendors put beside that."""
+    for key, value in message.items():
+        if type(value) in (list, dict) and value and key not in _KNOWN_KEYS and _NAMES_AN_ACT.search(key):
+            raise UnreadableMessage(f"has the unknown field {key[:60]!r}")
+    # The AI SDK's UI messages have both, and `content` only repeats the text.
+    content = message.get("parts") or first_given(message, "content", "text")
+    if role == "tool" and not _holds_results(content):
+        return [_whole_result(message, content)]
+    parts = _content_parts(content, role)
+    parts += _parts_beside(message, parts)
+    if not parts and not message.keys() & {"content", "parts", "text", *_CALL_KEYS} and len(message) > 1:
+        raise UnreadableMessage("has no `content`")
+    return parts
+
+
+def _content_parts(content: Any, role: str) -> list[Part]:
+    if content is None:
+        return []
+    if type(content) is list:
+        return [part for item in content for part in read_part(item)]
+    if type(content) is dict:
+        if "parts" in content:
+            return _content_parts(content["parts"], role)
+        try:
+            return list(read_part(content))
+        except UnreadableMessage:
+            pass  # a structured answer that was saved parsed: it is kept whole
+    return [Text(raw_of(content))]
+
+
+def _parts_beside(message: Row, content: list[Part]) -> list[Part]:
+    """The calls, refusal and spoken words outside a message's content, less the calls that the content repeats."""
+    parts: list[Part] = []
+    calls = _listed_calls(message)
+    if not calls and type(extra := message.get("additional_kwargs")) is dict:  # LangChain's copy of the raw reply
+        calls = _listed_calls(extra)
+    known = {part.id for part in content if isinstance(part, ToolCall) and part.id}
+    parts += [call for call in calls if call.id not in known]
+    for invocation in _as_list(message.get("toolInvocations")):
+        if read_call(invocation).id not in known:
+            parts += read_part({"type": "tool-invocation", "toolInvocation": invocation})
+    if type(refusal := message.get("refusal")) is str and refusal:
+        parts.append(Refusal(refusal))
+    if type(audio := message.get("audio")) is dict and not content:
+        parts.append(Text(raw_of(audio.get("transcript"))))
+    return parts
+
+
+def _listed_calls(message: Row) -> list[ToolCall]:
+    return [read_call(call) for key in _CALL_KEYS if key in message for call in _as_list(message[key])]
+
+
+def _as_list(value: Any) -> list[Any]:
+    """A field that may hold a list, one item, or either as JSON text."""
+    if not value:
+        return []
+    value = _parsed(value)
+    if type(value) is list:
+        return value
+    return [value]
+
+
+def _holds_results(content: Any) -> bool:
+    """Whether a tool's message is a list of results. If not, its content is one result."""
+    return type(content) is list and any(
+        type(part) is dict and (part.get("type") in _RESULT_TYPES or any(map(part.get, _RESULT_KEYS)))
+        for part in content
+    )
+
+
+def _whole_result(message: Row, content: Any) -> ToolResult:
+    error = message.get("error")
+    failed = bool(error or message.get("is_error") or message.get("isError")) or message.get("status") == "error"
+    if type(error) is dict:  # Inspect's
+        error = error.get("message")
+    if content is None:
+        content = first_given(message, "output", "result")
+    text = result_text(content)
+    if not text and type(error) is str:
+        text = error
+    name = first_given(message, "name", "tool_name", "toolName", "function")
+    return ToolResult(text, raw_of(first_given(message, *RESULT_ID_KEYS)), raw_of(name), failed)

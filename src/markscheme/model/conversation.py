@@ -1,0 +1,44 @@
+"""A conversation: its turns, and the tool calls that they make."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Call(NamedTuple):
+    """One call of a tool, with its result if one came."""
+
+    name: str
+    arguments: str
+    """JSON text as the model wrote it, which may be broken or cut off."""
+    turn: int
+    """The index of the turn that made the call."""
+    id: str = ""
+    result: str | None = None
+    failed: bool = False
+    """True only when the log marks the result as an error."""
+    result_turn: int | None = None
+    """The index of the tool turn that holds the result. An answer with no conversation has no such turn."""
+
+
+class Turn(NamedTuple):
+    """One message of a conversation. Its index is its position in `Conversation.turns`."""
+
+    role: str
+    """`system`, `user`, `assistant` or `tool`."""
+    text: str
+    """What was said, less reasoning."""
+    calls: tuple[Call, ...] = ()
+    name: str = ""
+    """For a tool turn, the tool's name."""
+
+
+class Conversation(NamedTuple):
+    """An answer's turns, and all their calls, in order."""
+
+    turns: list[Turn]
+    calls: list[Call]
+
+
+class UnreadableMessage(ValueError):
+    """Messages that cannot be read whole. Its text names the place and the type, and quotes nothing that was said."""
