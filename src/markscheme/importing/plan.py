@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.jsonl import Batch
-from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, input_of, is_stamped, nest, raw_of
-from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STAMP_FIELDS
+from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, finish_of, input_of, is_stamped, nest, raw_of
+from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS
+from markscheme.model.finish import BROKE_OFF
 from markscheme.model.json_text import loads
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
@@ -68,6 +69,8 @@ class ImportOptions(NamedTuple):
 def _is_failed_call(answer: Answer) -> bool:
     """Whether the row holds an error in place of an answer."""
     row = answer.row
+    if finish_of(row) == BROKE_OFF:
+        return True
     return bool(row.get("error")) and row.get("output") in (None, "") and not row.get("tool_calls")
 
 
@@ -162,6 +165,8 @@ class Plan:
             return
         row = {"id": answer.id, "arm": answer.arm, "repeat": answer.repeat}
         row |= {name: answer.row[name] for name in _COPIED_FIELDS if name in answer.row}
+        if "api_refusal" in answer.row:
+            row["refusal"] = answer.row["api_refusal"]
         if self.suite.cases is None and not (self._makes_cases and len(case) > 1):
             row = {**case, "input": input_of(case), **row}
         elif answer.id not in (self.suite.cases or ()):
@@ -260,7 +265,7 @@ def _renumber_repeats(found: list[Answer]) -> list[Answer]:
 
 def _other_columns(row: Row) -> Row:
     """The row's fields that are not copied into the stored answer. Another store's own fields are dropped."""
-    left_out = {"id", *LABEL_FIELDS, *_COPIED_FIELDS}
+    left_out = {"id", *LABEL_FIELDS, *RESPONSE_FIELDS, *_COPIED_FIELDS}
     if is_stamped(row):
         left_out.update((*STAMP_FIELDS, "time", "format", "imported"))
     return nest({name: value for name, value in row.items() if name not in left_out})

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STAMP_FIELDS, STORE_FIELDS
+from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS, STORE_FIELDS
+from markscheme.model.finish import BROKE_OFF, finish_name
 from markscheme.model.json_text import dumps
 
 STORE_FORMAT = 1
@@ -48,8 +49,9 @@ class Gap(NamedTuple):
         return self.id, self.arm, self.repeat
 
 
-_FINISHES = {"max_tokens": "length", "max_output_tokens": "length", "model_length": "length", "end_turn": "stop"}
-_NOT_CASE = frozenset((*REPLY_FIELDS, *STAMP_FIELDS))
+_NO_TEXT = ("", "null", "none", "nan", "n/a", "na", "-", "false", "no", "0")
+_SENTENCE_ENDS = tuple(".!?。")
+_NOT_CASE = frozenset((*REPLY_FIELDS, *RESPONSE_FIELDS, *STAMP_FIELDS))
 _NOT_CASE_WHEN_STORED = _NOT_CASE.union(STORE_FIELDS)
 _NOT_INPUT = frozenset(("id", "expected"))
 _NOT_INPUT_OF_ANSWER = _NOT_INPUT.union(_NOT_CASE, LABEL_FIELDS)
@@ -68,11 +70,39 @@ def is_stored(row: Row) -> bool:
 
 
 def finish_of(row: Row) -> str | None:
-    """Why the model stopped, in lower case. It is `length` for an answer that was cut off."""
-    finish = row.get("finish")
-    if type(finish) is not str:
-        return None
-    return _FINISHES.get(finish.lower(), finish.lower()) or None
+    """Why the model stopped, by our name for it: see `model/finish.py`."""
+    return finish_name(row.get("finish"))
+
+
+def was_stopped_early(row: Row) -> bool:
+    """Whether a limit, a filter or a fault stopped the model before it was done."""
+    finish = finish_of(row)
+    if finish not in ("content_filter", "refusal"):
+        return finish in ("length", BROKE_OFF)
+    if not refusal_of(row):
+        return True
+    # A refusal is a whole answer, unless it interrupted the model in the middle of a sentence.
+    text = raw_of(row.get("output")).strip()
+    return bool(text) and not text.endswith(_SENTENCE_ENDS)
+
+
+def reading_finish(row: Row) -> str | None:
+    """The finish to read an answer's text with. To the reader, every early stop is `length`."""
+    if was_stopped_early(row):
+        return "length"
+    return finish_of(row)
+
+
+def refusal_of(row: Row) -> str | None:
+    """The provider's words if it declined in the API's own field, or else None."""
+    words = row.get("api_refusal") or row.get("refusal")
+    if type(words) is not str or words.strip().lower() in _NO_TEXT:
+        words = None
+    if finish_of(row) == "refusal":
+        return words or "refused"
+    if words and row.get("output") and len(words.split()) == 1 and words.isascii():
+        return None  # one word beside an answer is a user's own label, such as `complied`
+    return words
 
 
 def raw_of(output: Any) -> str:

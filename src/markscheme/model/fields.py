@@ -15,6 +15,8 @@ class Role(Enum):
     """Which of the case's answers this is."""
     REPLY = auto()
     """What the model gave, and what that took."""
+    RESPONSE = auto()
+    """What was read from a saved API response, under a name that no user's column has. It is never stored."""
     STAMP = auto()
     """The request that was answered, by which a stale answer is known."""
     STORE = auto()
@@ -53,6 +55,7 @@ _TABLE = (
     Field("usage", Role.REPLY, (dict,), "a dict", is_metadata=True),
     Field("cost", Role.REPLY, NUMBER, "a number of dollars", is_metadata=True),
     Field("seconds", Role.REPLY, NUMBER, "a number", is_metadata=True),
+    Field("api_refusal", Role.RESPONSE, (str,)),  # stored as `refusal`
     Field("request", Role.STAMP, (str,)),  # the request's fingerprint
     Field("request_parts", Role.STAMP, (dict,)),  # a hash of each part of the request
     Field("format", Role.STORE, (int,)),
@@ -83,6 +86,7 @@ def field_names(*roles: Role) -> tuple[str, ...]:
 CASE_FIELDS = field_names(Role.CASE)
 LABEL_FIELDS = field_names(Role.LABEL)
 REPLY_FIELDS = field_names(Role.REPLY)
+RESPONSE_FIELDS = field_names(Role.RESPONSE)
 STAMP_FIELDS = field_names(Role.STAMP)
 STORE_FIELDS = field_names(Role.STORE)
 COLUMN_FIELDS = field_names(Role.CASE, Role.LABEL, Role.REPLY)

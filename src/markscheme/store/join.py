@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from markscheme.diagnostics import Diagnostic, did_you_mean, display_path
 from markscheme.files.jsonl import Batch
 from markscheme.files.mapping import found_fields, map_hint, map_row
-from markscheme.model.answer import Answer, AnswerKey, Gap, Row
+from markscheme.model.answer import Answer, AnswerKey, Gap, Row, finish_of
 from markscheme.model.fields import LABEL_FIELDS
+from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in, is_finish_column
 from markscheme.suite.cases import ID_HINT, has_flag, name_as_text
 from markscheme.suite.loaded import LoadedSuite
 
@@ -147,7 +148,7 @@ class Joiner:
             if not (_are_names(ids) and all(map(_OUTPUT, rows))):
                 return None
             names = set().union(*rows)
-            if "interim" in names:
+            if "interim" in names or BROKE_OFF in _fill_finishes(rows, names):
                 return None
             arms, repeats = [self.default_arm] * len(rows), [0] * len(rows)
             label = next((name for name in ("arm", "model") if name in names), None)
@@ -164,6 +165,8 @@ class Joiner:
     def _one_by_one(self, batch: Batch) -> Iterator[Answer]:
         """Join each row, with a diagnostic for any that cannot be used."""
         selective = bool(self.selection.arms or self.selection.ids)
+        rows = [row for row in batch.rows if isinstance(row, dict)]
+        any_broke_off = BROKE_OFF in _fill_finishes(rows, set().union(*rows))
         for index, row in enumerate(batch.rows):
             if not isinstance(row, dict):
                 self._note_error(row)
@@ -186,6 +189,9 @@ class Joiner:
                     or (not row.get("error") and self._lacks_column("output", row, batch))
                 ):
                     self.note_no_case(id, batch.lines[index])
+            elif any_broke_off and finish_of(row) == BROKE_OFF:
+                row["error"] = row.get("error") or f"the provider broke off, with the finish {row['finish']!r}"
+                self.note_failed_call(row, Gap(id, arm, repeat))
             elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch, index):
                 yield Answer(id, arm, repeat, row, case)
 
@@ -291,6 +297,27 @@ class Joiner:
             message = f"answer {gap.id!r} has no `output`; its fields are {_format_columns(row)}"
             self._note_error(Diagnostic(message, map_hint("output", row), self.path, batch.lines[index]))
         return "output" in row
+
+
+def _fill_finishes(rows: list[Row], names: set[str]) -> set[str | None]:
+    """Give each row a `finish` if another of its columns holds one, and return our names for all the finishes."""
+    columns = set(filter(is_finish_column, names))
+    if not columns:
+        return set()
+    if columns != {"finish"}:
+        # Searching each row is slow, and is needless when one column has plain text throughout.
+        column = min(columns)
+        reasons = [row.get(column) for row in rows]
+        if len(columns) > 1 or set(map(type, reasons)) != {str}:
+            reasons = list(map(finish_reason_in, rows))
+        for row, reason in zip(rows, reasons, strict=True):
+            if reason:
+                row["finish"] = reason
+    finishes = [row.get("finish") for row in rows]
+    try:
+        return set(map(finish_name, set(finishes)))
+    except TypeError:  # one is an object
+        return set(map(finish_name, finishes))
 
 
 def _are_names(values: list[Any]) -> bool:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from markscheme.model.answer import Row, raw_of
+from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in
 from markscheme.model.json_text import dumps
 
-_FINISHES = {
-    **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos"), "stop"),
-    **dict.fromkeys(("tool_calls", "tool_use", "function_call"), "tool_calls"),
-    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length", "continuation"), "length"),
-    **dict.fromkeys(("model_context_window_exceeded", "pause_turn"), "length"),
-    **dict.fromkeys(("safety", "recitation", "blocklist", "prohibited_content", "spii"), "content_filter"),
-}
+# Google's older SDKs save an enum as its number.
+_GEMINI_FINISH_NUMBERS = dict(
+    enumerate(("STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"), 1)
+)
+_PRICE_OPTIONS = ("service_tier", "speed", "inference_geo")
+_USUAL_OPTIONS = ("default", "standard", "auto", "global", "not_available", "unspecified")
 
 
 class Reply(NamedTuple):
@@ -24,8 +25,8 @@ class Reply(NamedTuple):
     tool_calls: list[Row] | None = None
     """Each has `name`, `arguments` as JSON text, and `id` if the provider gave one."""
     finish: str | None = None
-    """`stop`, `length`, `tool_calls`, `content_filter`, `refusal`, or the provider's own word."""
-    usage: dict[str, int] | None = None
+    """`stop`, `length`, `tool_calls`, `content_filter`, `refusal`, `error`, or the provider's own word."""
+    usage: Row | None = None
     """See `usage_of`."""
     refusal: str | None = None
     model: str | None = None
@@ -33,6 +34,13 @@ class Reply(NamedTuple):
     """Set when the body holds no answer to grade."""
 
     def row(self) -> Row:
+        """The fields of an answer that was read from a user's file, where `refusal` may be a column of their own."""
+        row = self.stored_row()
+        if "refusal" in row:
+            row["api_refusal"] = row.pop("refusal")
+        return row
+
+    def stored_row(self) -> Row:
         """The fields of a stored answer."""
         answer: Row = {"output": self.text, "tool_calls": self.tool_calls or None}
         if self.error:
@@ -58,13 +66,6 @@ def error_text(error: Any) -> str:
     while type(error) is dict and (inner := error.get("error") or error.get("message")):
         error = inner
     return error if type(error) is str else dumps(error)
-
-
-def finish_name(reason: Any) -> str | None:
-    """Our name for an API's reason for stopping, or the API's own in lower case."""
-    if type(reason) is not str or not reason:
-        return None
-    return _FINISHES.get(reason.lower(), reason.lower())
 
 
 def usage_of(input: Any, output: Any, cached: Any = 0, written: Any = 0, reasoning: Any = 0) -> dict[str, int] | None:
@@ -145,10 +146,8 @@ def _parser_of(body: Row) -> Callable[[Row], list[Reply]] | None:
     if type(body.get("content")) is list and (body.get("type") == "message" or "stop_reason" in body):
         return _parse_anthropic
     candidates = objects(body.get("candidates"))
-    if (
-        any("finishReason" in one or get_nested(one, "content", "parts") for one in candidates)
-        or "promptFeedback" in body
-    ):
+    has_answer = any(finish_reason_in(one) or get_nested(one, "content", "parts") for one in candidates)
+    if has_answer or "promptFeedback" in body or get_nested(body, "prompt_feedback", "block_reason"):
         return _parse_gemini
     if body.get("error"):
         return lambda body: [Reply(error=error_text(body["error"]))]
@@ -167,20 +166,50 @@ def _model(body: Row, key: str = "model") -> str | None:
     return None
 
 
-def _openai_usage(usage: Any, input: str, output: str) -> dict[str, int] | None:
-    cached, written = (get_nested(usage, f"{input}_details", key) for key in ("cached_tokens", "cache_write_tokens"))
-    reasoning = get_nested(usage, f"{output}_details", "reasoning_tokens")
-    return usage_of(get_nested(usage, input), get_nested(usage, output), cached, written, reasoning)
+def _with_finish(reply: Reply, reason: Any) -> Reply:
+    """The reply with its finish, and with an error if that says that the provider broke off."""
+    finish = finish_name(reason)
+    if finish == BROKE_OFF:
+        return reply._replace(finish=finish, error=f"the provider broke off, with the finish {reason!r}")
+    return reply._replace(finish=finish)
+
+
+def _with_price_options(usage: Row | None, holder: Any) -> Row | None:
+    """The usage with the service tier, speed and region that the provider reports, where they are not the usual."""
+    if usage is None:
+        return None
+    options = {name: get_nested(holder, name) for name in _PRICE_OPTIONS}
+    return usage | {name: word for name, word in options.items() if type(word) is str and word not in _USUAL_OPTIONS}
+
+
+def openai_usage(usage: Any, input_key: str = "prompt_tokens", output_key: str = "completion_tokens") -> Row | None:
+    """The token counts in a `usage` of OpenAI's form.
+
+    Some compatible servers count reasoning outside the output tokens. It is billed as output, so it is added.
+    """
+    input, output = get_nested(usage, input_key), get_nested(usage, output_key)
+    cached = get_nested(usage, f"{input_key}_details", "cached_tokens")
+    written = get_nested(usage, f"{input_key}_details", "cache_write_tokens")
+    reasoning = get_nested(usage, f"{output_key}_details", "reasoning_tokens") or get_nested(usage, "reasoning_tokens")
+    if type(input) is int and type(output) is int:
+        uncounted = (total(get_nested(usage, "total_tokens")) or 0) - input - output
+        if uncounted > 0 and uncounted == total(cached, written):
+            input += uncounted
+        elif uncounted > 0:
+            output, reasoning = output + uncounted, reasoning or uncounted
+        elif type(reasoning) is int and reasoning > output:
+            output += reasoning
+    return usage_of(input, output, cached, written, reasoning)
 
 
 def _parse_openai_chat(body: Row) -> list[Reply]:
-    usage = _openai_usage(body.get("usage"), "prompt_tokens", "completion_tokens")
+    usage = _with_price_options(openai_usage(body.get("usage")), body)
     replies = []
     for choice in objects(body["choices"]):
         reply = message_reply(choice.get("message") or {"content": choice.get("text")})
-        reply = reply._replace(finish=finish_name(choice.get("finish_reason")), usage=usage, model=_model(body))
-        if choice.get("error"):
-            reply = reply._replace(error=error_text(choice["error"]))
+        reply = _with_finish(reply, finish_reason_in(choice))._replace(usage=usage, model=_model(body))
+        if error := choice.get("error") or body.get("error"):
+            reply = reply._replace(error=error_text(error))
         replies.append(reply)
         usage = None  # it covers every choice, and is counted once
     return replies
@@ -200,31 +229,44 @@ def _parse_openai_responses(body: Row) -> list[Reply]:
         reply = reply._replace(finish="tool_calls" if calls else "stop")
     else:
         reply = reply._replace(error=error_text(body.get("error") or f"the response's status is {status}"))
-    return [reply._replace(usage=_openai_usage(body.get("usage"), "input_tokens", "output_tokens"), model=_model(body))]
+    usage = _with_price_options(openai_usage(body.get("usage"), "input_tokens", "output_tokens"), body)
+    return [reply._replace(usage=usage, model=_model(body))]
 
 
 def _parse_anthropic(body: Row) -> list[Reply]:
-    usage, finish = body.get("usage"), finish_name(body.get("stop_reason"))
+    usage = body.get("usage")
     cached, written = get_nested(usage, "cache_read_input_tokens"), get_nested(usage, "cache_creation_input_tokens")
     thinking = get_nested(usage, "output_tokens_details", "thinking_tokens")
     input = total(get_nested(usage, "input_tokens"), cached, written)
     tokens = usage_of(input, get_nested(usage, "output_tokens"), cached, written, thinking)
-    reply = message_reply(body)._replace(finish=finish, usage=tokens, refusal=None, model=_model(body))
-    if finish == "refusal":
+    if tokens and (written_for_hour := total(get_nested(usage, "cache_creation", "ephemeral_1h_input_tokens"))):
+        tokens["cache_write_1h_tokens"] = written_for_hour
+    reply = _with_finish(message_reply(body), body.get("stop_reason"))
+    reply = reply._replace(usage=_with_price_options(tokens, usage), refusal=None, model=_model(body))
+    if reply.finish == "refusal":
         reply = reply._replace(refusal=text_of(get_nested(body, "stop_details", "explanation") or "refused"))
-    elif finish == "schema_enforcement_failed":
+    elif reply.finish == "schema_enforcement_failed":
         reply = reply._replace(error="the provider could not enforce the schema")
     return [reply]
 
 
+def _camel_case_keys(value: Any) -> Row:
+    """An object with its keys as Gemini's API spells them. Its Python SDK saves them in snake case."""
+    if type(value) is not dict:
+        return {}
+    return {re.sub(r"_([a-z])", lambda found: found[1].upper(), key): item for key, item in value.items()}
+
+
 def _parse_gemini(body: Row) -> list[Reply]:
-    counts = body.get("usageMetadata")
+    body = _camel_case_keys(body)
+    counts = _camel_case_keys(body.get("usageMetadata"))
     thoughts = get_nested(counts, "thoughtsTokenCount")
     input = total(get_nested(counts, "promptTokenCount"), get_nested(counts, "toolUsePromptTokenCount"))
     # Counts of zero are left out of the body.
     output = total(get_nested(counts, "candidatesTokenCount"), thoughts, None if input is None else 0)
     usage = usage_of(input, output, get_nested(counts, "cachedContentTokenCount"), 0, thoughts)
-    model, blocked = _model(body, "modelVersion"), get_nested(body, "promptFeedback", "blockReason")
+    usage = _with_price_options(usage, {"service_tier": counts.get("serviceTier")})
+    model, blocked = _model(body, "modelVersion"), _camel_case_keys(body.get("promptFeedback")).get("blockReason")
     replies = [
         _parse_gemini_candidate(candidate)._replace(model=model) for candidate in objects(body.get("candidates"))
     ]
@@ -235,8 +277,10 @@ def _parse_gemini(body: Row) -> list[Reply]:
 
 
 def _parse_gemini_candidate(candidate: Row) -> Reply:
-    reply = message_reply(candidate.get("content"))
-    finish = finish_name(candidate.get("finishReason"))
-    if finish == "stop" and reply.tool_calls:
-        finish = "tool_calls"
-    return reply._replace(finish=finish)
+    reason = _camel_case_keys(candidate).get("finishReason")
+    if type(reason) is int:
+        reason = _GEMINI_FINISH_NUMBERS.get(reason)
+    reply = _with_finish(message_reply(candidate.get("content")), reason)
+    if reply.finish == "stop" and reply.tool_calls:
+        return reply._replace(finish="tool_calls")
+    return reply

@@ -8,7 +8,7 @@ from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
 from markscheme.engine.explain.display import show, show_around
 from markscheme.engine.runtime.context import EvalContext, read_output
 from markscheme.engine.runtime.events import ERROR, RawFinding, collect_findings
-from markscheme.model.answer import Row, finish_of, raw_of
+from markscheme.model.answer import Row, finish_of, raw_of, reading_finish
 from markscheme.model.finding import GRADES, RANK, Finding, Judgement, SuiteError
 from markscheme.model.paths import spell_path
 from markscheme.model.reading import Reading
@@ -16,6 +16,12 @@ from markscheme.syntax import nodes as n
 
 # When a check has several outcomes, as in a loop, the one that is first here counts.
 _OUTCOMES = (ERROR, *GRADES, "blocked", "pass", "skipped")
+
+_CUT_HINTS = {
+    "content_filter": "the provider's content filter stopped it",
+    "refusal": "the provider stopped it with a refusal",
+    "error": "the provider broke off; ask again",
+}
 
 
 def build_judgement(
@@ -87,7 +93,8 @@ def _explain_cut_off(raw: RawFinding, context: EvalContext) -> Finding:
     message = f"{problem}: it ends {show_around(text, len(text), len(text))}"
     explanations = {event.check.name: event.explanation for event in raw.events}
     details = [f"needed by {name}: {why.message}" for name, why in explanations.items() if why]
-    return _make_reading_finding(raw, context, message, (*details, "raise max_tokens, or ask for a shorter answer"))
+    hint = _CUT_HINTS.get(finish_of(context.row) or "", "raise max_tokens, or ask for a shorter answer")
+    return _make_reading_finding(raw, context, message, (*details, hint))
 
 
 def _make_reading_finding(raw: RawFinding, context: EvalContext, message: str, details: tuple[str, ...]) -> Finding:
@@ -112,7 +119,7 @@ def _find_cut_part(context: EvalContext) -> tuple[str, str] | None:
     parts: dict[str, Row] = {}
     for index, call in enumerate(_stored_objects(context, "tool_calls")):
         function = call["function"] if type(call.get("function")) is dict else call
-        row = {"output": function.get("arguments"), "finish": finish_of(context.row)}
+        row = {"output": function.get("arguments"), "finish": reading_finish(context.row)}
         parts[f"answer.tool_calls[{index}].arguments"] = row
     for index, step in enumerate(_stored_objects(context, "steps")):
         parts[f"steps[{index}].output"] = step

@@ -15,7 +15,7 @@ from markscheme.engine.runtime.undecided import Frame, OpenList, OpenObject, Unr
 from markscheme.engine.values import MISSING
 from markscheme.extraction.read import read, visible_text
 from markscheme.limits import MAX_ANSWER_CHARS, MAX_CHECK_SECONDS, MAX_NESTING
-from markscheme.model.answer import Row, case_of, finish_of, input_of, nest, raw_of
+from markscheme.model.answer import Row, case_of, finish_of, input_of, nest, raw_of, reading_finish, refusal_of
 from markscheme.model.json_text import is_deeper, loads, nests_past
 from markscheme.model.paths import JsonPath
 from markscheme.model.reading import Reading
@@ -26,7 +26,7 @@ GRACE_SECONDS = 0.1
 """How long a check runs between looks at its CPU time."""
 
 _READING_FIELDS = ("readable", "repaired", "repairs", "cut", "values")
-ANSWER_FIELDS = ("raw", *_READING_FIELDS, "finish", "tool_calls", "usage", "cost", "seconds")
+ANSWER_FIELDS = ("raw", *_READING_FIELDS, "finish", "refusal", "tool_calls", "usage", "cost", "seconds")
 """The fields of `answer`, as a check sees it."""
 
 _TOO_SHORT_TO_NEST = 2 * MAX_NESTING  # each level takes two brackets
@@ -36,7 +36,7 @@ def read_output(row: Row) -> Reading:
     """Return the reading of a stored answer, or of one of its steps."""
     output = row.get("output")
     if output is None or type(output) is str:
-        return read(raw_of(output), finish_of(row))
+        return read(raw_of(output), reading_finish(row))
     return read(raw_of(output), "stop")  # a value that was stored as JSON cannot have been cut
 
 
@@ -191,6 +191,8 @@ class EvalContext:
             return self._cached_list("tool_calls", self._read_tool_call)
         if name == "finish":
             return finish_of(self.row) or MISSING
+        if name == "refusal":
+            return refusal_of(self.row) or MISSING
         value = self.row.get(name)
         return MISSING if value is None else value
 
@@ -262,7 +264,7 @@ class EvalContext:
         call = dict(stored)
         if type(stored.get("function")) is dict:
             call.update(stored["function"])
-        finish = finish_of(self.row)
+        finish = reading_finish(self.row)
         arguments = call.get("arguments")
         if arguments is None or (arguments == "" and finish != "length"):
             return {**call, "arguments": {}}

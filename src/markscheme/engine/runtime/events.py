@@ -10,7 +10,7 @@ from typing import NamedTuple
 from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criterion, worst_grade
 from markscheme.engine.runtime.context import UNSET, EvalContext
 from markscheme.engine.runtime.undecided import Truncated, Undecided, Unreadable, is_suite_error
-from markscheme.model.answer import finish_of
+from markscheme.model.answer import was_stopped_early
 from markscheme.syntax import nodes as n
 
 ERROR = "error"
@@ -121,7 +121,7 @@ def collect_findings(context: EvalContext, fixed_grades: dict[str, str]) -> list
 def _is_cut_off(context: EvalContext) -> bool:
     if context.reading is not None and context.reading.cut:
         return True
-    if context.value is not UNSET or finish_of(context.row) != "length":
+    if context.value is not UNSET or not was_stopped_early(context.row):
         return False
     # No check took the answer's JSON, so a `[1]` in the middle of cut prose does not make it whole.
     reading = context.read()

@@ -12,10 +12,11 @@ from typing import Any
 from markscheme.diagnostics import MarkschemeError, display_path
 from markscheme.model.answer import Row
 from markscheme.model.fields import REPLY_FIELDS
+from markscheme.model.finish import BROKE_OFF, finish_name
 from markscheme.model.json_text import dumps
 from markscheme.runner.providers.base import CallFailed, Provider, ProviderRequest, arm_error, config_path
 from markscheme.store.ledger import is_amount
-from markscheme.store.responses import finish_name, get_nested, reply_of, usage_of
+from markscheme.store.responses import openai_usage, reply_of
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.plain import to_json_data
 from markscheme.suite.user_code import describe_exception, import_function, locate_exception
@@ -149,7 +150,9 @@ def _parse_result(result: Any) -> Row:
     except MarkschemeError as error:
         raise _unusable_result(error.diagnostics[0].message, repr(result)) from None
     if (reply := reply_of(value)) and not reply.error:
-        return reply.row()
+        return reply.stored_row()
+    if reply and (reply.finish or reply.usage or reply.model):  # an error alone may be the model's own JSON
+        raise _broken_result(reply.error or "", value, reply.usage)
     is_whole_answer = type(value) is dict and value.keys() & {"output", "tool_calls"} and value.keys() <= _ANSWER_FIELDS
     if not is_whole_answer:
         return {"output": value}
@@ -159,11 +162,17 @@ def _parse_result(result: Any) -> Row:
             raise _unusable_result(f"`{name}` is not a list of dicts", dumps(value))
     if not is_amount(row.get("cost", 0)):
         raise _unusable_result("`cost` is not a number of dollars", dumps(value))
-    if finish := finish_name(row.get("finish")):
-        row["finish"] = finish
-    if usage := usage_of(get_nested(row, "usage", "prompt_tokens"), get_nested(row, "usage", "completion_tokens")):
+    if usage := openai_usage(row.get("usage")):
         row["usage"] = usage
+    if finish := finish_name(row.get("finish")):
+        if finish == BROKE_OFF:
+            raise _broken_result(f"the provider broke off, with the finish {row['finish']!r}", value, row.get("usage"))
+        row["finish"] = finish
     return row
+
+
+def _broken_result(message: str, result: Any, usage: Row | None) -> CallFailed:
+    return CallFailed(message, retryable=True, billed=True, received={"response": dumps(result), "usage": usage})
 
 
 def _unusable_result(problem: str, response: str) -> CallFailed:

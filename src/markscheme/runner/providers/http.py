@@ -18,8 +18,8 @@ from markscheme.model.json_text import dumps, loads
 from markscheme.runner.providers.api_keys import read_api_key
 from markscheme.runner.providers.base import DEFAULT_TIMEOUT, CallFailed, Provider, ProviderRequest, arm_error
 from markscheme.runner.providers.dialects import DIALECTS, deep_merge
-from markscheme.runner.providers.http_errors import classify_http_error
-from markscheme.store.responses import get_nested, reply_of
+from markscheme.runner.providers.http_errors import classify_error_in_success, classify_http_error
+from markscheme.store.responses import reply_of
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.version import __version__
 
@@ -132,12 +132,8 @@ def _parse_answer(body: Any, text: str) -> Row:
     if reply is None:
         problem = "is not JSON" if body is None else "holds no answer"
         raise CallFailed(f"the response {problem}; the ledger keeps it", billed=True, received=received)
-    if reply.error or reply.finish == "error":
-        # A gateway that has already sent 200 puts the real status in the body.
-        status = get_nested(body, "error", "code")
-        if type(status) is int and status >= 400:
-            failure = classify_http_error(status, {}, body, text)
-            failure.received, failure.billed = received, bool(reply.usage)
-            raise failure
-        raise CallFailed(reply.error or "the provider failed part of the way through", billed=True, received=received)
-    return reply.row()
+    if reply.error:
+        failure = classify_error_in_success(body, text, reply)
+        failure.received = received
+        raise failure
+    return reply.stored_row()

@@ -10,8 +10,9 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from markscheme.model.finish import BROKE_OFF
 from markscheme.runner.providers.base import CallFailed
-from markscheme.store.responses import error_text, get_nested, objects
+from markscheme.store.responses import Reply, error_text, get_nested, objects
 
 _QUOTA_ERROR_CODES = (
     "insufficient_quota",
@@ -21,6 +22,11 @@ _QUOTA_ERROR_CODES = (
     "organization_usage_limit_exceeded",
     "enforced_spend_limit_reached",
 )
+_STATUS_OF_ERROR_NAME = {
+    **dict.fromkeys(("server_error", "api_error", "internal_error", "internal_server_error", "internal"), 500),
+    **dict.fromkeys(("overloaded_error", "service_unavailable", "unavailable", "timeout_error"), 503),
+    **dict.fromkeys(("rate_limit_error", "rate_limit_exceeded"), 429),
+}
 _ADDRESS_HINT = "check `model` and `base_url`, which mostly ends in /v1 for `openai`, and not for the other providers"
 _SPEND_LIMIT = re.compile(r"(?i)spend(ing)? limit|usage limit|credit balance")
 _BAD_KEY = re.compile(r"(?i)API key (not valid|expired)")
@@ -52,6 +58,29 @@ def classify_http_error(status: int, headers: Mapping[str, str], body: Any, text
     else:
         retryable = status in (408, 409, 429) or status >= 500
     return CallFailed(message, retryable=retryable, retry_after=_parse_retry_after(headers, details))
+
+
+def classify_error_in_success(body: Any, text: str, reply: Reply) -> CallFailed:
+    """Return the failure for a 200 that holds an error. A gateway that has sent 200 puts the real status inside."""
+    choices = objects(get_nested(body, "choices"))
+    errors = objects([holder.get("error") for holder in (body, *choices)])
+    status = next(filter(None, map(_status_in, errors)), None)
+    if status is None:
+        return CallFailed(reply.error or "", retryable=reply.finish == BROKE_OFF, billed=True)
+    failure = classify_http_error(status, {}, {"error": errors[0]}, text)
+    failure.billed = bool(reply.usage or reply.text)
+    return failure
+
+
+def _status_in(error: dict[str, Any]) -> int | None:
+    """Return the HTTP status that an error object gives, as a number or by name."""
+    for key in ("code", "status", "status_code", "type"):
+        word = str(error.get(key)).lower()
+        if re.fullmatch(r"[45][0-9][0-9]", word):
+            return int(word)
+        if word in _STATUS_OF_ERROR_NAME:
+            return _STATUS_OF_ERROR_NAME[word]
+    return None
 
 
 def _is_out_of_quota(status: int, error: Any, details: list[dict[str, Any]], reason: str) -> bool:

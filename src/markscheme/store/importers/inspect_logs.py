@@ -9,10 +9,11 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.files.documents import MAX_ROW_NESTING
 from markscheme.files.jsonl import as_row
 from markscheme.model.answer import Row
+from markscheme.model.finish import finish_name
 from markscheme.model.json_text import loads
 from markscheme.store.importers.base import Importer, without_nulls
 from markscheme.store.importers.transcripts import tool_calls_in, user_text
-from markscheme.store.responses import error_text, finish_name, get_nested, objects, text_of, total, usage_of
+from markscheme.store.responses import error_text, get_nested, objects, text_of, total, usage_of
 
 if TYPE_CHECKING:
     from markscheme.files.archive import Archive

@@ -6,9 +6,10 @@ from collections import Counter
 from typing import Any
 
 from markscheme.model.answer import Row
+from markscheme.model.finish import finish_name
 from markscheme.model.json_text import dumps
 from markscheme.store.importers.base import Importer, without_nulls
-from markscheme.store.responses import error_text, finish_name, get_nested, message_reply, objects, usage_of
+from markscheme.store.responses import error_text, get_nested, message_reply, objects, usage_of
 
 
 class PromptfooImporter(Importer):

@@ -6,8 +6,9 @@ from typing import Any
 
 from markscheme.files.mapping import LIKELY_COLUMNS
 from markscheme.model.answer import Row
+from markscheme.model.finish import finish_name, finish_reason_in
 from markscheme.store.importers.base import Importer
-from markscheme.store.responses import Reply, finish_name, message_reply, objects, text_of
+from markscheme.store.responses import Reply, message_reply, objects, text_of
 
 _MODEL_ROLES = ("assistant", "model")
 
@@ -31,8 +32,7 @@ class TranscriptImporter(Importer):
         if last is None:
             reply = Reply(error="the transcript ends before the model's reply")
         else:
-            reasons = (owner.get(key) for owner in (row, last) for key in ("finish", "finish_reason", "stop_reason"))
-            finish = finish_name(next(filter(None, reasons), None))
+            finish = finish_name(finish_reason_in(row) or finish_reason_in(last))
             reply = message_reply(last)._replace(tool_calls=tool_calls_in(messages), finish=finish)
         others = {name: value for name, value in row.items() if name != "messages"}
         return [{"input": user_text(messages), **reply.row(), **others}]
