@@ -106,6 +106,6 @@ def test_importing_keeps_how_each_answer_ended(grade, write):
         {"id": "c", "input": "3", "output": START, "finish_reason": "abort"},
     ]
     folder = write({"s/a.checks": REFUSED, "a.jsonl": rows})
-    assert grade("import", "s", "--answers", "a.jsonl", cwd=folder).code == 0
+    assert grade("import", "a.jsonl", "s", cwd=folder).code == 0
     result = grade("--rescore", "s", "--format", "json", cwd=folder)
     assert (sorted(found(result)), result.report["answers"]) == (["answers", "cut-off answer"], 2)

@@ -40,7 +40,9 @@ class ResponseImporter(Importer):
     @staticmethod
     def recognises(row: Row) -> bool:
         """Whether the row is or holds a response. An error alone, with no model, could be anyone's."""
-        return _response_key(row) is not None or any(not reply.error or reply.model for reply in replies_of(row))
+        return _response_key(row) is not None or any(
+            not reply.error or reply.model or reply.finish for reply in replies_of(row)
+        )
 
     def convert(self, row: Row) -> list[Row]:
         """The response's answers, with the row's other fields."""
