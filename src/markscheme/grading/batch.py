@@ -76,6 +76,8 @@ class BatchGrader:
         tally, arms = self.tally, answers.arms
         if self.sampling and len(tally.sample) < SAMPLE_SIZE:
             tally.sample += islice(answers.answers(), SAMPLE_SIZE - len(tally.sample))
+        if self.options.keep_results:
+            tally.answers += answers.answers()
         groups = list(map(dict.get, answers.cases, repeat("group")))
         is_one_cell = bool(arms) and arms.count(arms[0]) == groups.count(None) == len(arms)
         if is_one_cell:  # the usual case, which needs no Python code for each answer
@@ -94,6 +96,8 @@ class BatchGrader:
         if context.reading and context.reading.repaired:
             cell["repaired"] += 1
         findings = collect_findings(context, self.program.criteria.fixed_grades)
+        if findings and self.options.keep_results:
+            tally.raw_findings[id(answer.row)] = findings
         buckets = []
         should_explain = self.options.keep_answers
         for grade, check, events in findings:

@@ -24,3 +24,5 @@ class GradingOptions(NamedTuple):
     workers: int | None = None
     cluster: str | None = None
     """The address of a Dask scheduler."""
+    keep_results: bool = False
+    """Keep every answer in the tally with its raw findings, which is much cheaper than explaining each."""

@@ -12,6 +12,7 @@ from markscheme.grading.batch import BatchGrader
 from markscheme.grading.executors.serial import SerialExecutor, gather_tallies
 from markscheme.grading.options import GradingOptions, Progress
 from markscheme.grading.shards import Shard
+from markscheme.grading.tally import Tally
 from markscheme.grading.verdict import RunSummary, build_report
 from markscheme.model.answer import Answer
 from markscheme.model.report import Report
@@ -33,16 +34,23 @@ def rescore(
 
     `run` describes a run that has just ended. `case_errors` are about cases that could not be loaded.
     """
+    tally = tally_answers(suite, options, progress)
+    return build_report(suite, options, tally, run=run, case_errors=case_errors)
+
+
+def tally_answers(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Tally:
+    """Grade the answers that `options` selects, and return their counts."""
     stored, sources = find_answers(suite, options)
     grader = BatchGrader(suite, options)
     tally = grader.tally
+    tally.from_store = not sources
     grader.grade(Columns.of(chosen_answers(suite, stored, options.selection, tally.read_diagnostics)))
     if sources:
         executor, planned = _choose_executor(suite, options, sources)
         with closing(executor):
             for shard_tally in gather_tallies(executor, planned, progress):
                 tally.merge(shard_tally)
-    return build_report(suite, options, tally, from_store=not sources, run=run, case_errors=case_errors)
+    return tally
 
 
 def report_on(spec: SuiteSpec, options: GradingOptions, progress: Progress | None = None) -> Report:
@@ -96,7 +104,7 @@ def _choose_executor(
     count = min(useful_workers, options.workers or _count_processors())
     files = [suite.cases_file, *(source.path for source in sources if not source.raw_files)]
     # A pipe can be read only once, and by this process.
-    if count < 2 or options.keep_answers or not all(map(os.path.isfile, filter(None, files))):
+    if count < 2 or options.keep_answers or options.keep_results or not all(map(os.path.isfile, filter(None, files))):
         return SerialExecutor(suite, options), planned
     from markscheme.grading.executors.process import ProcessExecutor
 

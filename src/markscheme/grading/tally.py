@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from markscheme.engine.runtime.events import RawFinding
 from markscheme.model.answer import Answer
 from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Bucket, Graded
@@ -32,7 +34,17 @@ class Tally:
         self.graded: list[Graded] = []
         self.sample: list[Answer] = []
         """The first answers. Lint rules that need answers look only at these."""
+        self.answers: list[Answer] = []
+        """Every answer, with `keep_results`."""
+        self.raw_findings: dict[int, list[RawFinding]] = {}
+        """With `keep_results`, the findings of each answer that has any, by the `id()` of its row."""
+        self.from_store = False
+        """Whether the suite's own store was the only source."""
         self.read_diagnostics = ReadDiagnostics()
+
+    def findings_of(self, answer: Answer) -> Sequence[RawFinding]:
+        """The findings and suite errors of one of `answers`."""
+        return self.raw_findings.get(id(answer.row), ())
 
     def cell(self, arm: str, group: str) -> dict[str, int]:
         """The counts of one arm and group, created on first use."""
@@ -61,5 +73,7 @@ class Tally:
         for arm, ids in later.answered.items():
             self.answered[arm].update(ids)
         self.graded += later.graded
+        self.answers += later.answers
+        self.raw_findings.update(later.raw_findings)
         self.sample = (self.sample + later.sample)[:SAMPLE_SIZE]
         self.read_diagnostics.merge(later.read_diagnostics)

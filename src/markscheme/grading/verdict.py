@@ -49,11 +49,11 @@ def build_report(
     options: GradingOptions,
     tally: Tally,
     *,
-    from_store: bool,
-    run: RunSummary,
-    case_errors: Sequence[Diagnostic],
+    run: RunSummary = RunSummary(),  # noqa: B008
+    case_errors: Sequence[Diagnostic] = (),
 ) -> Report:
     """The report of a finished tally, with its final verdict."""
+    from_store = tally.from_store
     names = _arm_names(suite, options, tally, from_store)
     unanswered = _find_unanswered(suite, options, tally, names)
     if not options.reveal:
@@ -70,7 +70,7 @@ def build_report(
     if not faults:
         faults = _nothing_to_judge(suite, options, tally, arms)
 
-    buckets = _sort_buckets(suite, tally)
+    buckets = sort_buckets(suite, tally.totals)
     kept = [item for bucket in buckets for item in tally.kept.get(bucket, ())]
     errors = [item for item in kept if isinstance(item, SuiteError)]
     verdict, faults = _decide_verdict(arms, [*case_errors, *faults], bool(errors), run)
@@ -163,14 +163,14 @@ def _read_errors(suite: LoadedSuite, options: GradingOptions, tally: Tally, from
     return errors
 
 
-def _sort_buckets(suite: LoadedSuite, tally: Tally) -> list[Bucket]:
-    """The tally's buckets: errors first, then by grade, by the checks' order in their files, and by arm."""
+def sort_buckets(suite: LoadedSuite, buckets: Iterable[Bucket]) -> list[Bucket]:
+    """The buckets in a report's order: errors first, then by grade, by the checks' order in their files, and by arm."""
     numbers = {check.name: check.number for check in suite.program.criteria.checks}
 
     def order(bucket: Bucket) -> tuple[int, int, str, str]:
         return RANK.get(bucket.grade, -1), numbers.get(bucket.check, len(numbers)), bucket.check, bucket.arm
 
-    return sorted(tally.totals, key=order)
+    return sorted(buckets, key=order)
 
 
 def _collect_warnings(suite: LoadedSuite, options: GradingOptions, tally: Tally, total: Score) -> list[Diagnostic]:
