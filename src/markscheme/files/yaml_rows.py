@@ -24,16 +24,27 @@ _QUOTE_HINT = 'check the indentation, and put text that holds ": " or " #" in qu
 _HINTS_BY_CAUSE = {"\t": "indent with spaces, not tabs", "```": "remove the code fence"}
 
 
+def parse_yaml(text: str, path: str) -> list[Any]:
+    """The documents in a YAML text, without the empty ones."""
+    return _parse(text, path)[0]
+
+
 def read_yaml(text: str, path: str) -> Batch:
     """The rows of all the documents in a YAML text."""
+    documents, lines_by_id = _parse(text, path)
+    items = flatten_documents(documents)
+    lines = [lines_by_id.get(id(item), 0) for item in items]
+    return Batch([as_row(item, path, line) for item, line in zip(items, lines, strict=True)], lines)
+
+
+def _parse(text: str, path: str) -> tuple[list[Any], dict[int, int]]:
+    """The documents, and the line of each container by its `id`."""
     builder = _Builder(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)), path)
     try:
         documents = list(builder.documents())
     except yaml.YAMLError as error:
         raise MarkschemeError(find_conflict(text, path) or _syntax_error(error, text, path)) from None
-    items = flatten_documents([document for document in documents if document is not None])
-    lines = [builder.lines.get(id(item), 0) for item in items]
-    return Batch([as_row(item, path, line) for item, line in zip(items, lines, strict=True)], lines)
+    return [document for document in documents if document is not None], builder.lines
 
 
 def _syntax_error(error: yaml.YAMLError, text: str, path: str) -> Diagnostic:

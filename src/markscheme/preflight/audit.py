@@ -89,10 +89,12 @@ def _format_sources(suite: LoadedSuite) -> Iterator[str]:
         yield _format_file(config, read_text(config, read_context))
     else:
         yield f"There is no {CONFIG}.\n"
-    systems = (suite.resolve(arm.system_file) for arm in suite.arms.values() if arm.system_file)
-    if prompts := dict.fromkeys(filter(None, (*map(suite.prompt_file, suite.arms or [None]), *systems))):
+    prompts = [(prompt.path, prompt.text) for prompt in map(suite.requests.prompt, suite.arms or [None]) if prompt]
+    for path in (suite.resolve(arm.system_file) for arm in suite.arms.values() if arm.system_file):
+        prompts.append((path, read_text(suite.references.confine(path), read_context)))
+    if prompts:
         yield "## Prompts\n"
-        yield from (_format_file(path, read_text(suite.references.confine(path), read_context)) for path in prompts)
+        yield from (_format_file(path, text) for path, text in dict.fromkeys(prompts))
     yield "## Criteria\n"
     for file in suite.files:
         path, text = file.tree.source

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, escape_unprintable, plural
+from markscheme.model.answer import Row, raw_of
 from markscheme.report.terminal import table
 from markscheme.runner.caller import cost_of_call
 from markscheme.runner.looping_arms import build_attempt_request, build_verifier, find_looping_arms
@@ -170,11 +171,20 @@ def _format_case_ids(plan: Plan, jobs: Sequence[Job]) -> Iterator[str]:
         yield ""
 
 
+def _message_text(message: Row) -> str:
+    if message.keys() == {"role", "content"}:
+        return raw_of(message["content"])
+    return raw_of(message)
+
+
 def _format_first_prompt(jobs: Sequence[Job], reveal: bool) -> Iterator[str]:
     job = next((job for job in jobs if reveal or not has_flag(job.case, "holdout")), None)
     if job is None:
         return
-    for label, text in (("system prompt", job.request.rendered.system), ("prompt", job.request.text)):
+    texts = [("system prompt", job.request.rendered.system), ("prompt", job.request.text)]
+    if job.request.rendered.messages:
+        texts = [(f"{message['role']} message", _message_text(message)) for message in job.request.messages]
+    for label, text in texts:
         if text:
             yield escape_unprintable(f"The {label} for {job.case_id}, arm {job.arm}:")
             yield from quote_lines(text)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, user_error
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural, user_error
 from markscheme.model.answer import AnswerKey, Row, input_of
 from markscheme.runner.providers.base import ProviderRequest, arm_error
 from markscheme.store.join import ReadDiagnostics, Selection
@@ -17,6 +17,7 @@ from markscheme.suite.config import HTTP_PROVIDERS
 from markscheme.suite.escalation import with_escalation_targets
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
+from markscheme.suite.prompts import names_for
 
 _MAX_ERRORS = 20
 # {name}, ${name} or $name: a field as other template languages write it.
@@ -86,9 +87,10 @@ def build_plan(suite: LoadedSuite, selection: Selection) -> Plan:
     requests = _build_requests(suite, arms, cases)
     warnings: list[Diagnostic] = []
     for arm in arms:
-        warning = _check_duplicate_prompts(suite, arm, (requests[id, arm] for id in cases))
-        if warning and warning not in warnings:
-            warnings.append(warning)
+        own = [requests[id, arm] for id in cases]
+        for warning in (_check_duplicate_prompts(suite, arm, own), *_unsent_part_warnings(suite, arm, own)):
+            if warning and warning not in warnings:
+                warnings.append(warning)
 
     stored = _read_store(suite, selection, requests)
     wanted = {(id, arm, repeat) for id, arm in requests for repeat in range(suite.requests.repeats(arm))}
@@ -121,6 +123,8 @@ def _read_store(suite: LoadedSuite, selection: Selection, requests: _Requests) -
         key = (id, arm, repeat)
         if (id, arm) in fingerprints and row.get("request") == fingerprints[id, arm]:
             stored.fresh[key] = row
+        elif (id, arm) in requests and _answers_text_request(suite, row, arm, requests[id, arm]):
+            stored.fresh.setdefault(key, row)
         else:
             stored.stale.add(key)
         if key in stored.fresh or "request" not in row or not suite.requests.is_surplus(arm, repeat):
@@ -130,6 +134,11 @@ def _read_store(suite: LoadedSuite, selection: Selection, requests: _Requests) -
         raise MarkschemeError(*errors[:_MAX_ERRORS])
     stored.begun.update(gap.key for gap in diagnostics.unanswered)
     return stored
+
+
+def _answers_text_request(suite: LoadedSuite, row: Row, arm: str, request: ProviderRequest) -> bool:
+    as_text = suite.requests.text_request(arm, request.input)
+    return as_text is not None and row.get("request") == as_text.fingerprint
 
 
 def _select_arms(suite: LoadedSuite, named: Collection[str]) -> list[str]:
@@ -180,13 +189,30 @@ def _build_request(suite: LoadedSuite, arm: str, id: str, case: Row) -> Provider
         raise
     request = ProviderRequest(id, 0, case_input, rendered)
     if suite.arms[arm].provider in HTTP_PROVIDERS:
-        if rendered.prompt is None and type(case_input) is not str:
+        suite.requests.chat_prompt(arm)  # raises if its source would be sent in place of its messages
+        if rendered.prompt is None and rendered.messages is None and type(case_input) is not str:
             hint = 'write prompt.md beside the cases, or name one: prompt = "FILE"'
             raise arm_error(suite, arm, "has no prompt", hint)
         if not request.text.strip():
             hint = "an empty message would be paid for; fix the prompt or the case"
             raise user_error(f"the prompt for case {id} is empty", hint, suite.prompt_file(arm) or suite.label)
     return request
+
+
+def _unsent_part_warnings(suite: LoadedSuite, arm: str, requests: Iterable[ProviderRequest]) -> Iterator[Diagnostic]:
+    """Yield a warning for what the prompt's file holds and a request leaves out."""
+    path = suite.prompt_file(arm)
+    if not path:
+        return
+    if histories := [request.id for request in requests if request.rendered.prompt is None]:
+        message = f"this prompt is not sent for {plural(len(histories), 'case')} whose input is a list of messages"
+        hint = f"{histories[0]} is one; to send instructions before the messages, give the arm a `system_file`"
+        yield Diagnostic(message, hint, path)
+    if suite.arms[arm].provider not in HTTP_PROVIDERS:
+        return
+    if (chat := suite.requests.chat_prompt(arm)) and (keys := chat.unsent_keys()):
+        message = f"only the `messages` of this prompt are sent, and not: {', '.join(keys)}"
+        yield Diagnostic(message, f"set the model and its settings on the arm, in {CONFIG}", path)
 
 
 def _check_duplicate_prompts(suite: LoadedSuite, arm: str, requests: Iterable[ProviderRequest]) -> Diagnostic | None:
@@ -206,7 +232,7 @@ def _explain_duplicate_prompt(
     suite: LoadedSuite, arm: str, first: ProviderRequest, second: ProviderRequest
 ) -> Diagnostic | None:
     message = f"the cases {first.id} and {second.id} have different inputs, and get the same prompt"
-    first_fields, second_fields = _template_fields(first), _template_fields(second)
+    first_fields, second_fields = names_for(first.input), names_for(second.input)
     differing = [name for name in first_fields | second_fields if first_fields.get(name) != second_fields.get(name)]
     path = suite.prompt_file(arm) or suite.label
     # A function can take the input as an argument, so its prompt need not hold it.
@@ -221,10 +247,3 @@ def _explain_duplicate_prompt(
     if is_function:
         return None
     return Diagnostic(message, f"write {{{{ {differing[-1]} }}}} where it belongs in the prompt", path)
-
-
-def _template_fields(request: ProviderRequest) -> Row:
-    fields = {"input": request.input}
-    if type(request.input) is dict:
-        fields.update(request.input)
-    return fields

@@ -19,18 +19,18 @@ from markscheme.grading.rescore import each_answer
 from markscheme.model.answer import Answer, Row, case_of, input_of
 from markscheme.model.fields import LABEL_FIELDS
 from markscheme.model.json_text import dumps
-from markscheme.scaffold.inputs import make_sample_input
+from markscheme.scaffold.inputs import read_prompt, sample_input_for
 from markscheme.store.join import ReadDiagnostics
 from markscheme.store.reader import store_files
 from markscheme.store.starter import MOCK_ARM, STARTER_ID, STARTER_QUESTION
 from markscheme.store.writer import as_stored, file_name
 from markscheme.suggest.drafts import NOT_EMPTY, Draft, draft_checks
-from markscheme.suite.layout import CHECKS, CONFIG, PROMPTS, Layout, suites_in
+from markscheme.suite.layout import CHECKS, CONFIG, PROMPTS, Layout, split_prompt, suites_in
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 from markscheme.suite.lock import MERGE_ATTRIBUTE
-from markscheme.suite.prompts import Prompt
 
-_PROMPT = "Answer this question in one sentence.\n\n{{ question }}\n"
+_TASK = "Answer this question in one sentence."
+_QUESTION = "{{ question }}"
 _REAL_ARM = """\
 # [arms.real]
 # provider = "openai"  # or anthropic, gemini, command, python
@@ -48,6 +48,8 @@ _MAX_ERRORS = 20
 def locate_suite(argument: str) -> tuple[Layout, str]:
     """The suite and the path of its prompt, for an argument that names a prompt or a folder. Neither need exist."""
     path = os.path.abspath(argument)
+    if path.endswith(".py"):
+        raise user_error("this is a program, not a prompt", f"name the constant in it: {argument}:NAME", argument)
     _, extension = os.path.splitext(path)
     is_new_folder = not (os.path.exists(path) or extension)
     if os.path.isdir(path) or is_new_folder or argument.endswith("/"):
@@ -68,7 +70,10 @@ def _layout_for_prompt(path: str) -> Layout:
     for layout in suites:
         if _find_prompt(layout) == path:
             return layout
-    stem, extension = os.path.splitext(file)
+    source, constant = split_prompt(file)
+    stem, extension = os.path.splitext(source)
+    if constant:
+        stem, file = constant.lower(), source
     other_prompts = [name for name in siblings if name != file and _may_be_a_prompt(name, extension)]
     is_free = _find_prompt(Layout(folder)) in (None, path)
     if is_free and (file in PROMPTS or not (other_prompts or suites)):
@@ -112,7 +117,8 @@ class InitPlan:
 
     def add_starter_files(self) -> None:
         """Plan a prompt, a config, a case and a check, each only if the suite has none."""
-        self._add(self.prompt, _PROMPT)
+        if not split_prompt(self.prompt)[1]:
+            self._add(self.prompt, _starter_prompt(self.prompt))
         suite = self._load(SuiteSpec())
         stored_arms: list[str] = []
         if not (self.has_config and suite.cases_file):
@@ -133,7 +139,7 @@ class InitPlan:
 
     def add_from_answers(self, spec: SuiteSpec, paths: Sequence[str]) -> None:
         """Plan checks that hold on the answers in `paths`, and the cases, config and store that those answers need."""
-        if not os.path.exists(self.prompt) and self.prompt != self.layout.path(PROMPTS[0]):
+        if not os.path.exists(split_prompt(self.prompt)[0]) and self.prompt != self.layout.path(PROMPTS[0]):
             raise user_error("there is no such prompt", "check the path, or name a folder", self.prompt)
         suite = self._load(spec)
         answers = _read_answers(suite, paths)
@@ -206,8 +212,8 @@ class InitPlan:
         """An input that the prompt can be filled in with."""
         if self.prompt in self.files:
             return {"question": STARTER_QUESTION}
-        prompt = Prompt(read_text(self.prompt), self.prompt, read_text)
-        sample = make_sample_input([prompt.text, *map(read_text, prompt.included())])
+        prompt = read_prompt(self.prompt)
+        sample = sample_input_for(prompt)
         try:
             prompt.render(sample)
         except MarkschemeError as error:
@@ -215,6 +221,16 @@ class InitPlan:
         if sample == {} and not self.warnings:
             self.notes.append("the prompt reads no input; write {{ name }} where a case's field belongs")
         return sample
+
+
+def _starter_prompt(path: str) -> str:
+    """The text of a first prompt, in the format that its name asks for."""
+    if path.lower().endswith((".yaml", ".yml")):
+        return f'messages:\n  - role: system\n    content: {_TASK}\n  - role: user\n    content: "{_QUESTION}"\n'
+    if path.lower().endswith(".json"):
+        messages = [{"role": "system", "content": _TASK}, {"role": "user", "content": _QUESTION}]
+        return json.dumps({"messages": messages}, indent=2) + "\n"
+    return f"{_TASK}\n\n{_QUESTION}\n"
 
 
 def _read_answers(suite: LoadedSuite, paths: Sequence[str]) -> list[Answer]:

@@ -6,14 +6,40 @@ from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError, meta, nodes
 
+from markscheme.files.text import read_text
 from markscheme.model.paths import ANY_INDEX, JsonPath
 from markscheme.store.starter import STARTER_WORDS
+from markscheme.suite.chat_prompts import ChatPrompt, read_chat_prompt
+from markscheme.suite.code_prompts import CodePrompt
+from markscheme.suite.layout import split_prompt
+from markscheme.suite.prompts import Prompt
 
 _DICT_METHODS = ("items", "keys", "values", "get")
 _NUMERIC_NODES = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Compare)
 
 _Scope = dict[str, JsonPath]
 """The place in the input that each of a template's variables stands for."""
+
+
+def read_prompt(reference: str) -> Prompt | ChatPrompt:
+    """The prompt in a file, or in the constant that `app.py:NAME` names."""
+    path, constant = split_prompt(reference)
+    if constant:
+        return CodePrompt(path, constant)
+    prompt = Prompt(read_text(path), path, read_text)
+    return read_chat_prompt(prompt, read_text) or prompt
+
+
+def sample_input_for(prompt: Prompt | ChatPrompt) -> Any:
+    """An input with a placeholder at every path that the prompt reads."""
+    if isinstance(prompt, CodePrompt) and prompt.format_fields:
+        paths = (field.replace("[", ".").replace("]", "") for field in prompt.format_fields)
+        return make_sample_input([f"{{{{ {path} }}}}" for path in paths])
+    templates = list(prompt.templates.values()) if isinstance(prompt, ChatPrompt) else [prompt]
+    texts = []
+    for template in templates:
+        texts += [template.text, *map(read_text, template.included())]
+    return make_sample_input(texts)
 
 
 def make_sample_input(templates: list[str]) -> Any:

@@ -45,7 +45,7 @@ class Arm(Section):
     command: list[str] | str | None = Field(default=None, description="A program and its arguments. No shell runs.")
     function: str | None = Field(default=None, description='A Python function, as "module:function".')
 
-    prompt: str | None = Field(default=None, description="This arm's own prompt file.")
+    prompt: str | None = Field(default=None, description="This arm's own prompt: a file, or `app.py:NAME`.")
     system: str | None = Field(default=None, description="The system prompt's text.")
     system_file: str | None = Field(default=None, description="A file that holds the system prompt.")
     tools: list[dict[str, Any]] | str | None = Field(default=None, description="Tools, or a JSON file of them.")

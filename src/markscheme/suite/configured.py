@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from markscheme.diagnostics import display_path
 from markscheme.files.options import ReadOptions
 from markscheme.files.references import References, boundary_of
-from markscheme.suite.layout import CHECKS, CONFIG, LABELS, Layout, check_files_at, find_suites
+from markscheme.suite.layout import CHECKS, CONFIG, LABELS, Layout, check_files_at, find_suites, split_prompt
 
 if TYPE_CHECKING:
     from markscheme.suite.config import Arm, Config
@@ -87,13 +87,20 @@ class ConfiguredSuite:
         return arm in self.arms and self.arms[arm].provider is not None
 
     def prompt_file(self, arm: str | None = None) -> str | None:
-        """Return the path of the arm's own prompt, or else of the suite's."""
-        path = self._configured_path("prompt")
+        """Return the path of the file that holds the arm's own prompt, or else the suite's."""
+        path, _ = split_prompt(self._prompt_reference(arm))
+        return self._confined(path or None)
+
+    def prompt_constant(self, arm: str | None = None) -> str:
+        """Return the NAME of a prompt that is given as `app.py:NAME`, or else an empty string."""
+        return split_prompt(self._prompt_reference(arm))[1]
+
+    def _prompt_reference(self, arm: str | None) -> str:
         if arm is not None and arm in self.arms and (own := self.arms[arm].prompt):
-            path = self.resolve(own)
-        if not path and self.layout:
-            path = self.layout.prompt_file()
-        return self._confined(path)
+            return self.resolve(own)
+        if not self.layout:
+            return ""
+        return self._configured_path("prompt") or self.layout.prompt_file() or ""
 
     @cached_property
     def store(self) -> str | None:

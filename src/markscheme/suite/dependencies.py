@@ -22,6 +22,7 @@ from urllib.parse import unquote, urlsplit
 
 from markscheme.diagnostics import Source
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, is_check_file
+from markscheme.suite.plain import strings_in
 from markscheme.syntax import nodes as n
 from markscheme.syntax.lexer import tokenize
 from markscheme.syntax.parser import parse_leniently
@@ -329,17 +330,6 @@ def read_config_leniently(tree: FileTree, path: str) -> dict[str, Any]:
         return tomllib.loads(tree.read_text(path))
     except (ValueError, RecursionError):
         return {}
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    """Yield each string in nested dicts and lists."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from strings_in(list(value.values()))
-    elif isinstance(value, list):
-        for item in value:
-            yield from strings_in(item)
 
 
 def join(folder: str, relative: str) -> str:

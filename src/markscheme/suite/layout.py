@@ -72,6 +72,14 @@ class Layout(NamedTuple):
         return next(filter(os.path.isfile, map(self.path, names)), None)
 
 
+def split_prompt(reference: str) -> tuple[str, str]:
+    """Return the file and the constant's name in `app.py:NAME`. For any other prompt, the name is empty."""
+    file, _, name = reference.rpartition(":")
+    if file.endswith(".py") and name.isidentifier():
+        return file, name
+    return reference, ""
+
+
 def find_suites(places: Sequence[str]) -> list[Layout]:
     """Return the suites that the arguments name, or with no arguments, those below the current folder.
 

@@ -122,8 +122,16 @@ class LoadedSuite(ConfiguredSuite):
     def _names_in_use(self) -> list[str]:
         """Return the field names that the prompts and the suite's own checks use, without repeats."""
         names: list[str] = []
-        for path in dict.fromkeys(map(self.prompt_file, (None, *self.arms))):
-            if path and os.path.isfile(path):
+        for path, constant in dict.fromkeys(
+            (self.prompt_file(arm), self.prompt_constant(arm)) for arm in (None, *self.arms)
+        ):
+            if not (path and os.path.isfile(path)):
+                continue
+            if constant:
+                from markscheme.suite.code_prompts import CodePrompt
+
+                names += CodePrompt(path, constant).names()
+            else:
                 names += names_in_prompt(read_text(path, ReadContext(self.references.read_context.options)))
         for file in self.files:
             if not file.in_pack:

@@ -39,3 +39,14 @@ def _convert(value: Any) -> Any:
         raise user_error(
             f"a {value_type.__name__} is not JSON data", "pass strings, numbers, lists and dicts"
         ) from None
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Yield each string in nested dicts and lists."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from strings_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings_in(item)

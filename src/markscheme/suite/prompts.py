@@ -7,6 +7,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from markscheme.diagnostics import MarkschemeError, user_error
+from markscheme.suite.field_names import names_in_prompt
+
 if TYPE_CHECKING:
     from markscheme.suite.templates import Template
 
@@ -16,6 +19,14 @@ ReadInclude = Callable[[str], str]
 _FIELD = re.compile(r"\{\{ *([A-Za-z_][A-Za-z0-9_]*) *\}\}")
 _MARKUP = re.compile(r"\{[{%#]|\{\Z")
 _JINJA_WORDS = frozenset(("true", "false", "none", "True", "False", "None", "not", "self"))
+
+
+def names_for(case_input: Any) -> dict[str, Any]:
+    """Return the names that a prompt can read: `input`, and each of its fields."""
+    names = {"input": case_input}
+    if type(case_input) is dict:
+        names.update(case_input)
+    return names
 
 
 class Prompt:
@@ -32,14 +43,29 @@ class Prompt:
 
     def render(self, case_input: Any) -> str:
         """Return the text, filled in from a case's input."""
-        names = {"input": case_input}
-        if type(case_input) is dict:
-            names.update(case_input)
+        names = names_for(case_input)
         if not (self.is_plain and self._fields <= names.keys()):
             return self.template.render(names)
         pieces = self._pieces.copy()
         pieces[1::2] = [str(names[field]) for field in pieces[1::2]]
         return "".join(pieces)
+
+    @cached_property
+    def reads_whole_input(self) -> bool:
+        """Whether the prompt, or a file that it includes, reads `input` itself."""
+        texts = (self.text, *map(self._read_include, self.included()))
+        return any("input" in names_in_prompt(text) for text in texts)
+
+    def relocate(self, error: MarkschemeError) -> MarkschemeError:
+        """Return an error in a template that is a part of this text, with its place in the whole."""
+        first = error.diagnostics[0]
+        if first.path != self.path:
+            return error
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if first.excerpt and first.excerpt in line:
+                column = first.column + line.index(first.excerpt)
+                return MarkschemeError(first._replace(line=number, column=column, excerpt=line))
+        return user_error(first.message, first.hint, self.path)
 
     def included(self) -> list[str]:
         """Return the paths of the files that the prompt includes, at any depth."""

@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.files.documents import read_json
 from markscheme.files.text import decode, read_bytes, read_text
+from markscheme.model.answer import Row
 from markscheme.model.json_text import dumps
+from markscheme.suite.chat_prompts import ChatPrompt, is_history, read_chat_prompt
 from markscheme.suite.configured import ConfiguredSuite
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CONFIG
@@ -29,12 +31,14 @@ class Request(NamedTuple):
     """What an arm is asked for one case."""
 
     prompt: str | None
-    """None when the suite has no prompt file."""
+    """The prompt as text. It is JSON for a chat prompt, and None when the input itself is sent."""
     parts: dict[str, str]
     """A hash of each thing that shapes the answer, so that a report can say which one changed."""
     system: str | None = None
     tools: list[dict[str, Any]] | None = None
     schema: dict[str, Any] | None = None
+    messages: list[Row] | None = None
+    """What a chat prompt or a case's history gives, in place of one user message."""
 
     @property
     def fingerprint(self) -> str:
@@ -54,6 +58,10 @@ class _ArmSetup(NamedTuple):
     fixed: Request
     reads_input: bool = False
     escalate: str | None = None
+    chat: ChatPrompt | None = None
+    """The messages in `prompt`, if it holds some."""
+    chat_error: MarkschemeError | None = None
+    """Why `prompt` does not hold the messages that it was meant to."""
 
 
 class Requests:
@@ -68,12 +76,20 @@ class Requests:
         self.asked_repeats: int | None = None
         """What `--repeats` says."""
 
-    def request(self, arm: str, case_input: Any) -> Request:
-        """Return the arm's request for a case with this input."""
+    def request(self, arm: str, case_input: Any, *, as_text: bool = False) -> Request:
+        """Return the arm's request for a case with this input.
+
+        With `as_text`, a prompt is always one message, whatever it or the input holds.
+        """
         setup = self._setup(arm)
-        prompt = system = None
+        prompt = system = messages = None
         asked = case_input
-        if setup.prompt:
+        if not as_text and is_history(case_input) and not (setup.prompt and setup.prompt.reads_whole_input):
+            messages = case_input
+        elif setup.chat and not as_text:
+            messages = asked = setup.chat.render(case_input)
+            prompt = setup.chat.as_json(messages)
+        elif setup.prompt:
             prompt = asked = setup.prompt.render(case_input)
         parts = {"prompt": _digest_input(asked), **setup.fixed.parts}
         if setup.system:
@@ -82,8 +98,35 @@ class Requests:
         if setup.reads_input and prompt is not None:
             parts["input"] = _digest_input(case_input)
         if setup.escalate is not None:
-            parts["escalation"] = self.request(setup.escalate, case_input).fingerprint
-        return setup.fixed._replace(prompt=prompt, system=system, parts=parts)
+            parts["escalation"] = self.request(setup.escalate, case_input, as_text=as_text).fingerprint
+        return setup.fixed._replace(prompt=prompt, system=system, parts=parts, messages=messages)
+
+    def text_request(self, arm: str, case_input: Any) -> Request | None:
+        """Return the request with a chat prompt's source as one message, or None if there is no such other form.
+
+        Version 0.1 sent chat prompts so, and an upgrade must not make its answers stale.
+        """
+        setup = self._setup(arm)
+        if not (setup.chat or setup.escalate or is_history(case_input)):
+            return None
+        try:
+            return self.request(arm, case_input, as_text=True)
+        except MarkschemeError:
+            return None
+
+    def prompt(self, arm: str | None) -> Prompt | None:
+        """Return the arm's prompt, or else the suite's, before it is filled in."""
+        path = self.suite.prompt_file(arm)
+        if path is None:
+            return None
+        return self._prompt(path, self.suite.prompt_constant(arm))
+
+    def chat_prompt(self, arm: str) -> ChatPrompt | None:
+        """Return the arm's chat prompt, if it has one. Raises MarkschemeError if its messages cannot be read."""
+        setup = self._setup(arm)
+        if setup.chat_error:
+            raise setup.chat_error
+        return setup.chat
 
     def repeats(self, arm: str) -> int:
         """Return how many answers each case needs from the arm."""
@@ -115,10 +158,16 @@ class Requests:
         return code_digests(self.suite, arm)
 
     def _build_setup(self, name: str) -> _ArmSetup:
-        path, arm = self.suite.prompt_file(name), self.suite.arms.get(name)
-        prompt = self._prompt(path) if path else None
+        prompt, arm = self.prompt(name), self.suite.arms.get(name)
+        setup = _ArmSetup(prompt, None, Request(None, {}))
+        if prompt:
+            try:
+                setup = setup._replace(chat=read_chat_prompt(prompt, self._read_include))
+            except MarkschemeError as error:
+                # Stored answers can still be graded, so this is raised only before a call.
+                setup = setup._replace(chat_error=error)
         if arm is None:
-            return _ArmSetup(prompt, None, Request(None, {}))
+            return setup
         system = self._system_prompt(arm)
         tools, schema = self._tools(arm), self._schema(arm)
         model = {key: value for key in ("provider", "model", "command", "function") if (value := getattr(arm, key))}
@@ -132,7 +181,7 @@ class Requests:
             "files": [_content_hash(path) for path in self._depends_on_files(name, arm)],
         }
         fixed = Request(None, {part: digest(value) for part, value in parts.items() if value}, None, tools, schema)
-        return _ArmSetup(prompt, system, fixed, reads_input=arm.provider == "python", escalate=arm.escalate)
+        return setup._replace(system=system, fixed=fixed, reads_input=arm.provider == "python", escalate=arm.escalate)
 
     @property
     def _config_file(self) -> str:
@@ -149,7 +198,11 @@ class Requests:
             return Prompt(arm.system, self._config_file, self._read_include)
         return None
 
-    def _read_prompt(self, path: str) -> Prompt:
+    def _read_prompt(self, path: str, constant: str = "") -> Prompt:
+        if constant:
+            from markscheme.suite.code_prompts import CodePrompt
+
+            return CodePrompt(path, constant)
         return Prompt(self._read_prompt_text(path), path, self._read_include)
 
     def _read_include(self, path: str) -> str:

@@ -103,7 +103,8 @@ def _is_among(path: str, named: set[str]) -> bool:
 
 def _check_files_named_by(file: str) -> set[str]:
     """Return the real paths of the check files that a check file uses, or the files and folders that a config lists."""
-    from markscheme.suite.dependencies import FileTree, join, paths_in_check_file, read_config_leniently, strings_in
+    from markscheme.suite.dependencies import FileTree, join, paths_in_check_file, read_config_leniently
+    from markscheme.suite.plain import strings_in
 
     named = []
     if file.endswith(CONFIG):

@@ -47,6 +47,19 @@ class ProviderRequest(NamedTuple):
             text += f"\n\n{self.feedback}"
         return text
 
+    @property
+    def messages(self) -> list[Row]:
+        """The messages to send, in OpenAI's chat format: any system prompt, the prompt, and any feedback."""
+        messages = []
+        if self.rendered.system:
+            messages.append({"role": "system", "content": self.rendered.system})
+        if self.rendered.messages is None:
+            return [*messages, {"role": "user", "content": self.text}]
+        messages += self.rendered.messages
+        if self.feedback:
+            messages.append({"role": "user", "content": self.feedback})
+        return messages
+
 
 class CallFailed(Exception):
     """A call gave no answer. It says nothing about the model's quality."""

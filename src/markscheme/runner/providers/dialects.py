@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from markscheme.model.answer import Row
 from markscheme.runner.providers.base import ProviderRequest
+from markscheme.runner.providers.chat_formats import system_text, to_anthropic, to_gemini
 
 Settings = dict[str, Any]
 
@@ -80,11 +81,7 @@ def _openai_tool(tool: Row) -> Row:
 
 def _openai_body(model: str, request: ProviderRequest, settings: Settings) -> Row:
     rendered = request.rendered
-    messages = []
-    if rendered.system:
-        messages.append({"role": "system", "content": rendered.system})
-    messages.append({"role": "user", "content": request.text})
-    body = {"model": model, "messages": messages, **settings}
+    body = {"model": model, "messages": request.messages, **settings}
     if rendered.tools:
         body["tools"] = [_openai_tool(tool) for tool in rendered.tools]
     if rendered.schema:
@@ -103,11 +100,11 @@ def _anthropic_body(model: str, request: ProviderRequest, settings: Settings) ->
     rendered = request.rendered
     renamed = _rename_keys(_with_stop_list(settings), {"stop": "stop_sequences"})
     optional = _non_empty(
-        system=rendered.system,
+        system=system_text(request.messages),
         tools=[_anthropic_tool(tool) for tool in rendered.tools or ()],
         output_config=rendered.schema and {"format": {"type": "json_schema", "schema": rendered.schema}},
     )
-    return {"model": model, "messages": [{"role": "user", "content": request.text}], **renamed, **optional}
+    return {"model": model, "messages": to_anthropic(request.messages), **renamed, **optional}
 
 
 def _gemini_tools(tools: list[Row]) -> list[Row]:
@@ -129,12 +126,13 @@ def _gemini_body(model: str, request: ProviderRequest, settings: Settings) -> Ro
     config = _rename_keys(_with_stop_list(settings), _GEMINI_NAMES)
     if rendered.schema:
         config |= {"responseMimeType": "application/json", "responseJsonSchema": rendered.schema}
+    system = system_text(request.messages)
     optional = _non_empty(
-        systemInstruction=rendered.system and {"parts": [{"text": rendered.system}]},
+        systemInstruction=system and {"parts": [{"text": system}]},
         tools=_gemini_tools(rendered.tools or []),
         generationConfig=config,
     )
-    return {"contents": [{"role": "user", "parts": [{"text": request.text}]}], **optional}
+    return {"contents": to_gemini(request.messages), **optional}
 
 
 def _with_version(base: str, version: str) -> str:

@@ -21,7 +21,19 @@ from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.plain import to_json_data
 from markscheme.suite.user_code import describe_exception, import_function, locate_exception
 
-_ARGUMENT_NAMES = ("prompt", "input", "system", "tools", "schema", "model", "parameters", "id", "repeat", "feedback")
+_ARGUMENT_NAMES = (
+    "prompt",
+    "input",
+    "system",
+    "tools",
+    "schema",
+    "model",
+    "parameters",
+    "id",
+    "repeat",
+    "feedback",
+    "messages",
+)
 # Stands for a first parameter with any other name. It gets the prompt, or with no prompt file, the input.
 _FIRST_PARAMETER = ""
 # The runner times a call itself, and a function reports an error by raising it.
@@ -37,6 +49,7 @@ class FunctionProvider(Provider):
         self._folder = suite.resolve(".")
         self._function = import_function(self.target, self._folder, config_path(suite))
         self._positional, self._named = _find_parameters(self._function)
+        self._starts_with_messages = [*self._positional, *self._named][:1] == ["messages"]
         for parameter in (*self._positional, *self._named):
             if parameter in (_FIRST_PARAMETER, *_ARGUMENT_NAMES):
                 continue
@@ -73,9 +86,13 @@ class FunctionProvider(Provider):
             "id": request.id,
             "repeat": request.repeat,
             "feedback": request.feedback,
+            "messages": request.messages,
         }
         if request.rendered.prompt is None and type(request.input) is not str:
             arguments[_FIRST_PARAMETER] = request.input
+        if self._starts_with_messages and request.rendered.messages is None:
+            # Such a function has always been given a prompt of plain text as text.
+            arguments["messages"] = arguments[_FIRST_PARAMETER]
         return arguments
 
     def _call(self, request: ProviderRequest) -> Row:
