@@ -8,6 +8,7 @@ from typing import NamedTuple
 from markscheme import exit_codes
 from markscheme.diagnostics import Diagnostic
 from markscheme.lint.absent_paths import find_absent_paths
+from markscheme.lint.misleading import find_fatal_allowances, find_literal_braces
 from markscheme.lint.schemas import find_misspelt_keywords, find_unasserted_formats
 from markscheme.lint.statements import (
     find_undated_files,
@@ -55,6 +56,8 @@ def lint(suite: LoadedSuite, read_answers: Callable[[], Iterator[Answer]], revea
         "undated-file": find_undated_files(suite),
         "no-because": find_unexplained_fatals(suite.program),
         "unfinished": find_unfinished_checks(suite.program),
+        "literal-braces": find_literal_braces(suite.program),
+        "fatal-allowance": find_fatal_allowances(suite.program),
         "unused-let": find_unused_lets(suite),
         "unreached-arm": find_unreached_branches(suite, read_answers()),  # as released in the JSON report
         "duplicate-id": duplicate_ids,

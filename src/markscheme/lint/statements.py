@@ -47,12 +47,27 @@ def find_unfinished_checks(program: Program) -> Iterator[Diagnostic]:
 
 
 def find_idle_checks(program: Program, applied: Sequence[bool]) -> Iterator[Diagnostic]:
-    """A warning for each check that applied to no graded answer. `applied` is indexed by the check's number."""
+    """A warning for each check that applied to no graded answer. `applied` is indexed by the check's number.
+
+    A pack has checks for many uses, so one of those is mentioned only if the suite has set it up.
+    """
     for check in program.checks:
-        if not applied[check.number]:
+        if not applied[check.number] and (not check.statement.in_pack or _is_configured(check, program)):
             span = check.node.span
             hint = "add a case that meets its `when` or `for`"
             yield Diagnostic(f"{check.name!r} applied to no answer", hint, span.source.path, span.line)
+
+
+def _is_configured(check: Criterion, program: Program) -> bool:
+    """Whether the suite has replaced a setting that decides where a pack's check applies."""
+    lets = program.criteria.lets
+    pending: list[n.Node] = [head for head in check.node.heads if isinstance(head, n.When | n.For)]
+    reached: set[str] = set()
+    while pending:
+        names = {node.name for node in pending.pop().walk() if isinstance(node, n.Name) and node.name in lets}
+        pending += [lets[name].node for name in names - reached]
+        reached |= names
+    return any(not lets[name].statement.in_pack for name in reached)
 
 
 def find_unused_lets(suite: LoadedSuite) -> Iterator[Diagnostic]:
