@@ -84,3 +84,12 @@ def test_own():
 """
     _, outcomes = run_pytest(write({"test_own.py": test, **suite("a", [WRONG])}))
     assert outcomes == {"test_own.py::test_own": "PASSED"}
+
+
+def test_the_projects_own_tests_and_every_suite_run_once(write):
+    files = {"pytest.ini": "[pytest]\nnorecursedirs = b\n", "tests/test_own.py": "def test_own(): assert False"}
+    for name in "abc":
+        files |= suite(name, [GOOD] * 3)
+    result, outcomes = run_pytest(write(files), "--grade", "--ignore=c", "-k", "not t-2 and not t-3")
+    assert outcomes == {"tests:test_own": "FAILED", "a:t-1": "PASSED", "b:t-1": "PASSED"}
+    assert "1 failed, 2 passed, 4 deselected" in result.out

@@ -6,6 +6,7 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from markscheme.suite.layout import CHECKS, CONFIG, Layout, find_suites, suites_
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 _SUITE_TEST = "(suite)"
+_REQUIRED_SUITES = pytest.StashKey[list[Layout]]()
 
 
 class Messages:
@@ -43,16 +45,35 @@ class Messages:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Register the `grade` marker and, if no path was given, add every suite to what pytest collects."""
+    """Register the `grade` marker and, if no path was given, find the suites that must be collected."""
     config.addinivalue_line("markers", "grade: a case of a markscheme suite")
     if config.args_source == pytest.Config.ArgsSource.ARGS or config.getoption("help"):
         return
-    # `testpaths` seldom covers the prompts, and leaving them out would be a false green.
     try:
-        files = [_collected_file(layout) for layout in find_suites([])]
+        config.stash[_REQUIRED_SUITES] = list(find_suites([]))
     except MarkschemeError as error:
         raise pytest.UsageError(f"--grade: {error.diagnostics[0].message}; start one with `grade init`") from None
-    config.args += [file for file in files if file not in config.args]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(session: pytest.Session, config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Add the suites that pytest did not reach. `testpaths` seldom covers them, and a run without them looks green.
+
+    They cannot be added as arguments: given a folder and a file inside it, pytest 8 drops the rest of the folder.
+    """
+    collected = {item.path for item in items if isinstance(item, Case)}
+    for layout in config.stash.get(_REQUIRED_SUITES, []):
+        path = Path(_collected_file(layout))
+        if path not in collected and not _is_ignored(path, config):
+            items += session.genitems(SuiteFile.from_parent(session, path=path, layout=layout))
+
+
+def _is_ignored(path: Path, config: pytest.Config) -> bool:
+    """Whether `--ignore` or `--ignore-glob` names the file or a folder above it."""
+    if any(path.is_relative_to(os.path.abspath(ignored)) for ignored in config.getoption("ignore") or ()):
+        return True
+    patterns = [os.path.abspath(pattern) for pattern in config.getoption("ignore_glob") or ()]
+    return any(fnmatch(str(place), pattern) for place in (path, *path.parents) for pattern in patterns)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
