@@ -83,6 +83,7 @@ def test_output_matches_the_golden_file(grade, suite, golden, monkeypatch, name)
 
 def test_junit_fails_only_what_blocks(grade, suite):
     root = ElementTree.fromstring(grade("--rescore", "--format", "junit", cwd=suite("fatal", "missed", "ungated")).out)
+    assert root.keys() == ["name", "tests", "failures", "errors"]
     marked = {(test.get("classname"), test.get("name"), child.tag) for test in root.iter("testcase") for child in test}
     assert marked == {
         ("fatal [main]", "b", "failure"),
@@ -108,7 +109,7 @@ def test_annotations_cannot_be_forged(grade, hostile, hostile_texts):
     out = grade("--rescore", hostile, "--format", "github").out
     lines = out.splitlines()
     assert len(lines) == len(hostile_texts) + 1 and "##[" not in out and "100%250A" in out
-    for line in lines[:-1]:
+    for line in lines[1:]:
         assert re.match(
             r"::error file=[^,:]*main.checks,line=1,title=FATAL · echo <i>@team</i>%2C 50%25%3A a\|b::", line
         )
@@ -117,9 +118,16 @@ def test_annotations_cannot_be_forged(grade, hostile, hostile_texts):
 def test_annotations_name_files_from_the_checkouts_root(grade, suite, monkeypatch):
     root = suite("fatal")
     monkeypatch.setenv("GITHUB_WORKSPACE", str(root))
-    assert grade("--rescore", "--format", "github", cwd=root / "fatal").out.startswith(
-        "::error file=fatal/main.checks,line=3,"
+    assert (
+        grade("--rescore", "--format", "github", cwd=root / "fatal")
+        .out.splitlines()[1]
+        .startswith("::error file=fatal/main.checks,line=3,")
     )
+
+
+def test_the_verdicts_are_the_first_annotations(grade, suite):
+    lines = grade("--rescore", "--format", "github", cwd=suite("fatal", "missed")).out.splitlines()
+    assert lines[0].startswith("::error title=fatal → ") and lines[1].startswith("::notice title=missed → ship")
 
 
 @pytest.mark.parametrize("command", ["--rescore", "compare"])

@@ -18,7 +18,9 @@ _MAX_LINE_LENGTH = 500
 
 def render(reports: Sequence[Report], style: Style) -> str:
     """The reports as workflow commands, one on each line."""
-    lines = [line for report in reports for line in _annotations(report)]
+    # GitHub shows only a step's first ten annotations of each level, so the verdicts come first.
+    lines = [_verdict_annotation(report) for report in reports]
+    lines += [line for report in reports for line in _annotations(report)]
     if len(reports) > 1:
         verdict = worst_verdict(report.verdict for report in reports)
         lines.append(f"{wording.suites_that_ship(reports)} → {wording.VERDICTS[verdict]}")
@@ -26,7 +28,7 @@ def render(reports: Sequence[Report], style: Style) -> str:
 
 
 def _annotations(report: Report) -> Iterator[str]:
-    # GitHub shows ten annotations of each level for a step, so a check's findings in an arm share one.
+    # A check's findings in an arm share one annotation, so that more checks are shown.
     items = wording.errors_and_findings(report)
     for bucket, members in groupby(items, lambda item: Bucket(wording.grade_of(item), item.check, item.arm)):
         yield _check_annotation(report, list(members), report.totals.get(bucket, 0))
@@ -36,7 +38,6 @@ def _annotations(report: Report) -> Iterator[str]:
         yield _annotation(level, title, (blocker.message, blocker.advice), blocker.file, blocker.line)
     for warning in report.warnings:
         yield _annotation("warning", report.suite, (warning.message, warning.hint), warning.path, warning.line)
-    yield _verdict_annotation(report)
 
 
 def _verdict_annotation(report: Report) -> str:

@@ -24,6 +24,7 @@ def render(reports: Sequence[Report], style: Style) -> str:
     for element in (root, *root):
         for attribute, tag in _COUNTED_TAGS.items():
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+    del root.attrib["skipped"]  # the schema that Jenkins applies, junit-10.xsd, forbids it there
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
