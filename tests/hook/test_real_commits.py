@@ -15,7 +15,9 @@ def pre_commit(repo, *words):
 def use_pre_commit(repo, *args):
     """Our own manifest's hook, taken from this environment so that nothing is installed."""
     hooks = [{**hook, "language": "system", "args": list(args)} for hook in yaml.safe_load(MANIFEST.read_text())]
-    repo.write({".pre-commit-config.yaml": {"repos": [{"repo": "local", "hooks": hooks}]}})
+    types = ["pre-commit", "pre-merge-commit"]
+    config = {"default_install_hook_types": types, "repos": [{"repo": "local", "hooks": hooks}]}
+    repo.write({".pre-commit-config.yaml": config})
     repo.save()
     assert pre_commit(repo, "install").code == 0
 
@@ -155,3 +157,47 @@ def test_a_linked_worktree(graded):
     use_git(graded, "--run")
     graded.write(NEW_PROMPT)
     assert (graded.commit("-a").code, graded.calls, graded.git("status", "--porcelain")) == (0, 2, "")
+
+
+@pytest.mark.parametrize(("install", "flags"), [(use_git, []), (use_git, ["--run"]), (use_pre_commit, ["--run"])])
+def test_a_clean_merge_with_stale_answers_is_stopped(graded, install, flags):
+    graded.write({"a/.gitattributes": "*.jsonl merge=union\n"})
+    graded.save()
+    install(graded, *flags)
+    cases = (graded.folder / "a/cases.jsonl").read_text() + '{"id": "t-2", "input": {"ticket": "order 11111"}}\n'
+    for branch, files in (("case", {"a/cases.jsonl": cases}), ("prompt", NEW_PROMPT)):
+        graded.git("checkout", "-qb", branch, "main")
+        graded.write(files)
+        graded.grade("run", "a")
+        graded.save()
+    merged = run_program("git", "merge", "-m", "merge", "case", cwd=graded.folder)
+    assert merged.code == 1 and ("commit them too" if flags else "STALE") in merged.err
+    if flags:
+        assert (graded.commit().code, graded.calls, graded.git("status", "--porcelain")) == (0, 4, "")
+
+
+def test_uninstall_removes_both_hooks(graded):
+    use_git(graded)
+    assert (
+        graded.grade("hook", "uninstall").out == "removed .git/hooks/pre-commit\nremoved .git/hooks/pre-merge-commit\n"
+    )
+
+
+def test_a_file_name_is_never_a_flag(graded):
+    use_pre_commit(graded)
+    graded.stage({"-notes.txt": "", "--run": "", "-h": "", **NEW_PROMPT})
+    result = graded.commit()
+    assert (result.code, "STALE" in result.err, graded.calls) == (1, True, 1)
+    assert graded.grade("hook", "-notes.txt").code == 0
+
+
+@either
+def test_a_change_to_an_arms_code_passes_with_a_warning(graded, install):
+    code = 'def answer(prompt):\n    return \'{"order": "88213"}\'\n'
+    graded.write({"a/desk.py": code, "a/grade.toml": '[arms.small]\nprovider = "python"\nfunction = "desk:answer"\n'})
+    assert run_program("grade", "run", "a", cwd=graded.folder).code == 0
+    graded.save()
+    install(graded)
+    graded.stage({"a/desk.py": code.replace("88213", "99999")})
+    result = graded.commit()
+    assert result.code == 0 and "desk.py changed after the arm `small` gave 1 answer" in result.err

@@ -9,6 +9,7 @@ Commands that share a module import their own packages inside their functions, s
 from __future__ import annotations
 
 import argparse
+import os
 import textwrap
 from collections.abc import Callable
 from importlib import import_module
@@ -74,6 +75,17 @@ class Parser(argparse.ArgumentParser):
             flag = message.removeprefix("unrecognized arguments: ").split()[0].partition("=")[0]
             hint = did_you_mean(flag, self._option_string_actions, hint)
         raise user_error(message, hint)
+
+    def mark_file_names(self, words: list[str]) -> list[str]:
+        """Return the words with `./` before each name of a file that would be taken for a flag.
+
+        pre-commit passes file names with no `--` before them. Under it, a file named like a real flag is a file too.
+        """
+        flags = {"-", "--"}
+        if not os.environ.get("PRE_COMMIT"):
+            flags.update(self._option_string_actions)
+        files = {word for word in words if word.startswith("-") and word not in flags and os.path.lexists(word)}
+        return [f"./{word}" if word in files else word for word in words]
 
 
 def load_command(name: str) -> tuple[Parser, RunCommand]:

@@ -29,7 +29,7 @@ def configure_hook(parser: ArgumentParser) -> None:
 def run_hook(arguments: Namespace) -> int:
     """Check the suites that a change touches, offline, and print only what failed.
 
-    With no FILE it checks what is staged. `grade hook install` makes git run it before each commit.
+    With no FILE it checks what is staged. `grade hook install` makes git run it before each commit and merge.
 
     exit codes: 0 fine, 1 a check or an example fails, 2 error, 3 answers are stale or missing
 
@@ -55,9 +55,9 @@ def _install_or_uninstall(subcommand: str, with_run: bool) -> int:
 
     git = current_repository()
     if subcommand == "install":
-        output.write_lines([install(git, with_run)])
+        output.write_lines(install(git, with_run))
     else:
-        output.write_lines([uninstall(git)])
+        output.write_lines(uninstall(git))
     return exit_codes.OK
 
 

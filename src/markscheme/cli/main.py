@@ -86,7 +86,7 @@ def _dispatch(argv: list[str]) -> int:
 
 def _run_command(name: str, argv: list[str]) -> int:
     parser, run = load_command(name)
-    arguments = parser.parse_intermixed_args(argv)
+    arguments = parser.parse_intermixed_args(parser.mark_file_names(argv))
     if "resolve_format" in arguments:  # set by `flags.add_format`
         arguments.resolve_format(arguments)
     return run(arguments)

@@ -166,8 +166,7 @@ class Change:
         after = self._verify_suite(SuiteFiles(self._read_tree(), files.layout))
         if not staged:
             return after
-        # `git commit PATH` works on an index of its own, and the next commit would take the answers out again.
-        if after.verdict == "ship" and "next-index" in os.environ.get("GIT_INDEX_FILE", ""):
+        if after.verdict == "ship" and _commit_ignores_staging():
             advice = f"new answers were saved; run {_git_add(staged)}, and commit them too"
             return _with_line(after._replace(verdict="incomplete"), advice)
         return _with_line(after, f"ran {', '.join(result.arms_to_run)}, and staged {', '.join(staged)}")
@@ -195,6 +194,15 @@ class Change:
         return paths
 
 
+def _commit_ignores_staging() -> bool:
+    """Whether the commit that git is making would leave out what the hook stages.
+
+    `git commit PATH` works on an index of its own, and `git merge` has written its tree before the hook runs.
+    """
+    is_merge = any(name.startswith("GITHEAD_") for name in os.environ)
+    return is_merge or "next-index" in os.environ.get("GIT_INDEX_FILE", "")
+
+
 def _path_from_root(root: str, file: str) -> str:
     folder, name = os.path.split(os.path.abspath(file))
     return relative_to(root, os.path.join(os.path.realpath(folder), name))
@@ -205,4 +213,6 @@ def _with_line(result: HookResult, line: str) -> HookResult:
 
 
 def _git_add(paths: Sequence[str]) -> str:
+    if any(path.startswith("-") for path in paths):
+        paths = ["--", *paths]
     return f"`{shlex.join(['git', 'add', *paths])}`"

@@ -1,9 +1,10 @@
-"""Install and remove the git hook. A hook that was there before is kept, and runs first."""
+"""Install and remove the git hooks. A hook that was there before is kept, and runs first."""
 
 import os
 import re
 import shlex
 import sys
+from typing import NamedTuple
 
 from markscheme.diagnostics import display_path, user_error
 from markscheme.files.atomic import replace_file
@@ -11,7 +12,7 @@ from markscheme.files.text import read_bytes
 from markscheme.hook.git import Git
 
 _SIGNATURE = "# Written by `grade hook install`."
-_EARLIER_HOOK = "pre-commit.before-grade"
+_HOOK_NAMES = ("pre-commit", "pre-merge-commit")  # git runs only the second for a merge without conflicts
 _SCRIPT = """\
 #!/bin/sh
 {mark}
@@ -27,47 +28,79 @@ exec grade hook{flags}
 """
 
 
-def install(git: Git, refresh: bool) -> str:
-    """Write the hook, and return a message that says what was done. With `refresh`, it has `--run`."""
-    hook, kept = _hook_paths(git)
-    os.makedirs(os.path.dirname(hook), exist_ok=True)
-    if os.path.lexists(hook) and _SIGNATURE not in _read_script(hook):
-        if os.path.lexists(kept) and _read_script(kept) != _read_script(hook):
-            hint = f"join the two in {display_path(hook)}, remove this one, and install again"
-            raise user_error("an earlier hook is kept here, and another has been installed since", hint, kept)
-        os.replace(hook, kept)
-    flags = " --run" if refresh else ""
+class _Hook(NamedTuple):
+    """One of git's hooks: its name, the file that we write, and where a hook that was there is kept."""
+
+    name: str
+    path: str
+    kept: str
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether `grade hook install` wrote the file."""
+        return _SIGNATURE in _read_script(self.path)
+
+    @property
+    def is_another(self) -> bool:
+        """Whether there is a file, and something else wrote it."""
+        return os.path.lexists(self.path) and not self.is_ours
+
+
+def install(git: Git, refresh: bool) -> list[str]:
+    """Write the hooks, and return a line about each. With `refresh`, they have `--run`."""
+    hooks = _find_hooks(git)
+    for hook in hooks:
+        if hook.is_another and os.path.lexists(hook.kept) and _read_script(hook.kept) != _read_script(hook.path):
+            hint = f"join the two in {display_path(hook.path)}, remove this one, and install again"
+            raise user_error("an earlier hook is kept here, and another has been installed since", hint, hook.kept)
+    return [_install_hook(hook, refresh) for hook in hooks]
+
+
+def _install_hook(hook: _Hook, refresh: bool) -> str:
+    os.makedirs(os.path.dirname(hook.path), exist_ok=True)
+    if hook.is_another:
+        os.replace(hook.path, hook.kept)
     script = _SCRIPT.format(
-        mark=_SIGNATURE, kept=_EARLIER_HOOK, call=_command_to_run(kept), python=shlex.quote(sys.executable), flags=flags
+        mark=_SIGNATURE,
+        kept=os.path.basename(hook.kept),
+        call=_command_to_run(hook),
+        python=shlex.quote(sys.executable),
+        flags=" --run" if refresh else "",
     )
-    message = f"installed {display_path(hook)}"
-    if script == _read_script(hook):
-        message = f"already installed: {display_path(hook)}"
-    replace_file(hook, os.fsencode(script), 0o755)
-    if os.path.lexists(kept):
-        message += f"; your own hook runs first, from {display_path(kept)}"
+    message = f"installed {display_path(hook.path)}"
+    if script == _read_script(hook.path):
+        message = f"already installed: {display_path(hook.path)}"
+    replace_file(hook.path, os.fsencode(script), 0o755)
+    if os.path.lexists(hook.kept):
+        message += f"; your own hook runs first, from {display_path(hook.kept)}"
     return message
 
 
-def uninstall(git: Git) -> str:
-    """Remove the hook, restore any earlier one, and return a message that says what was done."""
-    hook, kept = _hook_paths(git)
-    if _SIGNATURE not in _read_script(hook):
-        return f"not installed: `grade hook install` wrote no hook in {display_path(os.path.dirname(hook))}"
-    if not os.path.lexists(kept):
-        os.remove(hook)
-        return f"removed {display_path(hook)}"
-    os.replace(kept, hook)
-    return f"uninstalled; your own hook is back at {display_path(hook)}"
+def uninstall(git: Git) -> list[str]:
+    """Remove the hooks, restore any earlier ones, and return a line about each."""
+    hooks = _find_hooks(git)
+    if not any(hook.is_ours for hook in hooks):
+        return [f"not installed: `grade hook install` wrote no hook in {display_path(os.path.dirname(hooks[0].path))}"]
+    return [_uninstall_hook(hook) for hook in hooks if hook.is_ours]
 
 
-def _hook_paths(git: Git) -> tuple[str, str]:
-    """Return where the hook goes, and where an earlier one is kept."""
+def _uninstall_hook(hook: _Hook) -> str:
+    if not os.path.lexists(hook.kept):
+        os.remove(hook.path)
+        return f"removed {display_path(hook.path)}"
+    os.replace(hook.kept, hook.path)
+    return f"uninstalled; your own hook is back at {display_path(hook.path)}"
+
+
+def _find_hooks(git: Git) -> list[_Hook]:
     folder = os.path.normpath(os.path.join(git.root, git.run("rev-parse", "--git-path", "hooks").rstrip("\n")))
-    hook = os.path.join(folder, "pre-commit")
-    if "File generated by pre-commit" in _read_script(hook):
-        hook += ".legacy"  # which pre-commit runs first, and does not overwrite
-    return hook, os.path.join(folder, _EARLIER_HOOK)
+    hooks = []
+    for name in _HOOK_NAMES:
+        path = os.path.join(folder, name)
+        if "File generated by pre-commit" in _read_script(path):
+            path += ".legacy"  # which pre-commit runs first, and does not overwrite
+        hooks.append(_Hook(name, path, os.path.join(folder, f"{name}.before-grade")))
+    return hooks
 
 
 def _read_script(path: str) -> str:
@@ -76,13 +109,13 @@ def _read_script(path: str) -> str:
     return os.fsdecode(read_bytes(path))
 
 
-def _command_to_run(kept: str) -> str:
+def _command_to_run(hook: _Hook) -> str:
     """Return the shell command that runs the earlier hook.
 
-    A hook manager's script chooses its work by its own name, so a shell script is run under the name `pre-commit`.
+    A hook manager's script chooses its work by its own name, so a shell script is run under the hook's name.
     """
-    text = _read_script(kept)
+    text = _read_script(hook.kept)
     shell = re.match(r"#! *(\S*/(?:env +)?(?:ba|da)?sh(?: +-\w+)*) *\n", text)
-    if shell and "BASH_SOURCE" not in text and not os.path.islink(kept):
-        return f'earlier="$earlier" {shell[1]} -c \'. "$earlier"\' "$(dirname "$0")/pre-commit"'
+    if shell and "BASH_SOURCE" not in text and not os.path.islink(hook.kept):
+        return f'earlier="$earlier" {shell[1]} -c \'. "$earlier"\' "$(dirname "$0")/{hook.name}"'
     return '"$earlier"'

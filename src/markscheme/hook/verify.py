@@ -17,6 +17,7 @@ from markscheme.report import text
 from markscheme.report.blockers import find_blockers, keep_blocking_findings
 from markscheme.report.terminal import Style
 from markscheme.store.join import ReadDiagnostics
+from markscheme.store.reader import AnswersWarning
 from markscheme.suite.layout import Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
@@ -63,12 +64,14 @@ def _verify(suite: LoadedSuite, changes_requests: ChangesRequests, style: Style)
     if unverified:
         verdicts.append("incomplete")
     verdict = worst_verdict(verdicts)
+    doubts = _render([warning for warning in report.warnings if isinstance(warning, AnswersWarning)], "warning")
     if verdict == "ship":
-        return HookResult(suite.label, verdict)
+        return HookResult(suite.label, verdict, doubts)
     lines = _render([*errors, *proof.failures])
     lines += text.format_findings(keep_blocking_findings(report), style)
     lines += text.format_blockers((blocker for blocker in find_blockers(report) if blocker.gated), style)
     lines += (line for name in unverified for line in _unverified_lines(suite, report, name, style))
+    lines += doubts
     # Lint only warns, so it is shown only where it may help to explain a failure.
     if verdict != "incomplete" and not errors:
         linted = lint(suite, lambda: each_answer(suite, GradingOptions(), ReadDiagnostics()))

@@ -24,6 +24,12 @@ class Note(Diagnostic):
     __slots__ = ()
 
 
+class AnswersWarning(Diagnostic):
+    """A warning that the graded answers may not be the ones that matter. The hook shows it even when all passes."""
+
+    __slots__ = ()
+
+
 def store_files(folder: str | None) -> list[str]:
     """The paths of a store's files, sorted. It is empty when the folder does not exist."""
     if not (folder and os.path.isdir(folder)):
@@ -107,6 +113,7 @@ def chosen_answers(
         stale = plural(count, "stale answer")
         found.warnings.append(Note(f"set aside, as beyond `repeats` in grade.toml: {stale} in {arm}"))
     found.warnings += _changed_code_warnings(suite, choices.values())
+    found.warnings += _set_aside_warnings(suite, choices.values())
     read_diagnostics.merge(found)
     return [choice.answer for choice in choices.values()]
 
@@ -118,6 +125,8 @@ class _Choice(NamedTuple):
     fresh: bool = False
     staleness: str = ""
     """Why it is stale. An answer that is neither fresh nor stale is unverified."""
+    set_aside: Sequence[Answer] = ()
+    """The earlier answers that could just as well have been chosen."""
 
 
 def _choose(suite: LoadedSuite, answers: list[Answer]) -> _Choice:
@@ -129,7 +138,7 @@ def _choose(suite: LoadedSuite, answers: list[Answer]) -> _Choice:
     arm = newest.arm
     stamped = [answer for answer in answers if type(answer.row.get("request")) is str]
     if not stamped:
-        return _Choice(newest)
+        return _Choice(newest, set_aside=answers[:-1])
     is_listed = arm in suite.arms
     try:
         today = suite.requests.request(arm, input_of(newest.case, is_answer=newest.case is newest.row))
@@ -146,9 +155,11 @@ def _choose(suite: LoadedSuite, answers: list[Answer]) -> _Choice:
         is_foreign = names_no_model and type(then := row.get("request_parts")) is dict and "model" in then
         return _changed_parts(row, today.parts, is_listed and not is_foreign)
 
-    for answer in reversed(stamped):
-        if answer.row["request"] == fingerprint or ((names_no_model or not is_listed) and not changes(answer.row)):
-            return _Choice(answer, fresh=True)
+    def is_fresh(row: Row) -> bool:
+        return row["request"] == fingerprint or ((names_no_model or not is_listed) and not changes(row))
+
+    if fresh := [answer for answer in stamped if is_fresh(answer.row)]:
+        return _Choice(fresh[-1], fresh=True, set_aside=fresh[:-1])
     if stamped[-1] is not newest:
         return _Choice(newest)
     return _Choice(newest, staleness=f"the {' and '.join(changes(newest.row)) or 'request'} changed")
@@ -178,7 +189,37 @@ def _changed_code_warnings(suite: LoadedSuite, choices: Collection[_Choice]) -> 
         files = sorted(set().union(*each))
         message = f"{', '.join(files)} changed after the arm `{arm}` gave {plural(len(each), 'answer')}"
         hint = f"they still count as fresh; to make an edit stale them, give the arm depends_on = {dumps(files)}"
-        yield Diagnostic(message, hint, suite.label)
+        yield AnswersWarning(message, hint, suite.label)
+
+
+def _set_aside_warnings(suite: LoadedSuite, choices: Collection[_Choice]) -> Iterator[Diagnostic]:
+    """For each arm, a warning about earlier answers with a fatal finding that the graded ones lack.
+
+    Two branches that each asked the same thing leave such answers when they merge. Milder findings get a note.
+    """
+    ids: dict[tuple[str, bool], list[str]] = {}
+    for choice in choices:
+        if choice.set_aside and (grades := _hidden_grades(suite, choice)):
+            ids.setdefault((choice.answer.arm, "fatal" in grades), []).append(choice.answer.id)
+    for (arm, is_fatal), each in ids.items():
+        names = list(dict.fromkeys(each))
+        cases = f"{plural(len(names), 'case')} in {arm}: {', '.join(names[:5])}"
+        if is_fatal:
+            message = f"an earlier answer with a FATAL finding was set aside for a newer one, in {cases}"
+            hint = "the same request can fail again; delete the newer line to grade the earlier, or set `repeats`"
+            yield AnswersWarning(message, hint, suite.store or "")
+        else:
+            yield Note(f"an earlier answer with findings was set aside for a newer one, in {cases}")
+
+
+def _hidden_grades(suite: LoadedSuite, choice: _Choice) -> set[str]:
+    """The grades of the findings that only the answers which were set aside have."""
+
+    def findings(answer: Answer) -> set[tuple[str, str]]:
+        return {(finding.check, finding.grade) for finding in suite.program.judge(answer.row, answer.case).findings}
+
+    hidden = set().union(*map(findings, choice.set_aside)) - findings(choice.answer)
+    return {grade for _, grade in hidden}
 
 
 def _wanted_repeats(suite: LoadedSuite, history: dict[AnswerKey, list[Answer]], selection: Selection) -> Iterator[Gap]:
