@@ -19,7 +19,7 @@ def is_part(part, whole):
 
 def check_any_text(raw, finish):
     got = read(raw, finish)
-    assert raw.endswith(visible_text(raw))
+    assert visible_text(raw) in raw
     assert (got.open_path is not None) == (got.readable and bool(got.cut))
     assert bool(got.problem) == (not got.readable or bool(got.cut))
     if not got.readable:

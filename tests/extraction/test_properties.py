@@ -25,11 +25,13 @@ PIECES = [
     ],
     *["1e400", "-", "1.5", "\\u", "\\ud800", "\ud800", '", "', '{"k": "', "\\frac{", "\ufeff"],
 ]
+# Only for texts that need not be read rightly: a string that holds these can be cut so that it seems to end.
+ODD_PIECES = [*PIECES, *"“”„‘’：，｛｝", '"""', "\\_", "[THINK]", "[/THINK]", "Thinking: ", "assistantfinal", "k: "]
 SEEDS = range(4)
 
 
-def some_text(rng, most):
-    return "".join(rng.choices(PIECES, k=rng.randint(0, most)))
+def some_text(rng, most, pieces=PIECES):
+    return "".join(rng.choices(pieces, k=rng.randint(0, most)))
 
 
 def some_value(rng, depth):
@@ -88,4 +90,4 @@ def test_a_wrapper_never_changes_the_value(seed):
 def test_no_text_makes_the_reader_throw(seed):
     rng = random.Random(seed)
     for _ in range(5000):
-        check_any_text(some_text(rng, 14), rng.choice([None, "stop", "length"]))
+        check_any_text(some_text(rng, 14, ODD_PIECES), rng.choice([None, "stop", "length"]))

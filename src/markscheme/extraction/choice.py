@@ -2,7 +2,7 @@
 
 import re
 
-from markscheme.extraction import repairs
+from markscheme.extraction import repairs, strings, typographic
 from markscheme.extraction.finder import IN_PROSE, Candidate, CandidateFinder
 from markscheme.extraction.reasoning import LONE_STRING
 from markscheme.extraction.tolerant import ParsedValue, TolerantParser
@@ -16,6 +16,8 @@ def read_best(raw: str, start: int, finish: str | None, applied: list[str]) -> R
     """Return the reading of `raw[start:]`, which is not valid JSON. Raises `TooDeep` and `NumberTooLong`."""
     if (string := LONE_STRING.match(raw, start)) and not string["closed"]:
         return unreadable("the answer is a string that never closes", finish)
+    if (narrowed := typographic.narrow_brackets(raw, start)) is not raw:
+        raw, applied = narrowed, [*applied, repairs.WIDE_PUNCTUATION]
     candidates = _find_lone_unfinished(raw, start, finish) or CandidateFinder(raw, finish).find(start)
     if not candidates:
         if raw[start:].strip():
@@ -25,10 +27,18 @@ def read_best(raw: str, start: int, finish: str | None, applied: list[str]) -> R
     values = [candidate.parsed.value for candidate in candidates if not candidate.parsed.error]
     if best.error:
         return unreadable(_describe_error(raw, best), finish)._replace(values=values)
-    applied = applied + _wrapper_repairs(raw[start : best.start], raw[best.end :])
+    before, after = raw[start : best.start], raw[best.end :]
+    if finish == "length" and best.cut_path is None and _has_prose(before) and _has_prose(after):
+        problem = "the answer is cut off in the prose after its JSON, so that JSON may be only a draft"
+        return unreadable(problem, finish)._replace(values=values)
+    if repairs.INVALID_ESCAPE in best.repairs and type(best.value) is not str:
+        with_latex = TolerantParser(strings.escape_latex(raw[best.start :]), finish).parse(0).value
+        values = [with_latex if value is best.value else value for value in values]
+        best = best._replace(value=with_latex)
+    applied = applied + _wrapper_repairs(before, after)
     if len(candidates) > 1:
         applied.append(repairs.SEVERAL_VALUES)
-    applied += best.repairs
+    applied += [repair for repair in best.repairs if repair not in applied]
     span = best.start, best.end
     if best.cut_path is None:
         return Reading(best.value, True, applied, [], values, span)
@@ -69,6 +79,11 @@ def _rank(candidate: Candidate) -> tuple[bool, int, bool]:
     """Return a sort key that prefers containers to scalars, then the better location, then objects to lists."""
     value_type = type(candidate.parsed.value)
     return value_type is dict or value_type is list, candidate.location, value_type is dict
+
+
+def _has_prose(text: str) -> bool:
+    """Return whether the text beside a value is more than a code fence."""
+    return bool(_FENCE_MARK.sub("", text).strip())
 
 
 def _wrapper_repairs(before: str, after: str) -> list[str]:

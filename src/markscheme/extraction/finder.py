@@ -4,8 +4,10 @@ import re
 from typing import NamedTuple
 
 from markscheme.extraction import repairs
-from markscheme.extraction.reasoning import CLOSE_TAG, OPEN_TAG
+from markscheme.extraction.reasoning import inner_block_end
+from markscheme.extraction.reasoning_forms import ReasoningForm, any_mark, may_hold_reasoning
 from markscheme.extraction.tolerant import ParsedValue, TolerantParser, empty_container
+from markscheme.extraction.yaml_blocks import YamlBlocks
 from markscheme.limits import MAX_NESTING
 from markscheme.model.json_text import TooDeep
 
@@ -15,7 +17,7 @@ IN_CODE, IN_PROSE, IN_FENCE = range(3)
 # `{x}` and `[x]` are taken whole, as prose. Each alternative starts with a literal, which lets `re` skip ahead.
 _TOKEN = re.compile(
     r"""\{(?:[\w ,.+*=^\\()-]++\})?|\[(?:(?!true|false|null|True|False|None)[^\W\d][\w -]*+\])?|\}|\]"""
-    r"""|```++[\w+#-]*+|~~~++[\w+#-]*+|"[ ]?:|<think>"""
+    r"""|```++[\w+#-]*+|~~~++[\w+#-]*+|"[ ]?:|<[^\W\d]|<\||◁"""
 )
 _OPENS_FENCE = re.compile(r"[ \t\r]*+[\n{\[]")
 _FENCED_SCALAR = re.compile(r"""\s*+("(?:[^"\\\n]++|\\.)*+"|[\w.+-]++)\s*+(?=```|~~~|\Z)""")
@@ -115,7 +117,9 @@ class CandidateFinder:
         self._brackets: list[_Bracket] = []
         self._language: str | None = None  # of the open fence
         self._section_start = 0  # where the open fence's content, or the prose, began
-        self._may_close_think = True
+        self._may_hold_reasoning = may_hold_reasoning(text)
+        self._unclosed_reasoning: set[ReasoningForm] = set()
+        self._yaml = YamlBlocks(text)
 
     def find(self, position: int) -> list[Candidate]:
         """Return the candidates from `position` on, in order. Raises `TooDeep` and `NumberTooLong`."""
@@ -133,10 +137,8 @@ class CandidateFinder:
                 position = self._on_fence(token)
             elif first == '"':
                 self._on_stray_key(start)
-            elif token[0] == OPEN_TAG and self._may_close_think:
-                tag = text.find(CLOSE_TAG, position)
-                self._may_close_think = tag >= 0
-                position = max(position, tag)
+            elif first != "{" and self._may_hold_reasoning and any_mark().match(text, start):
+                position = max(position, inner_block_end(text, start, self._unclosed_reasoning))
         return self._candidates
 
     def _text_before(self, position: int) -> str:
@@ -176,6 +178,8 @@ class CandidateFinder:
             self._push_brackets(_Bracket(start, "]", len(self._candidates), is_markup=True))
             return start + 1
         parsed = self._parser.parse(start)
+        if self._is_part_of_yaml(parsed):
+            return parsed.end
         if parsed.error:
             return self._on_broken_value(parsed)
         ran_over_quotes = parsed.cut_path is not None and repairs.BARE_QUOTE in parsed.repairs
@@ -187,6 +191,12 @@ class CandidateFinder:
         elif not self._is_incidental(parsed):
             self._add(parsed)
         return parsed.end
+
+    def _is_part_of_yaml(self, parsed: ParsedValue) -> bool:
+        """Return whether the value is only one of the values of a YAML document."""
+        if self._language in ("yaml", "yml"):
+            return not _BLANK.fullmatch(self._text_before(parsed.start))
+        return parsed.start > self._section_start and self._yaml.holds(parsed)
 
     def _follows_value(self, start: int) -> bool:
         """Return whether a bracket that looks like an index starts a value, as in `[1, 2][3, 4]`."""

@@ -1,6 +1,7 @@
 """Reading a raw answer. The tolerant parser is imported only when the answer is not valid JSON."""
 
 from markscheme.extraction import repairs
+from markscheme.extraction.reasoning_forms import may_hold_reasoning
 from markscheme.limits import MAX_ANSWER_CHARS
 from markscheme.model.json_text import NumberTooLong, TooDeep, loads
 from markscheme.model.reading import Reading, unreadable
@@ -24,14 +25,12 @@ def read(raw: str, finish: str | None = None) -> Reading:
 
 def visible_text(raw: str) -> str:
     """Return `raw` without a leading reasoning block, or an empty string if that block never closes."""
-    if "think>" not in raw:
+    if not may_hold_reasoning(raw):
         return raw
-    from markscheme.extraction.reasoning import answer_start
+    from markscheme.extraction.reasoning import answer_span
 
-    start = answer_start(raw)
-    if start is None:
-        return ""
-    return raw[start:]
+    start, end = answer_span(raw) or (0, 0)
+    return raw[start:end]
 
 
 def _read_strictly(raw: str, start: int, finish: str | None, applied: list[str]) -> Reading | None:
@@ -54,13 +53,15 @@ def _read_strictly(raw: str, start: int, finish: str | None, applied: list[str])
 def _read_tolerantly(raw: str, finish: str | None) -> Reading:
     import markscheme.extraction.choice as choice
 
-    start: int | None = 0
-    if "think>" in raw:
-        from markscheme.extraction.reasoning import answer_start
+    start = 0
+    if may_hold_reasoning(raw):
+        from markscheme.extraction.reasoning import answer_span
 
-        start = answer_start(raw)
-    if start is None:
-        return unreadable("the reasoning block never closes, so there is no answer", finish)
+        span = answer_span(raw)
+        if span is None:
+            return unreadable("the reasoning block never closes, so there is no answer", finish)
+        start, end = span
+        raw = raw[:end]
     applied = []
     if raw.startswith("\ufeff", start):
         start += 1

@@ -6,7 +6,10 @@ Functions record each repair as a key of `applied`, a dict that serves as an ord
 import json
 import re
 
-from markscheme.extraction import repairs
+from markscheme.extraction import repairs, typographic
+
+QUOTES = frozenset("\"'" + typographic.QUOTES)
+"""Every character that can open a string."""
 
 # What stands between the quotes, up to the first one that is not escaped.
 _BODY = {quote: re.compile(rf"[^{quote}\\]*+(?:\\.[^{quote}\\]*+)*+", re.S) for quote in "\"'"}
@@ -14,20 +17,28 @@ _BODY = {quote: re.compile(rf"[^{quote}\\]*+(?:\\.[^{quote}\\]*+)*+", re.S) for 
 _OPEN_KEY = r"""(?:"(?:[^"\\\n]++|\\.)*+|'(?:[^'\\\n]++|\\.)*+)"""
 _QUOTED_KEY = rf"""{_OPEN_KEY}["']"""
 KEY = re.compile(_QUOTED_KEY)
-_NEXT_KEY = rf"""(?:{_QUOTED_KEY}\s*+(?::|\Z)|{_OPEN_KEY}\\?\Z)"""
+_NEXT_KEY = rf"""(?:{_QUOTED_KEY}\s*+(?:[:：]|\Z)|{_OPEN_KEY}\\?\Z|{typographic.KEY.pattern})"""
 _COMMENT = r"(?://|/\*|\#\s)"
 # A closing paragraph of plain words. With no quote, colon or bracket in it, it can hold no more of the value.
 SIGN_OFF = r"""[ \t\r]*+\n[ \t\r]*+\n\s*+[^\W\d]++[ '’,.!?][^"{}\[\]:]*+\Z"""
 _END_OF_VALUE = rf"{SIGN_OFF}|\s*+(?:\Z|`{{1,2}}\Z|```|~~~)|\s++{_COMMENT}|/[/*][^\"'\n]*+(?:\n|\Z)"
 _ENDS_MEMBER = re.compile(
-    rf"""\s*+,?\s*+(?:(?P<brace>\}})|{_NEXT_KEY})|(?:\s*+,)?(?:{_END_OF_VALUE})|\s*+,\s*+(?P<word>[\w$]++\s*+(?::|\Z)|/\Z)"""
+    rf"""\s*+[,，]?\s*+(?:(?P<brace>\}})|{_NEXT_KEY})|(?:\s*+,)?(?:{_END_OF_VALUE})"""
+    rf"""|\s*+,\s*+(?P<word>[\w$]++\s*+(?::|\Z)|/\Z)"""
     rf"""|[ \t\r]*+\n\s*+[\w$]++:"""
 )
-_ENDS_ITEM = re.compile(rf"""\s*+[,\]]|{_END_OF_VALUE}|\s++["'{{\[]""")
+_ENDS_ITEM = re.compile(rf"""\s*+(?:[,\]]|，\s*+[-"'“‘{{\[\]\d])|{_END_OF_VALUE}|\s++["'{{\[]""")
 # After a quote that ends a key: its colon, and the start of what can only be a value.
 _VALUE_FOLLOWS = re.compile(r"""\s*+:\s*+(?:["'{\[]|\Z|(?:-?[\d.]++|true|false|null|True|False|None)\s*+(?:[,}]|\Z))""")
 _COMMA_AND_STRING = re.compile(r"""\s*+,\s*+["']{1,2}\w""")
 _COLON = re.compile(r"\s*+:")
+_ANY_COLON = re.compile(r"\s*+[:：]")
+_GOES_ON = re.compile(r"""\s*+(?:[}\]]|[,，]\s*+["'“‘])""")
+_COMMA_AND_CUT_KEY = re.compile(r"\s*+[,，]\s*+(?:[“‘][^”’\n]*+[”’]?\s*+)?\Z")
+_TRIPLE_BODY = {
+    quote: re.compile(rf"(?:[^{quote}\\]++|\\.|{quote}(?!{quote * 2}(?!{quote})))*+", re.S) for quote in "\"'"
+}
+_MARKDOWN_UNDERSCORE = re.compile(r"(?<!\\)\\_")
 _BRACE = re.compile(r"[{}]")
 _EMBEDDED_OBJECT = re.compile(rf"\{{\s*+{_QUOTED_KEY}\s*+:")
 
@@ -36,7 +47,11 @@ _VALID_ESCAPES = re.compile(r"""(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"""
 _VALID_IN_SINGLE_QUOTES = re.compile(r"""(?:[^\\]++|\\["'\\/bfnrt]|\\u[0-9a-fA-F]{4})*+""")
 _ESCAPE_OR_QUOTE = re.compile(r"""\\u[0-9a-fA-F]{4}|\\["'\\/bfnrt]|["\\]""")
 # Beside an invalid escape such as `\(`, `\frac` and `\times` are LaTeX too, not a form feed and a tab.
-_LATEX = re.compile(r"[bf][a-z]|t(?:imes|ext|heta|frac|an\b|o\b)|n(?:eq|abla|ot)\b|r(?:ight|ho\b|angle|floor|ceil)")
+_LATEX = re.compile(
+    r"[bf][a-z]|t(?:imes|ext|heta|frac|riangle|ilde|(?:an|anh|au|o)(?![a-z]))"
+    r"|n(?:eq|eg|abla|ot|otin|u)(?![a-z])|r(?:ight|angle|floor|ceil|(?:ho|m)(?![a-z]))"
+)
+_BACKSLASH_TO_KEEP = re.compile(rf"\\\\|\\(?={_LATEX.pattern})")
 _JSON_ESCAPES = {'"': '\\"', "\\": "\\\\", "\\'": "'"}
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -49,11 +64,48 @@ class AmbiguousStringEnd(Exception):
     """Raised when the string's end cannot be determined. The argument is the position of the ambiguous quote."""
 
 
-def read_string(text: str, start: int, in_object: bool, applied: dict[str, None]) -> tuple[str, int]:
+def match_key(text: str, start: int) -> re.Match[str] | None:
+    """Return the quoted key at `start`, with its quotes."""
+    plain = KEY.match(text, start)
+    if plain and _ANY_COLON.match(text, plain.end()):
+        return plain
+    return typographic.KEY.match(text, start) or plain
+
+
+def decode_key(quoted: str, applied: dict[str, None]) -> str:
+    """Return the value of a key that `match_key` found."""
+    body, escapes = _MARKDOWN_UNDERSCORE.subn("_", quoted[1:-1])
+    if escapes:
+        applied[repairs.ESCAPED_UNDERSCORE] = None
+    if quoted[0] in typographic.QUOTES or quoted[-1] in typographic.QUOTES:
+        return _decode_typographic(body, applied)
+    return decode(body, quoted[0], applied)
+
+
+def read_string(
+    text: str, start: int, in_object: bool, finish: str | None, applied: dict[str, None]
+) -> tuple[str, int]:
     """Return the value of the string that opens at `start`, and the position after it."""
     quote = text[start]
-    end = _next_quote(text, start + 1, quote)
     ending = _ENDS_MEMBER if in_object else _ENDS_ITEM
+    if quote in typographic.QUOTES:
+        return _read_typographic(text, start, ending, applied)
+    if text.startswith(quote * 3, start):
+        return _read_triple_quoted(text, start, ending, applied)
+    try:
+        end = _next_quote(text, start + 1, quote)
+    except UnterminatedString:
+        if finish == "length" or not (only_end := _typographic_end(text, start, len(text), ending)):
+            raise
+        return _decode_typographic(text[start + 1 : only_end], applied), only_end + 1
+    if ending.match(text, end + 1):
+        return decode(text[start + 1 : end], quote, applied), end + 1
+    if earlier_end := _typographic_end(text, start, end, ending):
+        return _decode_typographic(text[start + 1 : earlier_end], applied), earlier_end + 1
+    previous = start
+    while quote == '"' and not ending.match(text, end + 1) and typographic.ends_in_quotation(text, previous, end):
+        applied[repairs.BARE_QUOTE] = None
+        previous, end = end, _next_quote(text, end + 1, quote)
     if not ending.match(text, end + 1) and not _looks_closing(text, start, end):
         if in_object and (body := _paragraphs_before_key(text, start, end)):
             applied[repairs.MISSING_QUOTE] = None
@@ -61,6 +113,44 @@ def read_string(text: str, start: int, in_object: bool, applied: dict[str, None]
         applied[repairs.BARE_QUOTE] = None
         end = _end_past_bare_quotes(text, start, end, in_object)
     return decode(text[start + 1 : end], quote, applied), end + 1
+
+
+def _read_typographic(text: str, start: int, ending: re.Pattern[str], applied: dict[str, None]) -> tuple[str, int]:
+    """Read a string that opens with a typographic quote."""
+    for end in typographic.outer_quotes(text, start, len(text)):
+        if ending.match(text, end + 1) or _COMMA_AND_CUT_KEY.match(text, end + 1):
+            return _decode_typographic(text[start + 1 : end], applied), end + 1
+        if not text[end - 1].isdigit():  # after a digit, it may be an inch mark
+            raise AmbiguousStringEnd(end)
+    raise UnterminatedString
+
+
+def _typographic_end(text: str, start: int, limit: int, ending: re.Pattern[str]) -> int | None:
+    """Return the position of a typographic quote before `limit` that clearly closes a string with a plain opening."""
+    if text.isascii():
+        return None
+    end = next(typographic.outer_quotes(text, start, limit), None)
+    if end and _GOES_ON.match(text, end + 1) and ending.match(text, end + 1):
+        return end
+    return None
+
+
+def _decode_typographic(body: str, applied: dict[str, None]) -> str:
+    applied[repairs.TYPOGRAPHIC_QUOTES] = None
+    return decode(body, '"', applied)
+
+
+def _read_triple_quoted(text: str, start: int, ending: re.Pattern[str], applied: dict[str, None]) -> tuple[str, int]:
+    """Read a string in three quotes, as Python writes it."""
+    quote = text[start]
+    body = _TRIPLE_BODY[quote].match(text, start + 3)
+    if not body or not text.startswith(quote * 3, body.end()):
+        raise UnterminatedString
+    end = body.end() + 3
+    if not ending.match(text, end):
+        raise AmbiguousStringEnd(body.end())
+    applied[repairs.TRIPLE_QUOTES] = None
+    return decode(body[0], quote, applied), end
 
 
 def _paragraphs_before_key(text: str, start: int, position: int) -> str:
@@ -201,6 +291,11 @@ def decode(body: str, quote: str, applied: dict[str, None]) -> str:
         body = _ESCAPE_OR_QUOTE.sub(_to_json_escape_keeping_latex, body)
     value: str = _decode(f'"{body}"')[0]
     return value
+
+
+def escape_latex(text: str) -> str:
+    """Return JSON text in which each LaTeX command that starts like an escape keeps its backslash."""
+    return _BACKSLASH_TO_KEEP.sub(r"\\\\", text)
 
 
 def _to_json_escape(match: re.Match[str]) -> str:

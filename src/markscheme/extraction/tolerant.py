@@ -6,19 +6,21 @@ import re
 from typing import Any, NamedTuple
 
 from markscheme.extraction import repairs, strings
+from markscheme.extraction.reasoning_forms import any_mark, may_hold_reasoning
 from markscheme.limits import MAX_NESTING
 from markscheme.model.json_text import ExactNumbers, TooDeep, is_deeper
 from markscheme.model.paths import JsonPath
 
 _SPACE = re.compile(r"[ \t\r\n]*+")
-# A comment stops at a closing think tag, or a draft's comment could hide the answer.
-_COMMENT = re.compile(r"(?://|\#(?=\s))(?:[^\n<]++|<(?!/think>))*+|/\*(?:[^*<]++|\*(?!/)|<(?!/think>))*+(\*/)?")
+_COMMENT = re.compile(r"(?://|\#(?=\s))[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(\*/)?")
 _END = re.compile(r"\Z|```|~~~|`{1,2}\Z")
 _SIGN_OFF = re.compile(strings.SIGN_OFF)
 _PLAIN = r'[^"\\\x00-\x1f]{0,400}+'  # a longer string is found faster by `str.find`
 _PLAIN_KEY = re.compile(rf'"({_PLAIN})": ?+')
 _UNQUOTED_KEY = re.compile(r"(?!\d)[\w$]++")
-_UNFINISHED_KEY = re.compile(r"""(?:"(?:[^"\\\n]++|\\.)*+\\?|'(?:[^'\\\n]++|\\.)*+\\?|/)\s*+(?:\Z|```)""")
+_UNFINISHED_KEY = re.compile(
+    r"""(?:"(?:[^"\\\n]++|\\.)*+\\?|'(?:[^'\\\n]++|\\.)*+\\?|/|[“‘][^”’"\n]*+[”’]?)\s*+(?:\Z|```)"""
+)
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(\.[0-9]++)?+([eE][+-]?[0-9]++)?+(?![\w.+-])")
 _WORD = re.compile(r"[\w.+-]++")
 _THOUSANDS = re.compile(r"(?<=[0-9] )[0-9]{3}(?![0-9])")
@@ -151,8 +153,9 @@ class TolerantParser:
         text, container = self._text, self._stack[-1]
         is_object = type(container) is dict
         position = self._skip_space(after)
-        has_comma = bool(container) and text.startswith(",", position)
+        has_comma = bool(container) and text.startswith((",", "，"), position)
         if has_comma:
+            self._note_if_wide(position)
             position = self._skip_space(position + 1)
         if text.startswith("}" if is_object else "]", position):
             if has_comma:
@@ -179,6 +182,10 @@ class TolerantParser:
         key, position = self._read_key(position)
         return self._read_value(self._skip_space(position), key)
 
+    def _note_if_wide(self, position: int) -> None:
+        if not self._text[position].isascii():
+            self._applied[repairs.WIDE_PUNCTUATION] = None
+
     def _skip_space(self, position: int) -> int:
         """Return the position after any white space and comments."""
         text = self._text
@@ -189,6 +196,9 @@ class TolerantParser:
             if not comment:
                 break
             self._applied[repairs.COMMENT] = None
+            # A comment stops at a mark of reasoning, or a draft's comment could hide the answer.
+            if may_hold_reasoning(comment[0]) and (mark := any_mark().search(text, position, comment.end())):
+                return mark.start()
             position = comment.end()
             self._ended_in_comment = position == len(text) and not comment[1]
         return position
@@ -207,7 +217,7 @@ class TolerantParser:
     def _repair_missing_comma(self, after: int, position: int, is_object: bool) -> None:
         text = self._text
         if is_object:
-            clear = text[position] in "\"'" or "\n" in text[after:position]
+            clear = text[position] in strings.QUOTES or "\n" in text[after:position]
         else:
             clear = (position > after and not _THOUSANDS.match(text, position)) or text[position] == "{"
         if not clear:
@@ -219,8 +229,8 @@ class TolerantParser:
         text = self._text
         if match := _PLAIN_KEY.match(text, start):
             return match[1], match.end()
-        if match := strings.KEY.match(text, start):
-            key = strings.decode(match[0][1:-1], text[start], self._applied)
+        if match := strings.match_key(text, start):
+            key = strings.decode_key(match[0], self._applied)
         elif match := _UNQUOTED_KEY.match(text, start):
             key = match[0]
         elif match := _UNFINISHED_KEY.match(text, start):
@@ -230,8 +240,9 @@ class TolerantParser:
             raise _Truncated(end, tuple(self._path))
         else:
             raise _Malformed(start, "a key")
-        quoted, position = text[start] in "\"'", self._skip_space(match.end())
-        if text.startswith(":", position):
+        quoted, position = text[start] in strings.QUOTES, self._skip_space(match.end())
+        if text.startswith((":", "："), position):
+            self._note_if_wide(position)
             if not quoted:
                 self._applied[repairs.UNQUOTED_KEY] = None
             return key, position + 1
@@ -248,7 +259,7 @@ class TolerantParser:
         """
         first = self._text[start : start + 1]
         child: Any = None
-        if first == '"' or first == "'":
+        if first in strings.QUOTES:
             value, end = self._read_string(start, step)
         elif first != "{" and first != "[":
             value, end = self._read_word(start, step)
@@ -271,7 +282,7 @@ class TolerantParser:
     def _read_string(self, start: int, step: str | int) -> tuple[Any, int]:
         text = self._text
         try:
-            return strings.read_string(text, start, type(step) is str, self._applied)
+            return strings.read_string(text, start, type(step) is str, self._finish, self._applied)
         except strings.UnterminatedString:
             raise self._cut_at(step, len(text)) from None
         except strings.AmbiguousStringEnd as ambiguous:
