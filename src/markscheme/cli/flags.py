@@ -86,6 +86,19 @@ def add_reveal(parser: ArgumentParser) -> None:
     parser.add_argument("--reveal", action="store_true", help="show the content of held-out cases")
 
 
+def add_since(parser: ArgumentParser) -> None:
+    """Add `--since` and `--fail-on`, which compare the answers with those of an earlier commit."""
+    parser.add_argument("--since", metavar="DATE|REV", help="list the findings that are new or fixed since then")
+    add_fail_on(parser)
+
+
+def add_fail_on(parser: ArgumentParser) -> None:
+    """Add `--fail-on`, which lets old findings pass."""
+    parser.add_argument(
+        "--fail-on", choices=["new"], help="fail only on what is new since HEAD or --since, not on old findings"
+    )
+
+
 def add_workers(parser: ArgumentParser) -> None:
     """Add `--workers` and `--cluster`, which say where grading runs."""
     parser.add_argument(
@@ -138,6 +151,14 @@ def _is_suite(path: str) -> bool:
     if path.endswith((CHECKS, CONFIG)):
         return os.path.isfile(path)
     return os.path.isfile(f"{path}.{CONFIG}")
+
+
+def since_revision(arguments: Namespace) -> str | None:
+    """The revision or date to compare with, if any. `--fail-on new` alone compares with HEAD."""
+    since: str | None = arguments.since
+    if since is None and arguments.fail_on:
+        return "HEAD"
+    return since
 
 
 def base_spec(arguments: Namespace) -> SuiteSpec:

@@ -19,7 +19,7 @@ def configure_rescore(parser: ArgumentParser) -> None:
     """Add the arguments of `grade --rescore`."""
     flags.add_suites(parser)
     flags.add_criteria(parser)
-    parser.add_argument("--since", metavar="DATE|REV", help="list only the verdicts that changed since then, and why")
+    flags.add_since(parser)
     flags.add_sources(parser)
     flags.add_arm(parser)
     flags.add_only(parser)
@@ -36,37 +36,20 @@ def run_rescore(arguments: Namespace) -> int:
       grade --rescore prompts/triage
       grade --rescore prompts/triage --arm small --only t-17
       grade --rescore prompts/triage --as-of 2026-03-01
-      grade --rescore prompts/triage --since main
+      grade --rescore prompts/triage --since main --fail-on new
       grade --rescore --checks my.checks --answers saved.jsonl --map output=response
     """
-    if arguments.since is not None:
-        return _rescore_since(arguments)
-    options = flags.grading_options(arguments)
+    options, since = flags.grading_options(arguments), flags.since_revision(arguments)
     with output.ProgressBar() as progress:
-        reports = [report_on(spec, options, progress) for spec in flags.specs(arguments)]
-    output.write_reports(reports, arguments)
-    return exit_codes.for_verdicts(report.verdict for report in reports)
-
-
-def _rescore_since(arguments: Namespace) -> int:
-    from markscheme.history.since import find_flips, flips_as_json, format_flips
-    from markscheme.report.json_report import json_line
-
-    if arguments.format not in ("text", "json"):
-        raise user_error(f"--since has no {arguments.format} format", "use --format text or json")
-    options = flags.grading_options(arguments)
-    with output.ProgressBar() as progress:
-        results = [find_flips(spec, options, arguments.since, progress) for spec in flags.specs(arguments)]
-    style, text = output.output_style(arguments), ""
-    for result in results:
-        output.print_diagnostics(result.report.faults)
-        if arguments.format == "json":
-            text += json_line(flips_as_json(result))
+        if since is None:
+            reports = [report_on(spec, options, progress) for spec in flags.specs(arguments)]
         else:
-            lines = format_flips(result, style, arguments.all)
-            text += output.format_suite_section(result.report.suite, lines, len(results), style)
-    output.write_output(arguments, text)
-    return exit_codes.for_verdicts(result.report.verdict for result in results)
+            from markscheme.history.since import report_since
+
+            fail_on_new = bool(arguments.fail_on)
+            reports = [report_since(spec, options, since, fail_on_new, progress) for spec in flags.specs(arguments)]
+    output.write_reports(reports, arguments)
+    return exit_codes.worst(report.exit_code for report in reports)
 
 
 def configure_show(parser: ArgumentParser) -> None:

@@ -11,6 +11,8 @@ from time import monotonic
 from markscheme import exit_codes
 from markscheme.cli import flags, output
 from markscheme.diagnostics import escape_unprintable, plural, user_error
+from markscheme.history.baseline import find_baseline
+from markscheme.history.since import add_changes
 from markscheme.model.answer import Gap
 from markscheme.model.finding import GRADES
 from markscheme.report.terminal import log_text
@@ -43,6 +45,7 @@ def configure_run(parser: ArgumentParser) -> None:
     parser.add_argument("--mock", action="store_true", help="rehearse with synthetic answers in a scratch store")
     parser.add_argument("--pilot", action="store_true", help="run about 5%% of the work, and project the rest")
     parser.add_argument("--dry-run", action="store_true", help="show the calls and an estimate, and call nothing")
+    flags.add_since(parser)
     flags.add_report(parser)
 
 
@@ -81,6 +84,10 @@ def run_run(arguments: Namespace) -> int:
 
 def _run_and_grade(suite: LoadedSuite, arguments: Namespace) -> int:
     options = flags.grading_options(arguments)
+    baseline = None
+    if (since := flags.since_revision(arguments)) is not None:
+        # A mistyped revision must be found before anything is paid for.
+        baseline = find_baseline(suite, since, bool(arguments.fail_on))
 
     def choose_jobs(plan: Plan) -> Sequence[Job]:
         return choose_pilot_jobs(plan) if arguments.pilot else plan.jobs
@@ -103,10 +110,12 @@ def _run_and_grade(suite: LoadedSuite, arguments: Namespace) -> int:
         else:
             sys.stderr.write(review)  # standard output is for the report alone
     report = grade_after_run(suite, result, options)
+    if baseline:
+        report = add_changes(report, suite, options, baseline)
     if arguments.mock:
         report = report._replace(notes=[*report.notes, _MOCK_NOTE])
     output.write_reports([report], arguments)
-    return exit_codes.BY_VERDICT[report.verdict]
+    return report.exit_code
 
 
 def _print_dry_run(suite: LoadedSuite, plan: Plan, jobs: Sequence[Job], arguments: Namespace) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from markscheme.diagnostics import Diagnostic
 from markscheme.model.answer import Gap
 from markscheme.model.fields import CASE_FIELDS, FIELDS, REPLY_FIELDS
+from markscheme.model.finding import Finding
 from markscheme.model.report import Graded
 from markscheme.suite.cases import has_flag
 from markscheme.suite.holdout import HIDDEN
@@ -36,10 +37,15 @@ def concealed_faults(suite: LoadedSuite, faults: Sequence[Diagnostic]) -> list[D
     return [fault._replace(excerpt="") if any_held_out or "holdout" in fault.excerpt else fault for fault in faults]
 
 
+def conceal_finding(finding: Finding) -> Finding:
+    """A finding about a held-out answer, without its values."""
+    return finding._replace(message=HIDDEN, details=(), paths=())
+
+
 def conceal_answer(graded: Graded) -> Graded:
     """A held-out answer with its grades and metadata, and without its text, its case or any message."""
     judgement = graded.judgement._replace(
-        findings=[finding._replace(message=HIDDEN, details=(), paths=()) for finding in graded.judgement.findings],
+        findings=[conceal_finding(finding) for finding in graded.judgement.findings],
         errors=[error._replace(message=HIDDEN) for error in graded.judgement.errors],
         reading=None,
     )

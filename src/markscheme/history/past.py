@@ -3,130 +3,173 @@
 from __future__ import annotations
 
 import os
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, user_error
-from markscheme.engine.program import Program
-from markscheme.files.references import repository_of
+from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
-from markscheme.history.revisions import Snapshot, find_commit, find_last_commit
+from markscheme.history.baseline import Baseline
+from markscheme.history.revisions import Snapshot
 from markscheme.model.answer import Answer, Row
-from markscheme.store.join import ReadDiagnostics
+from markscheme.store.join import ReadDiagnostics, Selection
+from markscheme.store.reader import store_files
+from markscheme.suite.layout import CONFIG, Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
-
-_LIKE_A_DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}")
-
-
-class UniqueKey(NamedTuple):
-    """What pairs a past answer with a present one."""
-
-    id: str
-    arm: str
-    repeat: int
-    occurrence: int
-    """How many earlier answers have the same id, arm and repeat."""
 
 
 class PastSuite(NamedTuple):
-    """A suite as it was. Where `answers` or `cases` is None, today's stand in."""
+    """A suite as it was."""
 
-    program: Program
-    answers: Mapping[UniqueKey, Answer] | None
-    cases: Mapping[str, Row] | None
     description: str
     """Which parts are from the past, in words."""
+    answers: Sequence[Answer] = ()
+    """The answers that were committed."""
+    stand_ins: Sequence[Answer] | None = ()
+    """For flips only, today's answers in files that were not committed. None means all of today's answers."""
+    rules: LoadedSuite | None = None
+    """The suite with the checks of then. None if there were none, or they were not loaded."""
+    cases: Mapping[str, Row] | None = None
+    warnings: Sequence[Diagnostic] = ()
 
 
-def with_unique_keys(answers: Iterable[Answer]) -> Iterator[tuple[UniqueKey, Answer]]:
-    """Yield each answer with a key that no other answer has."""
-    seen: Counter[object] = Counter()
-    for answer in answers:
-        yield UniqueKey(answer.id, answer.arm, answer.repeat, seen[answer.key]), answer
-        seen[answer.key] += 1
+def load_past(suite: LoadedSuite, options: GradingOptions, baseline: Baseline) -> PastSuite:
+    """Return the suite as it was at the baseline.
 
-
-def load_past(suite: LoadedSuite, options: GradingOptions, since: str) -> PastSuite:
-    """Return the suite as it was at `since`, which is a date or a git revision."""
-    repository = repository_of(suite.layout.folder if suite.layout else os.path.dirname(suite.check_files[0]))
-    if _LIKE_A_DATE.fullmatch(since):
-        rules = LoadedSuite(suite.spec._replace(as_of=since), heed_lock=False, code_of=suite).program
-        past = None
-        if repository and (commit := find_last_commit(repository, since)):
-            past = _load_commit(suite, options, repository, commit, since)
-        return past or PastSuite(rules, None, None, f"the rules as of {since}, with today's key and answers")
-    message = f"{since!r} is neither a date nor a git revision"
-    if not repository:
-        raise user_error(message, "give a date as YYYY-MM-DD; this is no git repository")
-    commit = find_commit(repository, since)
-    if not commit:
-        raise user_error(message, "give a date as YYYY-MM-DD, or a commit, branch or tag")
-    past = _load_commit(suite, options, repository, commit, None)
-    if not past:
-        raise user_error(f"this suite did not exist at {since}", "choose a later revision", suite.label)
-    return past
-
-
-def _load_commit(
-    suite: LoadedSuite, options: GradingOptions, repository: str, commit: str, date: str | None
-) -> PastSuite | None:
-    """Return the suite at a commit, or None if it did not exist. With `date`, the rules are today's as of that day."""
-    with TemporaryDirectory(prefix="markscheme-") as scratch:
-        snapshot = Snapshot(repository, commit, scratch)
+    What was broken then is an error. With `--fail-on new` it is a warning, or the commit that mends it would fail.
+    """
+    past = None
+    if baseline.repository and baseline.commit:
+        with TemporaryDirectory(prefix="markscheme-") as scratch:
+            snapshot = Snapshot(baseline.repository, baseline.commit, scratch, baseline.work_tree)
+            past = _CommitLoader(suite, options, baseline, snapshot).load()
+    if past:
+        return past
+    if baseline.is_date and baseline.with_flips:
         try:
-            spec = _past_spec(suite, snapshot, date)
+            rules = LoadedSuite(suite.spec._replace(as_of=baseline.since), heed_lock=False, code_of=suite)
+        except MarkschemeError:
+            if not baseline.fail_on_new:
+                raise
+        else:
+            description = f"the rules as of {baseline.since}, with today's key and answers"
+            return PastSuite(description, stand_ins=None, rules=rules)
+    return PastSuite(f"nothing, as this suite had not been committed at {baseline.since}")
+
+
+class _CommitLoader:
+    """Loads a suite from the files of one commit."""
+
+    def __init__(self, suite: LoadedSuite, options: GradingOptions, baseline: Baseline, snapshot: Snapshot) -> None:
+        self.suite = suite
+        # An arm that is selected today may have had another name.
+        self.options = options._replace(selection=Selection(ids=options.selection.ids))
+        self.baseline = baseline
+        self.snapshot = snapshot
+        self.commit = snapshot.commit[:8]
+        self.warnings: list[Diagnostic] = []
+
+    def load(self) -> PastSuite | None:
+        """Return the suite at the commit, or None if its folder did not exist."""
+        try:
+            spec = self._copy_files()
             if spec is None:
                 return None
-            then = LoadedSuite(spec, heed_lock=False, code_of=suite)
-            # What was never committed is taken to have been as it is today.
-            from_today = []
-            if then.cases is None and suite.cases is not None:
-                then.cases = suite.cases
-                from_today.append("key")
-            answers = _past_answers(then, options, snapshot)
+            return self._load(spec)
         except MarkschemeError as error:
-            raise MarkschemeError(*map(snapshot.relabel, error.diagnostics)) from None
-    if not answers:
-        from_today.append("answers")
-    if suite.program.functions:
-        from_today.append("Python functions")
-    description = f"everything at commit {commit[:8]}"
-    if date:
-        description = f"the rules as of {date}, and the rest at commit {commit[:8]}"
-    if from_today:
-        description += f", but today's {' and '.join(from_today)}"
-    return PastSuite(then.program, answers or None, then.cases, description)
+            self._tolerate(error.diagnostics, "so every finding counts as new")
+            return PastSuite(f"nothing, as the suite did not load at commit {self.commit}", warnings=self.warnings)
 
+    def _tolerate(self, errors: Sequence[Diagnostic], consequence: str) -> None:
+        """Warn of errors in the old files if `--fail-on new` was given, and otherwise raise them."""
+        errors = [self.snapshot.relabel(error) for error in errors]
+        if not self.baseline.fail_on_new:
+            raise MarkschemeError(*errors) from None
+        hint = f"this was at {self.baseline.since}, {consequence}"
+        self.warnings.append(errors[0]._replace(hint=hint, excerpt=""))
 
-def _past_spec(suite: LoadedSuite, snapshot: Snapshot, date: str | None) -> SuiteSpec | None:
-    """Copy the suite's old files, and return a spec that loads them. None means that the suite did not exist."""
-    spec, layout = suite.spec, suite.layout
-    if layout:
-        folder = snapshot.fetch(layout.folder)
-        if not folder:
-            return None
-        layout = layout._replace(folder=folder)
-    checks = tuple(suite.check_files)
-    if not date:
+    def _copy_files(self) -> SuiteSpec | None:
+        """Copy the suite's old files, and return a spec that loads them. None means that its folder did not exist."""
+        spec, layout, snapshot = self.suite.spec, self.suite.layout, self.snapshot
+        if layout:
+            folder = snapshot.fetch(layout.folder)
+            if not (folder and _holds_criteria(layout._replace(folder=folder))):
+                own_files = [*self.suite.check_files, self.suite.cases_file, *store_files(self.suite.store)]
+                snapshot.follow_move(layout.folder, list(filter(None, own_files)))
+                folder = snapshot.fetch(layout.folder)
+            if not folder:
+                return None
+            layout = layout._replace(folder=folder)
+        snapshot.fetch_dependencies(self.suite.layout, spec.checks)
         checks = tuple(filter(None, map(snapshot.fetch, spec.checks)))
-    if spec.checks and not checks:
-        return None
-    snapshot.fetch_dependencies(suite.layout, spec.checks)
-    cases = spec.cases and (snapshot.fetch(spec.cases) or spec.cases)
-    return spec._replace(layout=layout, checks=checks, cases=cases, as_of=date)
+        cases = spec.cases and (snapshot.fetch(spec.cases) or spec.cases)
+        return spec._replace(layout=layout, checks=checks, cases=cases, as_of=None)
+
+    def _load(self, spec: SuiteSpec) -> PastSuite:
+        suite = self.suite
+        rules = self._load_rules(spec)
+        # Without the old checks, today's serve to read the old answers.
+        then = rules or self._load_suite(spec._replace(checks=tuple(suite.check_files), as_of=suite.spec.as_of))
+        # What was never committed is taken to have been as it is today.
+        from_today = []
+        if then.cases is None and suite.cases is not None:
+            then.cases = suite.cases
+            from_today.append("key")
+        answers, stand_ins = self._read_answers(then)
+        if not rules:
+            description = f"the answers at commit {self.commit}"
+            return PastSuite(description, answers, cases=then.cases, warnings=self.warnings)
+        if not answers:
+            from_today.append("answers")
+        if suite.program.functions:
+            from_today.append("Python functions")
+        description = f"everything at commit {self.commit}"
+        if self.baseline.is_date:
+            description = f"the rules as of {self.baseline.since}, and the rest at commit {self.commit}"
+        if from_today:
+            description += f", but today's {' and '.join(from_today)}"
+        return PastSuite(description, answers, stand_ins, rules, then.cases, self.warnings)
+
+    def _load_rules(self, spec: SuiteSpec) -> LoadedSuite | None:
+        """Return the suite with the checks of then, or None if it had none or they are not wanted."""
+        if not self.baseline.with_flips:
+            return None
+        if self.baseline.is_date:
+            spec = spec._replace(checks=tuple(self.suite.check_files), as_of=self.baseline.since)
+        elif not self._had_checks(spec):
+            return None
+        try:
+            return self._load_suite(spec)
+        except MarkschemeError as error:
+            self._tolerate(error.diagnostics, "so no flips are listed")
+            return None
+
+    def _had_checks(self, spec: SuiteSpec) -> bool:
+        if self.suite.spec.checks or not spec.layout:
+            return bool(spec.checks)
+        return _holds_criteria(spec.layout)
+
+    def _load_suite(self, spec: SuiteSpec) -> LoadedSuite:
+        return LoadedSuite(spec, heed_lock=False, code_of=self.suite)
+
+    def _read_answers(self, then: LoadedSuite) -> tuple[list[Answer], list[Answer] | None]:
+        """Return `PastSuite.answers` and `PastSuite.stand_ins`."""
+        copies = {path: self.snapshot.fetch(path) for path in self.options.answers}
+        committed = tuple(filter(None, copies.values()))
+        answers = []
+        if committed or not copies:
+            diagnostics = ReadDiagnostics()
+            answers = list(each_answer(then, self.options._replace(answers=committed), diagnostics))
+            if diagnostics.faults:
+                errors = [error._replace(excerpt="") for error in diagnostics.faults]
+                self._tolerate(errors, "so the answers that could not be read count as having had no finding")
+        if not answers:
+            return [], None
+        if uncommitted := tuple(path for path, copy in copies.items() if not copy):
+            return answers, list(each_answer(then, self.options._replace(answers=uncommitted), ReadDiagnostics()))
+        return answers, []
 
 
-def _past_answers(then: LoadedSuite, options: GradingOptions, snapshot: Snapshot) -> dict[UniqueKey, Answer]:
-    copies = [snapshot.fetch(path) for path in options.answers]
-    if copies and not any(copies):
-        return {}
-    paths = tuple(copy or path for copy, path in zip(copies, options.answers, strict=True))
-    diagnostics = ReadDiagnostics()
-    answers = dict(with_unique_keys(each_answer(then, options._replace(answers=paths), diagnostics)))
-    if diagnostics.faults:
-        raise MarkschemeError(*(error._replace(excerpt="") for error in diagnostics.faults))
-    return answers
+def _holds_criteria(layout: Layout) -> bool:
+    return bool(layout.check_files()) or os.path.exists(layout.path(CONFIG))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -26,12 +27,23 @@ def find_last_commit(repository: str, date: str) -> str | None:
     return (output or b"").decode().strip() or None
 
 
-class Snapshot(ListedTree):
-    """The files of one commit. Each is copied into the empty folder `scratch` when it is first needed."""
+def is_shallow(repository: str) -> bool:
+    """Whether the repository is a clone that lacks the older commits."""
+    return (try_git(repository, "rev-parse", "--is-shallow-repository") or b"").strip() == b"true"
 
-    def __init__(self, repository: str, commit: str, scratch: str) -> None:
+
+class Snapshot(ListedTree):
+    """The files of one commit. Each is copied into the empty folder `scratch` when it is first needed.
+
+    `work_tree` is the folder that holds today's files, if that is a copy of the repository.
+    """
+
+    def __init__(self, repository: str, commit: str, scratch: str, work_tree: str | None = None) -> None:
         self.repository = repository
         self.commit = commit
+        self._work_tree = work_tree or repository
+        self._moved: dict[str, str] = {}
+        """The old name of each folder that has moved, by today's."""
         self._blobs: dict[str, str] = {}
         links = []
         for line in os.fsdecode(self._git("ls-tree", "-r", "-z", commit)).split("\0")[:-1]:
@@ -57,6 +69,25 @@ class Snapshot(ListedTree):
             return copy
         return None
 
+    def follow_move(self, folder: str, files: Sequence[str]) -> None:
+        """If a folder of the work tree has moved since the commit, fetch its files from the old place from now on.
+
+        The old place is the one that held most of `files` with the same content, and holds them no longer.
+        """
+        name = self._name_of(folder)
+        files = [file for file in files if os.path.isfile(file) and is_under(self._name_of(file), name)]
+        hashes = self._git("hash-object", "--", *map(os.path.abspath, files)).decode().split()
+        endings = {
+            blob: f"/{posixpath.relpath(self._name_of(file), name)}" for blob, file in zip(hashes, files, strict=True)
+        }
+        places: Counter[str] = Counter()
+        for path, blob in self._blobs.items():
+            is_match = blob in endings and f"/{path}".endswith(endings[blob])
+            if is_match and not os.path.lexists(os.path.join(self.repository, path)):
+                places[f"/{path}".removesuffix(endings[blob]).lstrip("/") or "."] += 1
+        if places:
+            self._moved[name] = max(places, key=places.__getitem__)
+
     def fetch_dependencies(self, layout: Layout | None, checks: Sequence[str]) -> None:
         """Copy the files that a suite of the work tree depended on. `checks` are files or folders named by flags."""
         names = [self._name_of(path) for path in checks]
@@ -79,7 +110,12 @@ class Snapshot(ListedTree):
         return diagnostic._replace(path=relabel(diagnostic.path), message=relabel(diagnostic.message))
 
     def _name_of(self, path: str) -> str:
-        return os.path.relpath(os.path.realpath(path), self.repository).replace(os.sep, "/")
+        """Return the name that a path of the work tree has at the commit."""
+        name = os.path.relpath(os.path.realpath(path), self._work_tree).replace(os.sep, "/")
+        for today, then in self._moved.items():
+            if is_under(name, today):
+                return posixpath.normpath(posixpath.join(then, posixpath.relpath(name, today)))
+        return name
 
     def _copy(self, wanted: Iterable[str]) -> None:
         """Copy files, and whatever the links among them lead to."""

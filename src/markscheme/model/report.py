@@ -129,6 +129,8 @@ class Flips(NamedTuple):
     added: int = 0
     """How many answers exist only today."""
     gone: int = 0
+    max_shown: int | None = None
+    """How many of them the text report lists; None for all."""
 
 
 class Changes(NamedTuple):
@@ -184,6 +186,10 @@ class Report(NamedTuple):
 
     def __bool__(self) -> NoReturn:
         raise TypeError('a report is neither true nor false; ask report.verdict == "ship"')
+
+    def with_findings(self, findings: FindingList) -> Report:
+        """The report with only these findings, and no suite errors."""
+        return self._replace(findings=findings.findings, totals=findings.totals, errors=())
 
     @property
     def exit_verdict(self) -> str:

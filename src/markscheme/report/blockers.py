@@ -30,7 +30,7 @@ class Blocker(NamedTuple):
     advice: str = ""
     arm: str = ""
     gated: bool = True
-    """Whether it sets the exit code. It does not in an arm with `gate = false`."""
+    """Whether it sets the exit code. It does not in an arm with `gate = false`, or if `--fail-on new` finds it old."""
     file: str = ""
     line: int = 0
     gap: Gap | None = None
@@ -47,21 +47,34 @@ def is_gated(report: Report, arm: str) -> bool:
     return arm not in report.arms or report.arms[arm].gate
 
 
+def is_excused(report: Report, item: Finding | SuiteError) -> bool:
+    """Whether this is an old finding, and `--fail-on new` keeps it from setting the exit code."""
+    changes = report.changes
+    return bool(changes and changes.exit_verdict and isinstance(item, Finding) and item not in changes.new_set)
+
+
 def blocks_shipping(report: Report, item: Finding | SuiteError) -> bool:
-    """Whether this finding or suite error is enough to block shipping."""
-    return wording.grade_of(item) in _BLOCKING_GRADES and is_gated(report, item.arm)
+    """Whether this finding or suite error is enough to keep the exit code from being 0."""
+    return wording.grade_of(item) in _BLOCKING_GRADES and is_gated(report, item.arm) and not is_excused(report, item)
 
 
 def keep_blocking_findings(report: Report) -> Report:
     """The report with only the findings and suite errors that block shipping.
 
-    Where a `ship when` fails, an arm's lighter findings are kept too, since they may be the cause.
+    Where a `ship when` fails, an arm's lighter findings are kept too, since they may be the cause. With
+    `--fail-on new`, only what is new counts.
     """
+    arms_with_failed_gates = {name for name, arm in report.arms.items() if arm.gate_failures}
+    if report.changes and report.changes.exit_verdict:
+        arms_with_failed_gates = set(report.changes.new_gate_failures)
+        error_totals = {bucket: count for bucket, count in report.totals.items() if bucket.grade == "error"}
+        new = report.changes.new
+        report = report._replace(findings=new.findings, totals={**error_totals, **new.totals})
 
     def is_kept(grade: str, arm: str) -> bool:
         if not is_gated(report, arm):
             return False
-        return grade in _BLOCKING_GRADES or bool(report.arms[arm].gate_failures)
+        return grade in _BLOCKING_GRADES or arm in arms_with_failed_gates
 
     return report._replace(
         findings=[finding for finding in report.findings if is_kept(finding.grade, finding.arm)],
@@ -95,9 +108,12 @@ def find_blockers_or_verdict(report: Report, each_gap: bool = False) -> list[Blo
     This is for formats that a program reads, in which an empty list of problems would mean success.
     """
     blockers = find_blockers(report, each_gap)
-    if report.verdict == "ship" or any(blocker.gated for blocker in blockers):
+    if report.exit_verdict == "ship" or any(blocker.gated for blocker in blockers):
         return blockers
-    if any(blocks_shipping(report, item) for item in wording.errors_and_findings(report)):
+    items = wording.errors_and_findings(report)
+    if report.changes:
+        items += report.changes.new.findings
+    if any(blocks_shipping(report, item) for item in items):
         return blockers
     kind = "blocked" if report.verdict == "block" else "error"
     return [*blockers, Blocker(kind, wording.VERDICTS[report.verdict], "the text report says why")]
@@ -129,7 +145,14 @@ def _failed_gates(report: Report) -> Iterator[Blocker]:
     for name, arm in report.arms.items():
         for gate in arm.gate_failures:
             message = f"{name} does not meet ship when {gate.condition}"
-            yield Blocker("blocked", message, arm=name, gated=arm.gate, file=display_path(gate.file), line=gate.line)
+            gated = arm.gate
+            if (changes := report.changes) and changes.past_description:
+                if gate in changes.new_gate_failures.get(name, ()):
+                    message += f", which is new since {changes.since}"
+                else:
+                    message += f", and did not at {changes.since} either"
+                    gated = gated and not changes.exit_verdict
+            yield Blocker("blocked", message, arm=name, gated=gated, file=display_path(gate.file), line=gate.line)
 
 
 def _arms_without_answers(report: Report) -> Iterator[Blocker]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import display_path
 from markscheme.model.answer import raw_of
+from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Report
 from markscheme.report import wording
 from markscheme.report.blockers import blocks_shipping, find_blockers_or_verdict
@@ -26,12 +27,15 @@ Cells = dict[str, object]
 
 def render(reports: Sequence[Report], style: Style) -> str:
     """The reports as one CSV table."""
+    columns = list(COLUMNS)
+    if any(report.changes for report in reports):
+        columns.append("change")
     text = io.StringIO()
     # All text is quoted, or a spreadsheet that splits at `;` would find new cells inside an answer.
-    writer = csv.DictWriter(text, COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writeheader()
     for report in reports:
-        for row in (*_suite_rows(report), *_answer_rows(report)):
+        for row in (*_suite_rows(report), *_answer_rows(report), *_fixed_rows(report)):
             cells = {"suite": report.suite, "verdict": report.verdict, **row}
             writer.writerow({name: _safe_cell(value) for name, value in cells.items()})
     return text.getvalue()
@@ -74,18 +78,32 @@ def _answer_rows(report: Report) -> Iterator[Cells]:
         answer: Cells = {"id": graded.id, "arm": graded.arm, "repeat": graded.repeat, "output": output}
         items = wording.errors_and_findings(graded.judgement)
         for item in items:
-            yield {
-                **answer,
-                "outcome": wording.grade_of(item),
-                "blocks": blocks_shipping(report, item),
-                "check": item.check,
-                "message": item.message,
-                "details": "\n".join(wording.details_of(item)),
-                "file": display_path(item.file),
-                "line": item.line,
-            }
+            row = {**answer, **_finding_cells(item), "blocks": blocks_shipping(report, item)}
+            if report.changes and report.changes.past_description and isinstance(item, Finding):
+                row["change"] = "new" if item in report.changes.new_set else "old"
+            yield row
         if not items and graded.key not in stale:
             yield {**answer, "outcome": "clean", "blocks": False}
+
+
+def _fixed_rows(report: Report) -> Iterator[Cells]:
+    """The rows for fixed findings. Their outcome is no grade, so that a count of today's fatal rows stays right."""
+    if not report.changes:
+        return
+    for finding in report.changes.fixed.findings:
+        answer: Cells = {"id": finding.id, "arm": finding.arm, "repeat": finding.repeat}
+        yield {**answer, **_finding_cells(finding), "outcome": "fixed", "blocks": False, "change": "fixed"}
+
+
+def _finding_cells(item: Finding | SuiteError) -> Cells:
+    return {
+        "outcome": wording.grade_of(item),
+        "check": item.check,
+        "message": item.message,
+        "details": "\n".join(wording.details_of(item)),
+        "file": display_path(item.file),
+        "line": item.line,
+    }
 
 
 def _safe_cell(value: object) -> object:

@@ -9,7 +9,7 @@ from markscheme.diagnostics import Diagnostic, display_path
 from markscheme.model.answer import Gap
 from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.json_text import dumps
-from markscheme.model.report import ArmResult, Report, Score
+from markscheme.model.report import ArmResult, Changes, Flip, Report, Score
 from markscheme.report.terminal import Style
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def json_line(value: Any) -> str:
 
 def as_json(report: Report) -> schemas.Report:
     """A report as JSON data."""
-    return {
+    data: schemas.Report = {
         "format": 1,
         "suite": report.suite,
         "verdict": report.verdict,
@@ -52,6 +52,37 @@ def as_json(report: Report) -> schemas.Report:
         "unanswered": [_gap_json(gap) for gap in report.unanswered],
         "stale": [_gap_json(gap) for gap in report.stale],
         "arms": {name: _arm_json(arm) for name, arm in report.arms.items()},
+    }
+    if changes := report.changes:
+        data["since"] = _since_json(changes)
+        data["flips"] = [_flip_json(flip) for flip in changes.flips.flips]
+        data["new"] = [_finding_json(finding) for finding in changes.new.findings]
+        data["fixed"] = [_finding_json(finding) for finding in changes.fixed.findings]
+    return data
+
+
+def _since_json(changes: Changes) -> schemas.Since:
+    return {
+        "given": changes.since,
+        "then": changes.past_description,
+        "compared": changes.flips.compared,
+        "new": changes.flips.added,
+        "gone": changes.flips.gone,
+        "old_findings": changes.old.total,
+        "new_failed_gates": {arm: list(map(str, gates)) for arm, gates in changes.new_gate_failures.items()},
+    }
+
+
+def _flip_json(flip: Flip) -> schemas.Flip:
+    return {
+        "id": flip.id,
+        "arm": flip.arm,
+        "repeat": flip.repeat,
+        "then": flip.then,
+        "now": flip.now,
+        "causes": flip.causes,
+        "check": flip.check,
+        "message": flip.message,
     }
 
 

@@ -12,7 +12,7 @@ from itertools import groupby
 from markscheme import exit_codes
 from markscheme.diagnostics import escape_unprintable
 from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import Report, worst_verdict
+from markscheme.model.report import Changes, Report, worst_verdict
 from markscheme.report import wording
 from markscheme.report.blockers import find_blockers_or_verdict, is_gated
 from markscheme.report.terminal import Style, clip, escape_ci_commands, numeric_columns
@@ -35,11 +35,10 @@ def render(reports: Sequence[Report], style: Style) -> str:
 
 
 def _several_reports(reports: Sequence[Report]) -> Iterator[str]:
-    verdict = worst_verdict(report.verdict for report in reports)
-    yield from (f"## {_verdict_title(verdict)} · {wording.suites_that_ship(reports)}", "")
+    yield from (f"## {_title(*reports)} · {wording.suites_that_ship(reports)}", "")
     # Each suite gets a share of the room, so that a long one cannot crowd out the next. The worst come first.
     share = max(_MIN_BYTES_PER_SUITE, (MAX_BYTES - _HEADING_BYTES) // len(reports))
-    for report in sorted(reports, key=lambda report: _verdict_rank(report.verdict)):
+    for report in sorted(reports, key=_suite_order):
         yield from fit_lines(_report_lines(report, "###"), share, _OVERFLOW_NOTE).split("\n")
 
 
@@ -47,25 +46,57 @@ def _verdict_rank(verdict: str) -> int:
     return list(exit_codes.BY_VERDICT).index(verdict)
 
 
-def _verdict_title(verdict: str) -> str:
-    return f"{_ICONS[verdict]} {wording.VERDICTS[verdict].capitalize()}"
+def _suite_order(report: Report) -> tuple[int, bool]:
+    """A key that sorts the worst suite first, and among equals one with new findings."""
+    return _verdict_rank(report.exit_verdict), not (report.changes and report.changes.new.total)
+
+
+def _title(*reports: Report) -> str:
+    """What is new, if anything was compared, and the worst verdict. The icon follows the exit code."""
+    icon = _ICONS[worst_verdict(report.exit_verdict for report in reports)]
+    verdict = wording.VERDICTS[worst_verdict(report.verdict for report in reports)]
+    title = join_parts(prose(wording.what_is_new(*reports)), verdict)
+    return f"{icon} {title[0].upper()}{title[1:]}"
 
 
 def _report_lines(report: Report, heading: str) -> Iterator[str]:
-    yield from (f"{heading} {_verdict_title(report.verdict)} · {code(report.suite)}", "")
+    yield from (f"{heading} {_title(report)} · {code(report.suite)}", "")
+    if report.changes and report.changes.past_description:
+        yield from _change_lines(report, report.changes, heading)
+        report = report._replace(findings=())
     if report.arms:
         yield from (f"**{wording.gated_counts(report)}**", "", wording.summary(report), "")
     yield from _blocker_list(report)
     if report.arms and list(report.arms) != ["default"]:
         yield from _arm_table(report)
-    for grade, of_grade in groupby(wording.errors_and_findings(report), wording.grade_of):
-        yield from (f"{heading}# {grade.upper()} · {prose(wording.grade_meaning(report, grade))}", "")
-        for _, of_check in groupby(of_grade, lambda item: item.check):
-            yield from _check_list(report, grade, list(of_check))
+    yield from _finding_lists(report, f"{heading}#")
     for warning in report.warnings:
         yield from (join_parts("Warning", code(warning.message), code(warning.place), code(warning.hint)), "")
     for note in report.notes:
         yield from (join_parts("Note", code(note)), "")
+
+
+def _change_lines(report: Report, changes: Changes, heading: str) -> Iterator[str]:
+    """What is new, then what was fixed, and then a count of what is old."""
+    for arm, gates in changes.new_gate_failures.items():
+        for gate in gates:
+            title = wording.mark_ungated("**NEWLY BLOCKED**", is_gated(report, arm))
+            yield from (f"{title} · {code(arm)} does not meet {code(str(gate))}", "")
+    yield from _finding_lists(report.with_findings(changes.new), f"{heading}# New")
+    yield from _finding_lists(report.with_findings(changes.fixed), f"{heading}# Fixed")
+    if changes.old.total:
+        yield from (f"{heading}# Old", "", f"{wording.old_counts(changes)}. `grade --rescore` lists them.", "")
+    yield from (f"{heading}# In all", "", prose(wording.changes_summary(report)), "")
+    if changes.flips.flips:
+        yield from (prose(wording.flips_summary(changes)), "")
+
+
+def _finding_lists(report: Report, heading: str) -> Iterator[str]:
+    """The suite errors and the findings, by grade and check. `heading` starts each grade's heading."""
+    for grade, of_grade in groupby(wording.errors_and_findings(report), wording.grade_of):
+        yield from (f"{heading} {grade.upper()} · {prose(wording.grade_meaning(report, grade))}", "")
+        for _, of_check in groupby(of_grade, lambda item: item.check):
+            yield from _check_list(report, grade, list(of_check))
 
 
 def _blocker_list(report: Report) -> Iterator[str]:

@@ -119,7 +119,12 @@ class Since(TypedDict):
     """What was graded as "then"."""
     compared: NonNegativeInt
     new: NonNegativeInt
+    """How many answers exist only today."""
     gone: NonNegativeInt
+    old_findings: NonNegativeInt
+    """How many of today's findings are not new."""
+    new_failed_gates: dict[str, list[str]]
+    """By arm, each `ship when` that fails and did not fail then."""
 
 
 class Flip(AboutAnswer):
@@ -128,7 +133,7 @@ class Flip(AboutAnswer):
     then: str
     """The worst grade, `clean` or `error`."""
     now: str
-    causes: list[Literal["rules", "key", "answer"]]
+    causes: Sequence[Annotated[str, Field(json_schema_extra={"enum": ["rules", "key", "answer"]})]]
     check: str
     message: str
 
@@ -152,8 +157,12 @@ class Report(Totals):
     stale: list[Gap]
     arms: dict[str, ArmResult]
     since: NotRequired[Since | None]
-    """Only with `--since`, as is `flips`."""
+    """Only with `--since`, as are `flips`, `new` and `fixed`."""
     flips: NotRequired[list[Flip]]
+    new: NotRequired[list[Finding]]
+    """The findings that the answers of then did not have, by today's rules and key."""
+    fixed: NotRequired[list[Finding]]
+    """The findings that the answers of then had, and today's do not."""
 
 
 # A stored answer. Its fields and their types are those of `model/fields.py`.

@@ -7,9 +7,10 @@ from itertools import groupby
 
 from markscheme.diagnostics import Diagnostic, display_width, escape_unprintable, plural
 from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import Report, worst_verdict
+from markscheme.model.report import Changes, Report, worst_verdict
 from markscheme.report import wording
 from markscheme.report.blockers import GAP_KINDS, Blocker, find_blockers
+from markscheme.report.flips import format_flips
 from markscheme.report.terminal import Style, log_text, pad, table
 
 _MAX_GROUP_ROWS = 40
@@ -25,6 +26,8 @@ def render(reports: Sequence[Report], style: Style) -> str:
     for report in reports:
         lines += [style.paint(f"━━ {report.suite}", "bold"), "", *_report_lines(report, style), ""]
     verdict = worst_verdict(report.verdict for report in reports)
+    if what_is_new := wording.what_is_new(*reports):
+        lines.append(style.paint(what_is_new, "bold"))
     lines.append(f"{wording.suites_that_ship(reports)} → {style.paint(wording.VERDICTS[verdict], verdict)}")
     return log_text(lines)
 
@@ -34,7 +37,10 @@ def _report_lines(report: Report, style: Style) -> Iterator[str]:
     if not report.arms:
         yield f"{wording.NOTHING_GRADED} → {verdict}"
         return
-    yield from format_findings(report, style)
+    if report.changes and report.changes.past_description:
+        yield from _change_lines(report, report.changes, style)
+    else:
+        yield from format_findings(report, style)
     notes = [style.paint(note, "dim") for note in report.notes]
     paragraphs = (
         _blocker_lines(report, style),
@@ -46,15 +52,26 @@ def _report_lines(report: Report, style: Style) -> Iterator[str]:
         if paragraph:
             yield from paragraph
             yield ""
+    if changes := wording.changes_summary(report):
+        yield style.paint(changes, "bold")
     yield wording.summary(report)
     yield f"{wording.gated_counts(report)} → {verdict}"
 
 
-def format_findings(report: Report, style: Style) -> Iterator[str]:
-    """The lines for the findings, by grade and check, and then for the suite errors."""
+def _change_lines(report: Report, changes: Changes, style: Style) -> Iterator[str]:
+    """The lines for the new findings, the suite errors, the fixed findings and the flips. Old findings get none."""
+    yield from format_findings(report.with_findings(changes.new), style, f"{style.paint('NEW', 'bold')} ")
+    yield from format_findings(report._replace(findings=()), style)
+    yield from format_findings(report.with_findings(changes.fixed), style, f"{style.paint('FIXED', 'ship')} ")
+    yield from format_flips(changes, len(report.arms) > 1, style)
+
+
+def format_findings(report: Report, style: Style, prefix: str = "") -> Iterator[str]:
+    """The lines for the findings, by grade and check, and then for the suite errors. `prefix` starts each heading."""
     items: list[Finding | SuiteError] = [*report.findings, *report.errors]
     for grade, of_grade in groupby(items, wording.grade_of):
-        yield f"{style.paint(grade.upper(), grade)} · {escape_unprintable(wording.grade_meaning(report, grade))}"
+        meaning = escape_unprintable(wording.grade_meaning(report, grade))
+        yield f"{prefix}{style.paint(grade.upper(), grade)} · {meaning}"
         for _, of_check in groupby(of_grade, lambda item: item.check):
             yield from _check_lines(report, grade, list(of_check), style)
         yield ""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from markscheme.diagnostics import plural
 from markscheme.model.answer import Gap
 from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
-from markscheme.model.report import ArmResult, Bucket, Graded, Report, Score
+from markscheme.model.report import ArmResult, Bucket, Changes, Graded, Report, Score
 
 VERDICTS = {
     "ship": "ship",
@@ -18,6 +19,12 @@ VERDICTS = {
 NOTHING_GRADED = "nothing was graded"
 SCORE_HEADINGS = ("answers", "clean", *GRADES)
 
+_FAIL_ON_NEW = {
+    "ship": "passes --fail-on new",
+    "block": "fails --fail-on new",
+    "incomplete": "fails, as answers are missing or stale",
+    "error": "fails, as there are errors",
+}
 _DEFAULT_MEANINGS = {
     "fatal": "cannot be undone",
     "risky": "committed to something ambiguous",
@@ -125,3 +132,46 @@ def gated_counts(report: Report) -> str:
     """The line that counts findings by grade in the gated arms, which are those that decide the verdict."""
     gated = [arm.score.counts for arm in report.arms.values() if arm.gate]
     return " · ".join(f"{grade.upper()} {sum(counts[grade] for counts in gated):,}" for grade in GRADES)
+
+
+def what_is_new(*reports: Report) -> str:
+    """A phrase such as `2 new findings since main`, for one suite or several. It is "" if none was compared."""
+    compared = [report.changes for report in reports if report.changes and report.changes.past_description]
+    if not compared:
+        return ""
+    parts = []
+    if findings := sum(changes.new.total for changes in compared):
+        parts.append(plural(findings, "new finding"))
+    if gates := sum(len(failures) for changes in compared for failures in changes.new_gate_failures.values()):
+        parts.append(plural(gates, "newly failed gate"))
+    return f"{' and '.join(parts) or 'nothing new'} since {compared[0].since}"
+
+
+def changes_summary(report: Report) -> str:
+    """The line that counts the new, fixed and old findings, or "" if nothing was compared."""
+    changes = report.changes
+    if not (changes and changes.past_description):
+        return ""
+    line = join_parts(what_is_new(report), f"{changes.fixed.total:,} fixed", f"{changes.old.total:,} old")
+    if changes.exit_verdict:
+        line += f" → {_FAIL_ON_NEW[changes.exit_verdict]}"
+    return line
+
+
+def old_counts(changes: Changes) -> str:
+    """A phrase such as `3 old findings: FATAL 2 · MISSED 1`."""
+    counts: Counter[str] = Counter()
+    for bucket, count in changes.old.totals.items():
+        counts[bucket.grade] += count
+    by_grade = [f"{grade.upper()} {counts[grade]:,}" for grade in GRADES if counts[grade]]
+    return f"{plural(changes.old.total, 'old finding')}: {join_parts(*by_grade)}"
+
+
+def flips_summary(changes: Changes) -> str:
+    """The line that counts the flips, and the answers that exist on one side only."""
+    flips = changes.flips
+    parts = [f"{len(flips.flips):,} of {plural(flips.compared, 'verdict')} flipped since {changes.since}"]
+    for count, word in ((flips.added, "added"), (flips.gone, "gone")):
+        if count:
+            parts.append(f"{plural(count, 'answer')} {word}")
+    return join_parts(*parts)

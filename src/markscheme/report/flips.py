@@ -1,0 +1,42 @@
+"""The part of the text report that lists the answers whose worst grade has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from markscheme.diagnostics import escape_unprintable
+from markscheme.model.answer import Gap
+from markscheme.model.report import Changes, Flip
+from markscheme.report import wording
+from markscheme.report.terminal import Style
+
+_CAUSE_WORDS = {"rules": "the rules", "key": "the answer key", "answer": "the answer"}
+
+
+def format_flips(changes: Changes, with_arm: bool, style: Style) -> Iterator[str]:
+    """The lines for the flips, worst first, and then for what was compared."""
+    flips = changes.flips
+    shown = flips.flips[: flips.max_shown]
+    for flip in shown:
+        yield from _flip_lines(flip, with_arm, style)
+    if left_out := len(flips.flips) - len(shown):
+        yield style.paint(f"… and {left_out:,} more, none worse; --all shows them", "dim")
+    if shown:
+        yield ""
+    if flips.compared:
+        yield escape_unprintable(wording.flips_summary(changes))
+    yield style.paint(f"then: {changes.past_description}", "dim")
+    yield ""
+
+
+def _flip_lines(flip: Flip, with_arm: bool, style: Style) -> Iterator[str]:
+    then, now = _paint_verdict(flip.then, style), _paint_verdict(flip.now, style)
+    name = style.paint(wording.answer_name(Gap(flip.id, flip.arm, flip.repeat), with_arm), "bold")
+    yield f"{name} · {then} → {now} · {' and '.join(_CAUSE_WORDS[cause] for cause in flip.causes)} changed"
+    yield escape_unprintable(f"  {flip.check}: {flip.message}")
+
+
+def _paint_verdict(verdict: str, style: Style) -> str:
+    if verdict == "clean":
+        return style.paint(verdict, "ship")
+    return style.paint(verdict.upper(), verdict)
