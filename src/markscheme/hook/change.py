@@ -103,7 +103,8 @@ class Change:
     def _changes_requests(self, files: SuiteFiles, suite: LoadedSuite, arm: str) -> bool:
         """Whether this change alters what an arm is asked."""
         prompt = suite.prompt_file(arm)
-        if prompt and relative_to(os.getcwd(), prompt) in self._diff.edited:
+        is_whole_file = not suite.prompt_constant(arm)
+        if prompt and is_whole_file and relative_to(os.getcwd(), prompt) in self._diff.edited:
             return True
         store = relative_to(os.getcwd(), suite.store or "")
         moved_from = self._paths_before_move(files, store)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
 from markscheme.files.jsonl import Batch, jsonl_batches
@@ -16,6 +16,9 @@ from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.starter import STARTER_ID
 from markscheme.suite.loaded import LoadedSuite
+
+if TYPE_CHECKING:
+    from markscheme.suite.requests import Request
 
 
 class Note(Diagnostic):
@@ -114,6 +117,10 @@ def chosen_answers(
         found.warnings.append(Note(f"set aside, as beyond `repeats` in grade.toml: {stale} in {arm}"))
     found.warnings += _changed_code_warnings(suite, choices.values())
     found.warnings += _set_aside_warnings(suite, choices.values())
+    if count := sum(choice.was_sent_as_text for choice in choices.values()):
+        message = f"for {plural(count, 'answer')}, the prompt was sent as one message, and is now a list of messages"
+        hint = "they still count as fresh; to ask again, make any edit to the prompt's file"
+        found.warnings.append(Diagnostic(message, hint, suite.label))
     read_diagnostics.merge(found)
     return [choice.answer for choice in choices.values()]
 
@@ -127,6 +134,8 @@ class _Choice(NamedTuple):
     """Why it is stale. An answer that is neither fresh nor stale is unverified."""
     set_aside: Sequence[Answer] = ()
     """The earlier answers that could just as well have been chosen."""
+    was_sent_as_text: bool = False
+    """Whether the answer was given to one message of text, where today's request has a list of messages."""
 
 
 def _choose(suite: LoadedSuite, answers: list[Answer]) -> _Choice:
@@ -140,29 +149,35 @@ def _choose(suite: LoadedSuite, answers: list[Answer]) -> _Choice:
     if not stamped:
         return _Choice(newest, set_aside=answers[:-1])
     is_listed = arm in suite.arms
+    case_input = input_of(newest.case, is_answer=newest.case is newest.row)
     try:
-        today = suite.requests.request(arm, input_of(newest.case, is_answer=newest.case is newest.row))
+        today = suite.requests.request(arm, case_input)
     except MarkschemeError:
         # An arm that was removed may have had a prompt of its own, and must not break the others.
         if is_listed or not suite.arms:
             raise
         return _Choice(newest, staleness="the prompt changed")
-    fingerprint = today.fingerprint
-    names_no_model = is_listed and "model" not in today.parts
-
-    def changes(row: Row) -> list[str]:
-        # An arm that names no model takes answers from any, and cannot know how they were asked for.
-        is_foreign = names_no_model and type(then := row.get("request_parts")) is dict and "model" in then
-        return _changed_parts(row, today.parts, is_listed and not is_foreign)
-
-    def is_fresh(row: Row) -> bool:
-        return row["request"] == fingerprint or ((names_no_model or not is_listed) and not changes(row))
-
-    if fresh := [answer for answer in stamped if is_fresh(answer.row)]:
+    if fresh := _answers_to(today, stamped, is_listed):
         return _Choice(fresh[-1], fresh=True, set_aside=fresh[:-1])
+    as_text = suite.requests.text_request(arm, case_input)
+    if as_text and (fresh := _answers_to(as_text, stamped, is_listed)):
+        return _Choice(fresh[-1], fresh=True, set_aside=fresh[:-1], was_sent_as_text=True)
     if stamped[-1] is not newest:
         return _Choice(newest)
-    return _Choice(newest, staleness=f"the {' and '.join(changes(newest.row)) or 'request'} changed")
+    changed = _changed_parts(newest.row, today.parts, is_listed)
+    return _Choice(newest, staleness=f"the {' and '.join(changed) or 'request'} changed")
+
+
+def _answers_to(request: Request, stamped: list[Answer], is_listed: bool) -> list[Answer]:
+    """The answers that were given to this request, as far as the arm's config can tell."""
+    fingerprint = request.fingerprint
+    is_fully_known = is_listed and "model" in request.parts
+    return [
+        answer
+        for answer in stamped
+        if answer.row["request"] == fingerprint
+        or not (is_fully_known or _changed_parts(answer.row, request.parts, is_listed))
+    ]
 
 
 def _changed_parts(row: Row, today: dict[str, str], is_listed: bool) -> list[str]:
@@ -170,8 +185,10 @@ def _changed_parts(row: Row, today: dict[str, str], is_listed: bool) -> list[str
     then = row.get("request_parts")
     if type(then) is not dict:
         return ["request"]
+    # An arm that names no model takes answers from any, and cannot know how they were asked for.
+    is_from_elsewhere = "model" in then and "model" not in today
     parts = today
-    if is_listed:
+    if is_listed and not is_from_elsewhere:
         parts = {**today, **then}
     return [part for part in parts if then.get(part) != today.get(part)]
 
