@@ -2,7 +2,6 @@
 
 from loopback import OK, everything_in, openai
 
-from markscheme.runner.caller import Caller
 from markscheme.runner.spending_cap import SpendingCap
 
 
@@ -22,7 +21,7 @@ def test_preflight_performs_the_list_and_touches_nothing(grade, server, suite):
 
 def test_preflight_can_fail(grade, server, suite, monkeypatch):
     monkeypatch.setattr(SpendingCap, "_fits", lambda *_: True)
-    monkeypatch.setattr(Caller, "_worst_grade", lambda *_: "harmless")
+    monkeypatch.setattr("markscheme.runner.pool._worst_grade", lambda *_: "harmless")
     monkeypatch.setattr("os.fsync", lambda _: None)
     result = grade("preflight", suite(server.arm(), {"2999-01-01-late.checks": 'check "x" missed require text == ""'}))
     failed = [title for title, state in states(result).items() if state == "FAILED"]

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import markscheme
@@ -98,3 +100,32 @@ def test_the_source_is_part_of_the_fingerprint(suite):
     first = grader("f = lambda n: True\n")
     assert first == grader("f = lambda n: True\r\n", name="elsewhere")
     assert first != grader("f = lambda n: n > 0\n")
+
+
+LIMITED = {"grade.toml": 'function_timeout = 0.1\n[functions]\nf = "helpers:f"\n'}
+
+
+@pytest.mark.parametrize(
+    "body", ["time.sleep(5)", "while n: pass", "try: time.sleep(5)\n  except BaseException: return True"]
+)
+def test_a_function_past_its_time_limit_is_a_suite_error(suite, grade, body):
+    folder = suite(f"import time\ndef f(n):\n  {body}", **LIMITED)
+    done = grade("--rescore", folder, "--format", "json")
+    assert (done.code, done.report["findings"]) == (2, [])
+    assert "passed its time limit of 0.1 seconds" in done.report["errors"][0]["message"]
+    with ThreadPoolExecutor() as pool, pytest.raises(markscheme.MarkschemeError, match="function_timeout"):
+        pool.submit(markscheme.load(folder).grade, {"n": 2}).result()
+
+
+def test_a_function_may_use_a_connection_that_its_module_opened(suite, grade):
+    code = (
+        "import sqlite3\ndb = sqlite3.connect(':memory:')\ndef f(n): return db.execute('select 1').fetchone() == (1,)"
+    )
+    assert grade("--rescore", suite(code)).code == 0
+
+
+def test_a_function_that_keeps_hanging_is_left_uncalled(suite, grade, monkeypatch):
+    monkeypatch.setattr("markscheme.suite.functions._LOST_SECONDS_BEFORE_PAUSE", 0)
+    rows = {"answers/m.jsonl": [{"output": {"n": n}} for n in range(4)]}
+    done = grade("--rescore", suite("import time\ndef f(n): time.sleep(5)", **LIMITED, **rows), "--format", "json")
+    assert ["not called" in error["message"] for error in done.report["errors"]] == [False, False, False, True]

@@ -182,14 +182,12 @@ def regrade_raw_answers(real_suite: LoadedSuite, scratch: str) -> ChecklistItem:
     original = with_mock_arms(real_suite, f"{scratch}/live")
     stripped = with_mock_arms(real_suite, f"{scratch}/copy")
     selection = _first_cases(real_suite)
-    run_suite(original, selection)
-    rows = list(stored_rows(original))
-    stored_grades = {_answer_key(row): row["worst"] for row in rows}
+    live_grades = run_suite(original, selection).progress.grades
     with StoreWriter(stripped) as store:
-        store.extend({name: value for name, value in row.items() if name not in ("worst", "grader")} for row in rows)
+        store.extend(stored_rows(original))
     new_grades = {}
     for answer in rescore(stripped, GradingOptions(selection=selection, keep_answers=True)).graded:
-        new_grades[answer.key] = "error" if answer.judgement.errors else answer.judgement.worst
-    same = len(stored_grades.items() & new_grades.items())
-    evidence = f"with the stored grades removed, {same} of {len(stored_grades)} answers got the same grade again"
-    return ok_or_failed("a replay from raw text", 0 < same == len(stored_grades), evidence)
+        new_grades[answer.key] = "error" if answer.judgement.errors else answer.judgement.worst or "clean"
+    same = len(live_grades.items() & new_grades.items())
+    evidence = f"read back from the store, {same} of {len(live_grades)} answers got the same grade again"
+    return ok_or_failed("a replay from raw text", 0 < same == len(live_grades), evidence)

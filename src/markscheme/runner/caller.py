@@ -9,13 +9,11 @@ import random
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 from time import monotonic
 from typing import Literal, NamedTuple, get_args
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.model.answer import Row
-from markscheme.model.finding import RANK
 from markscheme.report.terminal import clip
 from markscheme.runner.plan import Job
 from markscheme.runner.pricing import Pricing, get_cap, resolve_pricing
@@ -24,8 +22,9 @@ from markscheme.runner.providers.base import CallFailed, Provider, ProviderReque
 from markscheme.runner.providers.registry import open_provider
 from markscheme.runner.spending_cap import CapReached, Reservation, SpendingCap, round_dollars
 from markscheme.runner.spool import restore_spooled, spool_answer
+from markscheme.runner.unrecorded_calls import cost_of_call, find_unrecorded_calls
 from markscheme.store.journal import Journal, WriteFailed, exclusive, now
-from markscheme.store.ledger import LedgerEntry, dollars, is_amount, read_ledger
+from markscheme.store.ledger import LedgerEntry, dollars, read_ledger
 from markscheme.store.reader import stored_rows
 from markscheme.store.writer import StoreWriter, as_stored
 from markscheme.suite.config import MAX_JOBS
@@ -87,7 +86,7 @@ class Caller:
 
     def answer(self, job: Job) -> Row:
         """Get a job's answer, store it and return it. Raises CallFailed or CallSkipped."""
-        return self.call(job, job.arm, job.request, partial(self.store_answer, job))
+        return self.call(job, job.arm, job.request, self.store_answer)
 
     def call(self, job: Job, arm: str, request: ProviderRequest, save: SaveAnswer) -> Row:
         """Send `request` to `arm`, with retries, and return the answer. The ledger records the call under `job`.
@@ -113,9 +112,9 @@ class Caller:
                     self._unreached_calls[arm] = 0
                 raise
 
-    def store_answer(self, job: Job, row: Row) -> None:
-        """Add the derived fields to `row` and store it. If the store fails, spool the row and stop the run."""
-        row.update(worst=self._worst_grade(row, job.case), grader=self._grader)
+    def store_answer(self, row: Row) -> None:
+        """Store an answer. If the store fails, spool it and stop the run."""
+        row["grader"] = self._grader
         try:
             self.store.append(row)
         except WriteFailed as error:
@@ -229,13 +228,6 @@ class Caller:
         except WriteFailed as error:
             self.stop_run("disk", error.diagnostics[0])
 
-    def _worst_grade(self, row: Row, case: Row) -> str | None:
-        # An error in the grader must not keep a paid answer from being stored. The report will show it.
-        with suppress(Exception):
-            grades = (finding.grade for finding in self.suite.program.raw_findings(row, case))
-            return min(grades, key=lambda grade: RANK.get(grade, -1), default=None)
-        return "error"
-
 
 def open_clients(
     suite: LoadedSuite, arms: Iterable[str], provider_factory: ProviderFactory = open_provider
@@ -267,15 +259,15 @@ def open_caller(suite: LoadedSuite, clients: Mapping[str, ArmClient], warnings: 
         ledger.open()
         restore_spooled(suite, store, warnings)
         entries = read_ledger(suite.ledger, warnings)
-        cap = SpendingCap(ledger, get_cap(suite.config), entries.values())
+        unrecorded = find_unrecorded_calls(suite, entries, warnings)
+        cap = SpendingCap(ledger, get_cap(suite.config), [*entries.values(), *unrecorded])
         _settle_stored_answers(suite, cap, entries)
-        yield Caller(suite, clients, store, cap)
-
-
-def cost_of_call(row: Row) -> float | None:
-    """Return what a stored row's own call cost, without any earlier attempts of its loop."""
-    cost = row.get("attempt_cost", row.get("cost"))
-    return cost if is_amount(cost) else None
+        caller = Caller(suite, clients, store, cap)
+        yield caller
+        if not (caller.stop and caller.stop.kind == "unstored"):
+            # A loop's attempt is spooled while its checks run, and an interrupted run does not wait for those.
+            with suppress(WriteFailed):
+                restore_spooled(suite, store, [])
 
 
 def _settle_stored_answers(suite: LoadedSuite, cap: SpendingCap, entries: Mapping[str, LedgerEntry]) -> None:

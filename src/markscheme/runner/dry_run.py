@@ -12,13 +12,13 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, escape_unprintable, plural
 from markscheme.model.answer import Row, raw_of
 from markscheme.report.terminal import table
-from markscheme.runner.caller import cost_of_call
 from markscheme.runner.looping_arms import build_attempt_request, build_verifier, find_looping_arms
 from markscheme.runner.plan import Job, Plan
 from markscheme.runner.pricing import Tokens, get_cap, resolve_pricing
 from markscheme.runner.providers.api_keys import read_api_key
 from markscheme.runner.providers.base import BYTES_PER_TOKEN, request_bytes
 from markscheme.runner.providers.registry import open_provider
+from markscheme.runner.unrecorded_calls import cost_of_call, find_unrecorded_calls
 from markscheme.store.ledger import dollars, read_ledger, total
 from markscheme.suite.cases import has_flag
 from markscheme.suite.config import HTTP_PROVIDERS
@@ -89,7 +89,8 @@ def mean_cost(plan: Plan, arm: str) -> float | None:
 
 def format_spending(suite: LoadedSuite, planned_cost: float) -> str:
     """Say how much of the cap is spent, and warn if `planned_cost` more would pass it."""
-    spent = total(read_ledger(suite.ledger, []).values())
+    entries = read_ledger(suite.ledger, [])
+    spent = total([*entries.values(), *find_unrecorded_calls(suite, entries, [])])
     cap = get_cap(suite.config)
     if cap is None:
         return f"{dollars(spent)} is spent so far, and there is no cap."

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from markscheme.diagnostics import Diagnostic, did_you_mean, escape_unprintable, plural, user_error
 from markscheme.model.answer import Row
 from markscheme.report.terminal import table
-from markscheme.runner.caller import cost_of_call
 from markscheme.runner.pricing import get_cap
 from markscheme.runner.spending_cap import round_dollars
+from markscheme.runner.unrecorded_calls import cost_of_call, find_unrecorded_calls, was_fetched
 from markscheme.store.ledger import LEDGER_FORMAT, LedgerEntry, dollars, read_ledger, total
 from markscheme.store.reader import stored_rows
 from markscheme.store.responses import get_nested
@@ -73,23 +73,20 @@ def summarise_ledger(suite: LoadedSuite, arms: Collection[str] = (), reveal: boo
         raise user_error(f"there is no arm {unknown[0]!r}", hint, suite.label)
     entries = {call_id: entry for call_id, entry in all_entries.items() if not arms or entry.text("arm") in arms}
     rows = [row for row in stored_rows(suite) if not arms or str(row.get("arm")) in arms]
-    fetched = {str(row["call"]): row for row in rows if _was_fetched(row)}
+    fetched = {str(row["call"]): row for row in rows if was_fetched(row)}
     estimated = [entry for entry in entries.values() if not entry.settled or entry.fields.get("estimated")]
+    unrecorded = find_unrecorded_calls(suite, all_entries, warnings)
     return LedgerSummary(
         sums=_sum_by_arm_and_day(entries.values()),
-        spent=round_dollars(total(all_entries.values())),
+        spent=round_dollars(total([*all_entries.values(), *unrecorded])),
         cap=get_cap(suite.config),
         at_worst_case=round_dollars(total(estimated)),
         matched=len(fetched.keys() & entries.keys()),
-        from_elsewhere=sum(not _was_fetched(row) for row in rows),
+        from_elsewhere=sum(not was_fetched(row) for row in rows),
         failed=list(_find_failed_calls(suite, entries.values(), reveal)),
         mismatches=list(_find_mismatches(entries, fetched)),
         warnings=warnings,
     )
-
-
-def _was_fetched(row: Row) -> bool:
-    return "call" in row and "imported" not in row
 
 
 def _sum_by_arm_and_day(entries: Collection[LedgerEntry]) -> list[CallTotals]:

@@ -7,17 +7,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from markscheme.diagnostics import MarkschemeError, plural
 from markscheme.model.answer import AnswerKey, Row
-from markscheme.runner.caller import Caller, cost_of_call
+from markscheme.runner.caller import Caller
 from markscheme.runner.plan import Job, Plan
 from markscheme.runner.providers.base import CallFailed, ProviderRequest
 from markscheme.runner.spending_cap import round_dollars
-from markscheme.store.journal import now
+from markscheme.runner.spool import append_to_spool
+from markscheme.runner.unrecorded_calls import cost_of_call
+from markscheme.store.journal import WriteFailed, now
 from markscheme.store.ledger import is_amount
 from markscheme.store.reader import stored_rows
+from markscheme.store.writer import as_stored
 from markscheme.suite.config import Arm
 from markscheme.suite.escalation import attempt_arms
 from markscheme.suite.loaded import LoadedSuite
@@ -111,6 +115,9 @@ class LoopingCaller:
         row |= {"attempt": number, "via": arm}
         if feedback_text:
             row["feedback"] = feedback_text
+        # The line depends on the checks, which may hang or crash. Until it is written, the spool keeps the answer.
+        with suppress(WriteFailed):
+            append_to_spool(self._suite, as_stored({**row, "interim": True}))
         try:
             verification = self._verify(job, row, arm)
             outcome = "accepted" if verification.accepted else "gave up"
@@ -121,7 +128,7 @@ class LoopingCaller:
             row["interim"] = True
         else:
             row |= {**_sum_attempts([*earlier, row]), "loop": {"outcome": outcome}}
-        self._caller.store_answer(job, row)
+        self._caller.store_answer(row)
         return row
 
 

@@ -1,4 +1,4 @@
-"""Run jobs on a pool of threads, and stop cleanly on Ctrl-C."""
+"""Run jobs on a pool of threads, and stop cleanly on Ctrl-C, SIGTERM or SIGHUP."""
 
 from __future__ import annotations
 
@@ -8,20 +8,23 @@ import sys
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, plural
-from markscheme.model.answer import Row
+from markscheme.model.answer import AnswerKey, Row
+from markscheme.model.finding import RANK
 from markscheme.runner.caller import Caller, CallSkipped
 from markscheme.runner.plan import Job
 from markscheme.runner.providers.base import CallFailed
+from markscheme.suite.loaded import LoadedSuite
 
 _POLL_SECONDS = 0.1
 # With no terminal, nobody is there to press Ctrl-C again.
 _UNATTENDED_GRACE_SECONDS = 10.0
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class FailedJob(NamedTuple):
@@ -41,6 +44,8 @@ class RunProgress:
         self.failures: list[FailedJob] = []
         self.worst: Counter[str] = Counter()
         """The number of new answers with each worst grade."""
+        self.grades: dict[AnswerKey, str] = {}
+        """The worst grade of each new answer, or `clean`, or `error`."""
         self.spent = 0.0
 
 
@@ -74,7 +79,7 @@ class JobPool:
             self._waiting.setdefault(job.arm, deque()).append(_WaitingJob(position, job))
         self._in_flight: Counter[str] = Counter()
         self._started: SimpleQueue[Job | None] = SimpleQueue()
-        self._finished: SimpleQueue[tuple[Job, Row | BaseException]] = SimpleQueue()
+        self._finished: SimpleQueue[tuple[Job, str | BaseException]] = SimpleQueue()
         self._interrupts = 0
         self._shutdown_deadline: float | None = None
         self._unexpected_error: BaseException | None = None
@@ -104,7 +109,8 @@ class JobPool:
     def _work(self) -> None:
         while job := self._started.get():
             try:
-                self._finished.put((job, self._answer(job)))
+                stored = self._answer(job)
+                self._finished.put((job, _worst_grade(self._caller.suite, stored, job.case)))
             except BaseException as error:
                 self._finished.put((job, error))
 
@@ -132,20 +138,26 @@ class JobPool:
             self._record_result(job, result)
         self._progress.spent = self._caller.cap.spent_this_run
         if self._on_progress:
-            self._on_progress(self._progress)
+            with suppress(OSError):  # the terminal may have closed
+                self._on_progress(self._progress)
 
-    def _record_result(self, job: Job, result: Row | BaseException) -> None:
-        if isinstance(result, dict):
+    def _record_result(self, job: Job, result: str | BaseException) -> None:
+        if isinstance(result, str):
             self._progress.answered += 1
-            self._progress.worst[result.get("worst") or "clean"] += 1
+            self._progress.worst[result] += 1
+            self._progress.grades[job.key] = result
         elif isinstance(result, CallFailed):
             self._progress.failures.append(FailedJob(job, str(result), result.address_hint))
         elif not isinstance(result, CallSkipped):
             self._unexpected_error = result
             self._caller.halt.set()
 
-    def _count_interrupt(self, *_: object) -> None:
-        self._interrupts += 1
+    def _count_interrupt(self, number: int, _frame: object) -> None:
+        if signal.Signals(number).name != "SIGHUP":
+            self._interrupts += 1
+            return
+        # A closing terminal and its shell each send one, so a second does not end the wait.
+        self._interrupts = max(self._interrupts, 1)
 
     def _begin_shutdown(self) -> None:
         diagnostic = Diagnostic("interrupted", "what arrived is stored; run again for the rest")
@@ -155,7 +167,8 @@ class JobPool:
         else:
             self._shutdown_deadline = monotonic() + _UNATTENDED_GRACE_SECONDS
         if calls := self._in_flight.total():
-            print(f"\nwaiting for {plural(calls, 'call')} in flight; Ctrl-C again leaves them", file=sys.stderr)
+            with suppress(OSError):
+                print(f"\nwaiting for {plural(calls, 'call')} in flight; Ctrl-C again leaves them", file=sys.stderr)
 
     def _should_abandon_calls(self) -> bool:
         if self._shutdown_deadline is None:
@@ -163,12 +176,24 @@ class JobPool:
         return self._interrupts > 1 or monotonic() > self._shutdown_deadline
 
 
+def _worst_grade(suite: LoadedSuite, row: Row, case: Row) -> str:
+    """Grade a stored answer for the running totals. An error of the grader is left for the report to explain."""
+    try:
+        grades = [finding.grade for finding in suite.program.raw_findings(row, case)]
+    except Exception:
+        return "error"
+    return min(grades, key=lambda grade: RANK.get(grade, -1), default="clean")
+
+
 @contextmanager
 def _handle_interrupts(handler: Callable[..., None]) -> Iterator[None]:
-    """Send SIGINT and SIGTERM to `handler` for a while. Python allows that only in the main thread."""
+    """Send the signals that stop a run to `handler` for a while. Python allows that only in the main thread."""
     previous = {}
     if threading.current_thread() is threading.main_thread():
-        previous = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+        for number in signal.Signals:
+            is_under_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+            if number.name in _STOP_SIGNALS and not is_under_nohup:
+                previous[number] = signal.signal(number, handler)
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""Keep a paid answer that the store could not take, so that the next run can store it.
+"""Keep a paid answer that the store could not take, or cannot take yet, so that it is stored later.
 
 The spool is in the user's state folder, since a cache may be cleared at any time.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from contextlib import closing, suppress
 
 from markscheme.diagnostics import Diagnostic, plural
@@ -20,21 +21,27 @@ from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.user_dirs import state_dir
 
+_LOCK = threading.Lock()
+
+
+def append_to_spool(suite: LoadedSuite, row: Row) -> None:
+    """Append an answer to the suite's spool, from any thread. Raises WriteFailed."""
+    with _LOCK, closing(Journal(_spool_path(suite))) as spool:
+        spool.append([row])
+
 
 def spool_answer(suite: LoadedSuite, row: Row) -> str:
     """Append an answer to the suite's spool, and return a hint that says where it went.
 
     If the spool cannot be written either, the answer is printed.
     """
-    path = _spool_path(suite)
     try:
-        with closing(Journal(path)) as spool:
-            spool.append([row])
+        append_to_spool(suite, row)
     except WriteFailed:
         with suppress(OSError):
             sys.stderr.write(f"this answer could not be written anywhere; add the line to the store:\n{dumps(row)}\n")
         return "the answers in flight are printed above"
-    return f"the answers in flight are kept in {path}, and the next run stores them"
+    return f"the answers in flight are kept in {_spool_path(suite)}, and the next run stores them"
 
 
 def find_spool_files(suite: LoadedSuite) -> list[str]:
@@ -46,12 +53,13 @@ def restore_spooled(suite: LoadedSuite, store: StoreWriter, warnings: list[Diagn
     """Move the suite's spooled answers into its store, skipping those that are already there."""
     restored = 0
     for path in find_spool_files(suite):
-        stored_calls = {str(row.get("call")) for row in stored_rows(suite)}
-        missing = [row for row in _read_spool(path) if row["call"] not in stored_calls]
-        if missing:
-            store.extend(missing)
-            restored += len(missing)
-        os.remove(path)
+        with _LOCK:
+            stored_calls = {str(row.get("call")) for row in stored_rows(suite)}
+            missing = {row["call"]: row for row in _read_spool(path) if row["call"] not in stored_calls}
+            if missing:
+                store.extend(missing.values())
+                restored += len(missing)
+            os.remove(path)
     if restored:
         warnings.append(Diagnostic(f"stored {plural(restored, 'answer')} that an earlier run could not write"))
 

@@ -27,6 +27,7 @@ class Price(Section):
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0, description="For input read from the provider's cache.")
     cache_write: float | None = Field(default=None, ge=0, description="For input written to the provider's cache.")
+    cache_write_1h: float | None = Field(default=None, ge=0, description="For input that is cached for an hour.")
 
 
 class Budget(Section):
@@ -50,6 +51,7 @@ class Arm(Section):
     system_file: str | None = Field(default=None, description="A file that holds the system prompt.")
     tools: list[dict[str, Any]] | str | None = Field(default=None, description="Tools, or a JSON file of them.")
     response_schema: dict[str, Any] | str | None = Field(default=None, description="A JSON Schema, or its file.")
+    strict: bool = Field(default=False, description="Whether OpenAI is to enforce `response_schema`.")
     max_tokens: int | None = Field(default=None, gt=0)
     max_completion_tokens: int | None = Field(default=None, gt=0)
     temperature: float | None = Field(default=None, ge=0)
@@ -99,6 +101,9 @@ class Config(Section):
     ledger: str | None = None
     functions: dict[str, str] = Field(
         default={}, description='Python functions for checks, as name = "module:function".'
+    )
+    function_timeout: float = Field(
+        default=30, ge=0, le=86_400, description="Seconds for one call of a function in [functions]; 0 is no limit."
     )
     repeats: int = Field(default=1, gt=0, le=MAX_REPEATS, description="Answers for each case and arm.")
     jobs: int | None = Field(default=None, gt=0, le=MAX_JOBS, description="The most calls at once.")

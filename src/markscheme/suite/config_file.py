@@ -63,6 +63,10 @@ def _provider_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
     if arm.base_url is not None and not re.fullmatch(r"https?://[^\s/@?#]+([/?]\S*)?", arm.base_url):
         hint = 'write it as "http://127.0.0.1:8080/v1"; a key goes in the variable that `api_key_env` names'
         yield "base_url", "has a `base_url` that cannot be used", hint
+    if arm.strict and not arm.response_schema:
+        yield "strict", "has `strict`, and no `response_schema` to enforce", "add one, or remove `strict`"
+    if arm.strict and arm.provider not in ("openai", "mock"):
+        yield "strict", "would not use its `strict`", 'remove it: it is for provider = "openai"'
     if arm.provider == "anthropic" and arm.seed is not None:
         yield "seed", "has a `seed`, which Anthropic does not take", "remove it"
 
@@ -207,6 +211,9 @@ def _invalid_value(keys: tuple[str, ...], details: list[Any]) -> ConfigProblem:
     name, first = ".".join(keys), details[0]
     hint = "`grade schema config` lists what each key takes"
     if first["type"] == "extra_forbidden":
+        if arm := _dotted_arm_name(keys, first["input"]):
+            hint = f'put a name with a dot in quotes: [arms."{arm}"]'
+            return ConfigProblem(keys, f"TOML reads `{arm}` as a table inside the arm `{keys[1]}`", hint)
         return ConfigProblem(keys, f"unknown key `{name}`", _hint_for_unknown(keys))
     if first["type"] == "missing":
         return ConfigProblem(keys, f"`{name}` is missing", hint)
@@ -219,6 +226,19 @@ def _invalid_value(keys: tuple[str, ...], details: list[Any]) -> ConfigProblem:
         return ConfigProblem(keys, f"each item of `{name}` must be {_TYPE_NAMES[item['type']]}", hint)
     wanted = (_TYPE_NAMES.get(d["type"]) or d["msg"].removeprefix("Input should be ") for d in details)
     return ConfigProblem(keys, f"`{name}` must be {' or '.join(dict.fromkeys(wanted))}", hint)
+
+
+def _dotted_arm_name(keys: tuple[str, ...], value: Any) -> str | None:
+    """Return the arm's name that was meant, if an unknown key is the rest of one, as in `[arms.gpt-4.1]`."""
+    if len(keys) != 3 or keys[0] != "arms" or type(value) is not dict:
+        return None
+    parts = list(keys[1:])
+    while value and value.keys().isdisjoint(Arm.model_fields) and type(next(iter(value.values()))) is dict:
+        part, value = next(iter(value.items()))
+        parts.append(part)
+    if keys[2][:1].isdigit() or value.keys() & {"provider", "model"}:
+        return ".".join(parts)
+    return None
 
 
 def _hint_for_unknown(keys: tuple[str, ...]) -> str:

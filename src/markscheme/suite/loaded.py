@@ -170,7 +170,7 @@ class LoadedSuite(ConfiguredSuite):
         from markscheme.suite.user_code import source_digest, source_files
 
         folder, config_path = self.layout.folder, self.layout.path(CONFIG)
-        functions = load_functions(self.config.functions, folder, config_path)
+        functions = load_functions(self.config.functions, folder, config_path, self.config.function_timeout)
         for _, reference in sorted(self.config.functions.items()):
             for file in source_files(reference, folder, config_path):
                 self.code[file] = source_digest(file)

@@ -177,6 +177,7 @@ class Requests:
             # The order of a schema's fields is the order in which a model writes them.
             "tools": tools and dumps(tools),
             "response schema": schema and dumps(schema),
+            "strictness": arm.strict,
             "loop": arm.loops and [arm.attempts, sorted(set(arm.retry_on))],
             "files": [_content_hash(path) for path in self._depends_on_files(name, arm)],
         }

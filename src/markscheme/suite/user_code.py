@@ -272,9 +272,15 @@ def code_digests(suite: ConfiguredSuite, arm: Arm) -> dict[str, str]:
 
 def command_words(command: list[str] | str) -> list[str]:
     """Return an arm's `command` as a program and its arguments."""
-    if isinstance(command, str):
-        return shlex.split(command, posix=os.name == "posix")
-    return command
+    if not isinstance(command, str):
+        return command
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split = True
+    words.commenters = ""
+    if sys.platform == "win32":  # there a backslash is part of a path, and only double quotes group words
+        words.escape = ""
+        words.quotes = '"'
+    return list(words)
 
 
 def _find_scripts(suite: ConfiguredSuite, command: list[str] | str) -> list[str]:

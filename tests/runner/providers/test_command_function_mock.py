@@ -6,6 +6,8 @@ import sys
 import pytest
 from loopback import OK, answers, everything_in, ledger
 
+from markscheme.suite.user_code import command_words
+
 PYTHON = '[arms.a]\nprovider = "python"\nfunction = "app:answer"\n'
 
 
@@ -113,3 +115,17 @@ def test_a_mock_run_works_straight_after_init(grade, write):
 def test_a_mock_run_can_name_an_arm_with_no_provider(grade, suite):
     folder = suite('[arms.a]\nprovider = "mock"\n[arms.old]')
     assert list(grade("run", folder, "--mock", "--arm", "old", "--format", "json").report["arms"]) == ["old"]
+
+
+@pytest.mark.parametrize(("code", "outputs"), [("print(input(), end='')", ["café €5"]), ("os.write(1, b'\\x805')", [])])
+def test_a_command_speaks_utf8(grade, suite, monkeypatch, code, outputs):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    config = f"[arms.a]\nprovider = 'command'\ncommand = ['{sys.executable}', 'a.py']\n"
+    grade("run", folder := suite(config, {"a.py": f"import os\n{code}", "prompt.md": "café €5"}))
+    assert [row["output"] for row in answers(folder)] == outputs
+
+
+def test_a_command_on_windows_keeps_backslashes_and_loses_quotes(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    words = command_words(r"""python "my files\a.py" C:\O'Hara\#1 --name="a b" """)
+    assert words == ["python", r"my files\a.py", r"C:\O'Hara\#1", "--name=a b"]

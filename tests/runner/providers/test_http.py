@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -38,7 +39,7 @@ def test_only_what_the_user_set_is_sent(grade, server, suite, monkeypatch, provi
     assert grade("run", folder).code == 0
     [seen], [row] = server.seen, answers(folder)
     assert (seen.path, seen.body, seen.headers[header].removeprefix("Bearer ")) == (path, body, KEY)
-    assert (row["output"], row["finish"], row["cost"], row["worst"]) == (OK, "stop", 0.015, None)
+    assert (row["output"], row["finish"], row["cost"]) == (OK, "stop", 0.015)
     assert row["usage"] == {"input_tokens": 10, "output_tokens": 5}
     assert row["grader"] == grade("--rescore", folder, "--format", "json").report["grader"]
 
@@ -117,7 +118,7 @@ def test_cuts_nulls_and_refusals_are_answers(grade, server, suite, provider, bod
     server.script(body)
     folder = suite(server.arm(provider))
     result = grade("run", folder, "--format", "json")
-    assert [(row["output"], row["finish"], row["worst"]) for row in answers(folder)] == [(output, finish, "fatal")]
+    assert [(row["output"], row["finish"]) for row in answers(folder)] == [(output, finish)]
     assert (result.code, [finding["check"] for finding in result.report["findings"]]) == (1, [check])
 
 
@@ -276,3 +277,29 @@ def test_a_list_price_stands_in_for_a_missing_one(grade, server, suite):
     pytest.importorskip("genai_prices")
     grade("run", folder := suite(server.arm(model='"gpt-4o-mini"', price=None)))
     assert answers(folder)[0]["cost"] == pytest.approx((10 * 0.15 + 5 * 0.60) / 1e6)
+
+
+def test_the_timeout_bounds_headers_that_never_end(grade, server, suite):
+    def trickle():
+        connection, _ = listener.accept()
+        with connection, suppress(OSError):
+            connection.send(b"HTTP/1.1 200 OK\r\nX-A: ")
+            while not server.ended.wait(0.02):
+                connection.send(b"a")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, daemon=True).start()
+        server.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        result = grade("run", folder := suite(server.arm(timeout=0.3, retries=0)))
+    assert (result.code, ledger(folder, "settle")[0]["error"]) == (3, "timed out after 0.3 seconds")
+
+
+def test_strict_is_sent_and_makes_the_answers_stale(grade, server, suite):
+    for strict in (None, "false", "true"):
+        grade("run", suite(server.arm(response_schema='{ type = "object" }', strict=strict)))
+    assert [seen.body["response_format"]["json_schema"].get("strict") for seen in server.seen] == [None, True]
+
+
+@pytest.mark.parametrize("name", ["gpt-4.1", "llama-3.1-8b.q4.0"])
+def test_an_arms_name_with_a_dot_needs_quotes(grade, server, suite, name):
+    assert f'[arms."{name}"]' in grade("run", suite(server.arm(name=name))).err

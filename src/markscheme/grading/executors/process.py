@@ -6,6 +6,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from markscheme.grading.shards import Position, Shard, ShardResult, grade_shard,
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 _THREADS = "/proc/self/task"
+_MAX_WINDOWS_WORKERS = 61  # the most processes that Python can wait for there
 
 
 class _Job(NamedTuple):
@@ -40,6 +42,8 @@ class ProcessExecutor(SerialExecutor):
             method, job = "fork", _Job(suite, suite.grader, options)
         else:
             method, job = "spawn", _Job(suite.spec, suite.grader, options)
+        if sys.platform == "win32":
+            count = min(count, _MAX_WINDOWS_WORKERS)
         self._pool = ProcessPoolExecutor(count, multiprocessing.get_context(method), _start_worker, (job,))
 
     def submit_grading(self, shard: Shard) -> Callable[[], ShardResult]:

@@ -57,12 +57,25 @@ class CommandProvider(Provider):
                 f"{self.target} exited with {process.returncode}: {stderr_tail}".removesuffix(": "), stdout
             )
         # A program does not say why it stopped, so the answer has no `finish`.
-        return {"output": stdout.decode(errors="backslashreplace")}
+        return {"output": self._decode(stdout)}
 
     def close(self) -> None:
         """Kill the programs that are still running."""
         for process in list(self._running):
             _kill(process)
+
+    def _decode(self, stdout: bytes) -> str:
+        """Return the program's output as text. In any other encoding it would be garbled, and the model blamed."""
+        try:
+            text = stdout.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            if error.reason != "unexpected end of data":
+                message = f"{self.target} wrote the byte {error.object[error.start]:#x}, which is not UTF-8 there"
+                raise _command_failure(f"{message}; make it write UTF-8", stdout, retryable=False) from None
+            text = stdout.decode("utf-8-sig", errors="backslashreplace")  # a token limit cut its last character
+        if sys.platform == "win32":
+            return text.replace("\r\n", "\n")
+        return text
 
     def _start(self, request: ProviderRequest) -> subprocess.Popen[bytes]:
         """Start the program, with the rest of the request in `GRADE_*` environment variables."""
@@ -79,6 +92,7 @@ class CommandProvider(Provider):
             "SCHEMA": rendered.schema and dumps(rendered.schema),
         }
         env = {**os.environ, **{f"GRADE_{name}": str(value) for name, value in variables.items() if value}}
+        env["PYTHONIOENCODING"] = "utf-8"  # on Windows, Python would use the system's code page for a pipe
         try:
             # In a session of its own, Ctrl-C does not reach it, and its answer can still arrive.
             return subprocess.Popen(
@@ -88,11 +102,11 @@ class CommandProvider(Provider):
             raise CallFailed(f"cannot start {self.target}: {error}") from None
 
 
-def _command_failure(message: str, stdout: bytes | None) -> CallFailed:
+def _command_failure(message: str, stdout: bytes | None, retryable: bool = True) -> CallFailed:
     received = {}
     if stdout:
         received["response"] = stdout.decode(errors="backslashreplace")
-    return CallFailed(message, retryable=True, billed=True, received=received)
+    return CallFailed(message, retryable=retryable, billed=True, received=received)
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

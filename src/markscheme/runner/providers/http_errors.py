@@ -21,6 +21,7 @@ _QUOTA_ERROR_CODES = (
     "project_spend_limit_exceeded",
     "organization_usage_limit_exceeded",
     "enforced_spend_limit_reached",
+    "budget_exceeded",
 )
 _STATUS_OF_ERROR_NAME = {
     **dict.fromkeys(("server_error", "api_error", "internal_error", "internal_server_error", "internal"), 500),
@@ -28,9 +29,13 @@ _STATUS_OF_ERROR_NAME = {
     **dict.fromkeys(("rate_limit_error", "rate_limit_exceeded"), 429),
 }
 _ADDRESS_HINT = "check `model` and `base_url`, which mostly ends in /v1 for `openai`, and not for the other providers"
-_SPEND_LIMIT = re.compile(r"(?i)spend(ing)? limit|usage limit|credit balance")
+_SPEND_LIMIT = re.compile(r"(?i)spend(ing)? limit|usage limit|credit balance|(budget|key) limit")
 _BAD_KEY = re.compile(r"(?i)API key (not valid|expired)")
-_MODERATION = re.compile(r"(?i)moderation|flagged")
+_BLOCKED_PROMPT = re.compile(r"(?i)moderation|flagged|guardrail|injection|content.?(policy|filter)|safety|\bPII\b")
+_NO_ACCESS = re.compile(
+    r"(?i)\bkey\b|api_key|token\b|credential|permission|authori[sz]|authenticat|\baccess\b|country|region|^forbidden$"
+)
+_KEY_HINT = "the key was refused; check the variable that `api_key_env` names"
 
 
 def classify_http_error(status: int, headers: Mapping[str, str], body: Any, text: str, url: str = "") -> CallFailed:
@@ -43,11 +48,19 @@ def classify_http_error(status: int, headers: Mapping[str, str], body: Any, text
     message = f"HTTP {status}: {reason}".removesuffix(": ")
     error = get_nested(body, "error")
     details = objects(get_nested(error, "details"))
+    retry_after = _parse_retry_after(headers, details)
+    limit_source = get_nested(error, "metadata", "limit_source")
+    if status == 402 and (limit_source == "openrouter_in_flight_budget" or retry_after is not None):
+        return CallFailed(message, retryable=True, retry_after=retry_after)
+    if status == 402 and "weight_exceeds_budget" in text:  # this one request is too large for OpenRouter's balance
+        return CallFailed(message)
     if _is_out_of_quota(status, error, details, reason):
         return CallFailed(message, stop_hint="the quota is used up; raise it with the provider, and run again")
     is_bad_key = any(detail.get("reason") == "API_KEY_INVALID" for detail in details) or _BAD_KEY.search(reason)
-    if status == 401 or (status == 403 and not _MODERATION.search(reason)) or (status == 400 and is_bad_key):
-        return CallFailed(message, stop_hint="the key was refused; check the variable that `api_key_env` names")
+    if status == 401 or (status == 400 and is_bad_key):
+        return CallFailed(message, stop_hint=_KEY_HINT)
+    if status == 403:
+        return _classify_forbidden(message, body, reason)
     if 300 <= status < 400:
         return CallFailed(f"HTTP {status}: a redirect, which is not followed; check `base_url`")
     if status in (404, 405) and url:
@@ -57,7 +70,18 @@ def classify_http_error(status: int, headers: Mapping[str, str], body: Any, text
         retryable = should_retry == "true"
     else:
         retryable = status in (408, 409, 429) or status >= 500
-    return CallFailed(message, retryable=retryable, retry_after=_parse_retry_after(headers, details))
+    return CallFailed(message, retryable=retryable, retry_after=retry_after)
+
+
+def _classify_forbidden(message: str, body: Any, reason: str) -> CallFailed:
+    """Return the failure for a 403, which may be about the key, or only about this prompt."""
+    names = " ".join(str(get_nested(body, "error", key)) for key in ("type", "code", "status"))
+    if _BLOCKED_PROMPT.search(f"{reason} {names}") or get_nested(body, "error", "metadata", "patterns"):
+        return CallFailed(message)
+    if type(body) is dict and (_NO_ACCESS.search(reason) or _NO_ACCESS.search(names)):
+        return CallFailed(message, stop_hint=_KEY_HINT)
+    # It could be either, such as a firewall's page. The arm stops if its next calls get no further.
+    return CallFailed(message, address_hint="if every call gets this, check the key that `api_key_env` names")
 
 
 def classify_error_in_success(body: Any, text: str, reply: Reply) -> CallFailed:
@@ -90,7 +114,8 @@ def _is_out_of_quota(status: int, error: Any, details: list[dict[str, Any]], rea
         status == 402
         or any(code in _QUOTA_ERROR_CODES for code in codes)
         or (status == 429 and any("PerDay" in quota for quota in quotas))
-        or (status == 400 and bool(_SPEND_LIMIT.search(reason)))
+        or (status in (400, 403) and bool(_SPEND_LIMIT.search(reason)))
+        or (status == 403 and bool(get_nested(error, "metadata", "limit_source")))
     )
 
 
