@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from markscheme.conversation.parts import (
-    RESULT_ID_KEYS,
+    CALL_ID_KEYS,
     Part,
     Refusal,
     StepStart,
@@ -28,7 +28,7 @@ from markscheme.conversation.parts import (
     result_text,
 )
 from markscheme.model.answer import Row, raw_of
-from markscheme.model.conversation import UnreadableMessage
+from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.json_text import loads
 
 _ROLES = {
@@ -38,6 +38,7 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
 _SPEAKERS = ("user", "assistant", "system")
+_PLAIN_RESULT_KEYS = frozenset(("role", "content", "tool_call_id", "name"))
 _LANGCHAIN_CLASS = re.compile(r"(System|Human|AI|Tool|Function|Chat)Message(?:Chunk)?")
 _CALL_KEYS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall")
 _KNOWN_KEYS = frozenset((*_CALL_KEYS, "toolInvocations", "tool_call_chunks"))
@@ -52,6 +53,8 @@ def read_messages(value: Any) -> list[Row]:
     Raises UnreadableMessage for anything in them that it does not know. `value` is not changed, and the result may
     share messages with it.
     """
+    if type(value) is StoredMessages:
+        return value
     value = _parsed(value)
     if type(value) is dict:
         value = [value]
@@ -60,7 +63,10 @@ def read_messages(value: Any) -> list[Row]:
     writer = _Writer()
     for number, message in enumerate(value):
         try:
-            writer.add(message)
+            if plain := _plain_message(message):
+                writer.messages.append(plain)
+            else:
+                writer.add(message)
         except UnreadableMessage as error:
             raise UnreadableMessage(f"messages[{number}] {error}") from None
     return writer.messages
@@ -73,7 +79,7 @@ def is_conversation(value: Any) -> bool:
             value = loads(value)
         except ValueError:
             return re.search(r"""["']role["']\s*:""", value) is not None
-    return type(value) is list and any(map(is_message, value))
+    return isinstance(value, list) and any(map(is_message, value))
 
 
 def is_message(value: Any) -> bool:
@@ -81,7 +87,19 @@ def is_message(value: Any) -> bool:
     message = _unwrapped(value)
     if type(message) is not dict:
         return False
-    return _role_of(message) is not None or is_item(message) or bool(message.get("tool_calls"))
+    if message.get("role") is None:
+        return is_item(message) and bool(message.keys() & {"call_id", "arguments", "status"})
+    return _role_of(message) is not None or bool(message.get("tool_calls"))
+
+
+def is_from_assistant(value: Any) -> bool:
+    """Whether a value is a message or an item of the assistant's, and not a record that happens to have a `role`."""
+    message = _unwrapped(value)
+    if not is_message(message):
+        return False
+    if is_item(message):
+        return True
+    return _role_of(message) == "assistant" and bool(message.keys() & {"content", "parts", *_CALL_KEYS})
 
 
 def response_messages(body: Any) -> list[Any] | None:
@@ -102,9 +120,7 @@ def response_messages(body: Any) -> list[Any] | None:
         return output
     holder = output if type(output) is dict else body  # Bedrock's is under `output`, and Ollama's is not
     for candidate in (body, holder.get("message")):
-        message = _unwrapped(candidate)
-        is_assistant = type(message) is dict and _role_of(message) == "assistant"
-        if is_assistant and message.keys() & {"content", "parts", *_CALL_KEYS}:
+        if type(candidate) is dict and is_from_assistant(candidate):
             return [candidate]
     return None
 
@@ -129,6 +145,37 @@ def stored_call(call: ToolCall) -> Row:
     return {"name": call.name, "arguments": call.arguments}
 
 
+def _plain_message(message: Any) -> Row | None:
+    """The stored form of a message with nothing but text and OpenAI's calls, or else None.
+
+    Most messages are such, and this is several times as fast as `_Writer`. A test holds the two to the same result.
+    """
+    try:
+        role, content = message["role"], message["content"]
+        if len(message) == 2 and type(content) is str and role in _SPEAKERS:
+            return message  # type: ignore[no-any-return]
+        if role == "tool" and type(content) is str and message.keys() <= _PLAIN_RESULT_KEYS:
+            if (
+                type(id := message["tool_call_id"]) is str
+                and type(name := message.get("name", id)) is str
+                and id
+                and name
+            ):
+                return message  # type: ignore[no-any-return]
+        elif role == "assistant" and len(message) == 3 and (content is None or type(content) is str):
+            calls = []
+            for call in message["tool_calls"]:
+                name, arguments, id = call["function"]["name"], call["function"]["arguments"], call["id"]
+                if not (type(name) is type(arguments) is type(id) is str and name and id and len(call) <= 3):
+                    return None
+                calls.append({"name": name, "arguments": arguments, "id": id})
+            if calls:
+                return {"role": role, "content": content or "", "tool_calls": calls}
+    except (KeyError, TypeError):
+        pass
+    return None
+
+
 class _Writer:
     """Builds the stored form. One message may become several, as each tool result is a message of its own."""
 
@@ -143,12 +190,6 @@ class _Writer:
 
     def add(self, message: Any) -> None:
         """Add one of the vendor's messages."""
-        # Most messages are a role and a text, and are in the stored form already.
-        is_pair = type(message) is dict and len(message) == 2
-        if is_pair and type(message.get("content")) is str and message.get("role") in _SPEAKERS:
-            self.messages.append(message)
-            self._open = None
-            return
         message = _unwrapped(message)
         if type(message) is not dict:
             raise UnreadableMessage("is not an object")
@@ -175,7 +216,8 @@ class _Writer:
             self._unapproved.add(raw_of(item.get("id")))
         elif item["type"] == "mcp_call" and raw_of(item.get("approval_request_id")) in self._unapproved:
             parts = parts[1:]
-        if self._open is None and self.messages and self.messages[-1]["role"] == "assistant":
+        self._open = None
+        if self.messages and self.messages[-1]["role"] == "assistant":
             self._open = self.messages[-1] = dict(self.messages[-1])  # a copy, as it may be the caller's
         self._add_parts("assistant", parts)
 
@@ -246,7 +288,7 @@ def _unwrapped(message: Any) -> Any:
     if found := _LANGCHAIN_CLASS.fullmatch(kind):
         kind = found[1].lower()
     if kind in _ROLES or kind == "chat":
-        return {**fields, "role": fields.get("role") or kind}
+        return {**fields, "role": fields.get("role") or kind, "type": None}
     return message
 
 
@@ -256,6 +298,8 @@ def _role_of(message: Row) -> str | None:
         return _ROLES.get(role.lower())
     if role is None and type(message.get("parts")) is list:
         return "user"  # Gemini's default
+    if role is None and message.get("type") == "message":
+        return "assistant"
     return None
 
 
@@ -341,4 +385,4 @@ def _whole_result(message: Row, content: Any) -> ToolResult:
     if not text and type(error) is str:
         text = error
     name = first_given(message, "name", "tool_name", "toolName", "function")
-    return ToolResult(text, raw_of(first_given(message, *RESULT_ID_KEYS)), raw_of(name), failed)
+    return ToolResult(text, raw_of(first_given(message, *CALL_ID_KEYS)), raw_of(name), failed)

@@ -46,28 +46,56 @@ class StepStart(NamedTuple):
 
 Part = Text | Refusal | ToolCall | ToolResult | StepStart
 
-ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
+ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "partial_json")
 """The names under which vendors put a call's arguments."""
-RESULT_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "call_id", "callId")
-"""The names under which a result gives its call's id."""
+CALL_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "call_id", "callId")
+"""The names of a call's id, in a call or in its result."""
 
 _MEDIA = (
     *("image", "image_url", "input_image", "output_image", "image_file", "image-data", "image-url", "media"),
     *("audio", "audio_url", "input_audio", "output_audio", "video", "video_url", "computer_screenshot"),
     *("file", "input_file", "file-data", "file-url", "container_upload", "blob", "uri"),
 )
-_REASONING = ("reasoning", "thinking", "redacted_thinking", "redacted-reasoning", "reasoning_content", "reasoning_text")
+_REASONING = (
+    "thinking",
+    "redacted_thinking",
+    "incomplete_thinking",
+    "redacted-reasoning",
+    "reasoning_content",
+    "reasoning_text",
+)
 _CITATIONS = ("citation", "source", "source-url", "source-document")
-_BOOKKEEPING = ("mcp_list_tools", "compaction", "tool-approval-request", "tool-approval-response")
-_SILENT_TYPES = frozenset((*_MEDIA, *_REASONING, *_CITATIONS, *_BOOKKEEPING))
+_SETTINGS = (
+    "mcp_tool_listing",
+    "tool_addition",
+    "tool_removal",
+    "fallback",
+    "tool-approval-request",
+    "tool-approval-response",
+)
+_SILENT_ITEMS = (
+    *("reasoning", "reasoning_deadline", "current_time_reminder", "compaction", "compaction_trigger"),
+    *("mcp_list_tools", "additional_tools", "configuration_update"),
+)
+_SILENT_TYPES = frozenset((*_MEDIA, *_REASONING, *_CITATIONS, *_SETTINGS, *_SILENT_ITEMS))
 """The types of the parts that hold no text and no act."""
 _SILENT_KEYS = frozenset(
     (
-        *("inlinedata", "filedata", "videometadata", "mediaresolution", "partmetadata", "thought", "thoughtsignature"),
-        *("image", "video", "audio", "cachepoint", "reasoningcontent"),
+        *("inlinedata", "filedata", "mediaresolution", "mediaprocessing", "thought", "thoughtsignature"),
+        *(f"{kind}metadata" for kind in ("part", "image", "audio", "video", "speech", "document", "spreadsheet")),
+        *("image", "video", "audio", "cachepoint", "reasoningcontent", "tooladdition", "toolremoval"),
     )
 )
 """The same for Gemini and Bedrock, whose parts have no type. See `_plain_key`."""
+_CALL_TYPES = (
+    "function_call",
+    "custom_tool_call",
+    "tool_use",
+    "server_tool_use",
+    "mcp_tool_use",
+    "tool-call",
+    "tool_call",
+)
 _TEXT_BLOCK_KEYS = frozenset(
     (
         *("type", "text", "id", "annotations", "citations", "cache_control"),
@@ -91,7 +119,7 @@ def read_part(part: Any) -> Sequence[Part]:
     if type(kind) is str:
         if kind in _READERS:
             return _READERS[kind](part)
-        if kind in _SILENT_TYPES:
+        if kind in _SILENT_TYPES or kind.startswith("data-"):  # the AI SDK never shows an app's data to the model
             return []
         if kind.startswith("tool-") and "toolCallId" in part:  # the AI SDK puts the tool's name in the type
             return _ui_tool({**part, "toolName": kind.removeprefix("tool-")})
@@ -101,6 +129,18 @@ def read_part(part: Any) -> Sequence[Part]:
 def is_item(value: Row) -> bool:
     """Whether an object is one of the Responses API's items, which stand among messages with no role."""
     return type(value.get("type")) is str and value["type"] in _ITEM_TYPES
+
+
+def is_call(value: Any) -> bool:
+    """Whether a value that stands alone is surely a vendor's tool call, and not a model's own JSON."""
+    if type(value) is not dict:
+        return False
+    if value.get("type") == "function":
+        return type(value.get("function")) is dict and "arguments" in value["function"]
+    if value.get("type") in _CALL_TYPES:
+        return bool(value.get("name") or value.get("toolName"))
+    calls = (value.get(key) for key in ("functionCall", "toolUse"))
+    return "type" not in value and any(type(call) is dict and "name" in call for call in calls)
 
 
 def first_given(source: Row, *keys: str) -> Any:
@@ -158,11 +198,7 @@ def _block_text(block: Any) -> str | None:
 
 
 def _call_id(call: Row) -> str:
-    return str(call.get("call_id") or call.get("toolCallId") or call.get("toolUseId") or call.get("id") or "")
-
-
-def _result_id(result: Row) -> str:
-    return str(first_given(result, *RESULT_ID_KEYS, "id") or "")
+    return raw_of(first_given(call, *CALL_ID_KEYS, "id"))
 
 
 def _object(value: Any) -> Row:
@@ -212,7 +248,7 @@ def _result(part: Row) -> list[Part]:
     if type(content) is dict and str(content.get("type")).endswith("_error") and "error_code" in content:
         failed = True  # one of Anthropic's own tools
     name = raw_of(first_given(part, "toolName", "name"))
-    return [ToolResult(result_text(content), _result_id(part), name, failed or part.get("type") == "tool-error")]
+    return [ToolResult(result_text(content), _call_id(part), name, failed or part.get("type") == "tool-error")]
 
 
 def _ai_sdk_result(part: Row) -> list[Part]:
@@ -266,7 +302,7 @@ def _mcp_approval(item: Row) -> list[Part]:
 def _gemini_result(value: Any) -> list[Part]:
     response = _object(value).get("response")
     failed = type(response) is dict and bool(response.get("error"))  # the key that Gemini reserves for it
-    return [ToolResult(raw_of(response), _result_id(value), raw_of(value.get("name")), failed)]
+    return [ToolResult(raw_of(response), _call_id(value), raw_of(value.get("name")), failed)]
 
 
 def _gemini_code(value: Any) -> list[Part]:
@@ -276,11 +312,11 @@ def _gemini_code(value: Any) -> list[Part]:
 
 def _gemini_code_result(value: Any) -> list[Part]:
     failed = _object(value).get("outcome") in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
-    return [ToolResult(raw_of(value.get("output")), _result_id(value), "code_execution", failed)]
+    return [ToolResult(raw_of(value.get("output")), _call_id(value), "code_execution", failed)]
 
 
 def _gemini_server_call(value: Any) -> list[Part]:
-    return [read_call({**_object(value), "name": first_given(value, "toolType", "tool_type")})]
+    return [read_call({**_object(value), "name": first_given(value, "toolName", "tool_name", "toolType", "tool_type")})]
 
 
 def _bedrock_guarded(value: Any) -> list[Part]:
@@ -310,7 +346,7 @@ def _untyped_part(part: Row) -> list[Part]:
 
 
 _HOSTED_TOOLS = ("web_search", "file_search", "code_interpreter", "image_generation", "tool_search")
-_LOCAL_TOOLS = ("computer", "shell", "local_shell", "apply_patch")
+_TOOLS_WITH_OUTPUT = ("computer", "shell", "local_shell", "apply_patch", "clock", "video_read", "video_metadata")
 _ANTHROPIC_TOOLS = (
     *("mcp", "web_search", "web_fetch", "tool_search", "advisor"),
     *("code_execution", "bash_code_execution", "text_editor_code_execution"),
@@ -318,21 +354,23 @@ _ANTHROPIC_TOOLS = (
 _ITEM_READERS: dict[str, Callable[[Row], Sequence[Part]]] = {
     **dict.fromkeys(("function_call", "custom_tool_call", "mcp_approval_request"), _call),
     **dict.fromkeys(("function_call_output", "custom_tool_call_output"), _result),
-    **{f"{tool}_call": _hosted_call for tool in (*_HOSTED_TOOLS, *_LOCAL_TOOLS)},
-    **{f"{tool}_call_output": _result for tool in _LOCAL_TOOLS},
+    **{f"{tool}_call": _hosted_call for tool in (*_HOSTED_TOOLS, *_TOOLS_WITH_OUTPUT)},
+    **{f"{tool}_call_output": _result for tool in _TOOLS_WITH_OUTPUT},
     "tool_search_output": lambda item: _result({**item, "output": item.get("tools")}),
+    "program": _hosted_call,
+    "program_output": _result,
     "mcp_call": _mcp_call,
     "mcp_approval_response": _mcp_approval,
 }
-_ITEM_TYPES = frozenset((*_ITEM_READERS, "reasoning", "mcp_list_tools", "compaction"))
+_ITEM_TYPES = frozenset((*_ITEM_READERS, *_SILENT_ITEMS))
 _READERS: dict[str, Callable[[Row], Sequence[Part]]] = {
     **_ITEM_READERS,
-    **dict.fromkeys(("text", "input_text", "output_text"), _text),
+    **dict.fromkeys(("text", "input_text", "output_text", "incomplete_text"), _text),
     **dict.fromkeys(("document", "text-plain"), _document),
     "search_result": lambda part: _texts(part.get("content")),
     "refusal": lambda part: [Refusal(raw_of(first_given(part, "refusal", "content")))],
-    **dict.fromkeys(("tool_use", "server_tool_use", "mcp_tool_use", "tool-call", "function"), _call),
-    **dict.fromkeys(("tool_call", "invalid_tool_call"), _call),
+    **dict.fromkeys((*_CALL_TYPES, "function", "invalid_tool_call"), _call),
+    **{f"incomplete_{kind}": _call for kind in ("tool_use", "server_tool_use", "mcp_tool_use")},
     "server_tool_call": _server_call,
     **dict.fromkeys(("tool_result", "tool-error", "server_tool_result"), _result),
     **dict.fromkeys(("tool_call_response", "server_tool_call_response"), _result),
@@ -351,6 +389,7 @@ _KEY_READERS: dict[str, Callable[[Any], Sequence[Part]]] = {
     "executablecode": _gemini_code,
     "codeexecutionresult": _gemini_code_result,
     "toolcall": _gemini_server_call,
+    "audiotranscription": lambda value: _texts(_object(value).get("text")),
     "guardcontent": _bedrock_guarded,
     "document": lambda value: _document(_object(value)),
 }

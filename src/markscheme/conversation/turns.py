@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from markscheme.conversation.messages import (
     is_conversation,
+    is_from_assistant,
     is_message,
     last_reply,
     read_messages,
     response_messages,
     stored_call,
 )
-from markscheme.conversation.parts import read_call, result_text
+from markscheme.conversation.parts import ToolCall, is_call, read_call, result_text
 from markscheme.extraction.read import visible_text
 from markscheme.model.answer import Row, raw_of
-from markscheme.model.conversation import Call, Conversation, Turn, UnreadableMessage
+from markscheme.model.conversation import Call, Conversation, StoredMessages, Turn, UnreadableMessage
 from markscheme.model.json_text import loads
 
-_MAY_BE_MESSAGE = re.compile(r'"(?:assistant|model|ai|AIMessage|function_call|tool_calls|parts)"')
+_MAY_BE_MESSAGE = re.compile(
+    r'"(?:role|parts|ai|AIMessage|function|function_call|functionCall|tool_use|toolUse|tool-call)"'
+)
 
 
 def conversation_of(row: Row) -> Conversation:
@@ -51,7 +55,7 @@ def messages_of(row: Row) -> list[Row] | None:
         messages = read_messages(replies)
     else:
         return None
-    if row.get("tool_calls"):
+    if row.get("tool_calls") and row["tool_calls"] != tool_calls_in(messages):
         return _with_calls(messages, _own_calls(row))
     return messages
 
@@ -65,92 +69,127 @@ def messages_in_output(output: Any) -> list[Any] | None:
             output = loads(output)
         except ValueError:
             return None
-    if type(output) is list and output and all(map(_is_whole_message, output)):
+    if type(output) is dict and type(output.get("messages")) is list:  # an agent's whole state
+        output = output["messages"]
+    if type(output) is not list:
+        return response_messages(output) or _calls_as_message([output])
+    if all(map(is_message, output)) and any(map(is_from_assistant, output)):
         return output
-    return response_messages(output)
+    return _calls_as_message(output)
 
 
-def _is_whole_message(value: Any) -> bool:
-    """Whether a value is a message, and not a model's own record that happens to have a `role`."""
-    if type(value) is not dict or not is_message(value):
-        return False
-    return "role" not in value or bool(value.keys() & {"content", "parts", "tool_calls"})
+def _calls_as_message(parts: list[Any]) -> list[Any] | None:
+    """An assistant's message with these parts, if any of them is a tool call."""
+    if any(map(is_call, parts)):
+        return [{"role": "assistant", "content": parts}]
+    return None
+
+
+def transcript_fields(messages: list[Row]) -> Row:
+    """The fields of the answer that a conversation is. It is in the stored form, and has an assistant's message."""
+    last = last_reply(messages)
+    assert last is not None
+    fields = {"output": last["content"], "messages": StoredMessages(messages)}
+    if calls := tool_calls_in(messages):
+        fields["tool_calls"] = calls
+    return fields
 
 
 def tool_calls_of(row: Row) -> Any:
     """An answer's `tool_calls`: its own field, unless its conversation has calls that the field lacks."""
     own = row.get("tool_calls") or []
+    if own and type(row.get("messages")) is StoredMessages:
+        return own  # they were taken from these messages
     messages = messages_of(row)
     if messages is None:
         return own
-    calls = pair_calls(messages).calls
+    calls = tool_calls_in(messages)
     if len(calls) == len(own):
         return own
-    return [as_tool_call(call) for call in calls]
+    return calls
 
 
-def as_tool_call(call: Call) -> Row:
-    """A call as an item of an answer's `tool_calls`."""
-    stored: Row = {"name": call.name, "arguments": call.arguments}
-    if call.id:
-        stored["id"] = call.id
-    if call.result is not None:
-        stored["result"] = call.result
-    return stored
+def tool_calls_in(messages: Sequence[Row]) -> list[Row]:
+    """The calls of messages in the stored form, as an answer's `tool_calls` holds them."""
+    calls = []
+    for _, call, result_turn in _calls_with_results(messages):
+        if result_turn is None:
+            calls.append(call)
+        else:
+            calls.append({**call, "result": messages[result_turn]["content"]})
+    return calls
 
 
 def pair_calls(messages: Sequence[Row]) -> Conversation:
     """The turns and calls of messages in the stored form. There is one turn for each message."""
-    turns: list[Turn] = []
-    calls: list[Call] = []
-    waiting: list[int] = []  # the positions in `calls` of those with no result yet
+    calls = []
+    made_in: dict[int, tuple[Call, ...]] = {}
+    tool_names = {}
+    for turn, stored, result_turn in _calls_with_results(messages):
+        result, failed = None, False
+        if result_turn is not None:
+            result, failed = messages[result_turn]["content"], "is_error" in messages[result_turn]
+            tool_names[result_turn] = stored["name"]
+        call = Call(stored["name"], stored["arguments"], turn, stored.get("id", ""), result, failed, result_turn)
+        calls.append(call)
+        made_in[turn] = (*made_in.get(turn, ()), call)
+    turns = []
     for index, message in enumerate(messages):
-        role, text, name = message["role"], message["content"], ""
-        if role == "assistant":
-            text = visible_text(text) or message.get("refusal", "")
-            for call in message.get("tool_calls", ()):
-                waiting.append(len(calls))
-                calls.append(Call(call["name"], call["arguments"], index, call.get("id", "")))
-        elif role == "tool":
-            name = message.get("name", "")
-            position = _answered_call(message, calls, waiting)
-            if position is not None:
-                waiting.remove(position)
-                made = calls[position]
-                name = made.name
-                calls[position] = Call(name, made.arguments, made.turn, made.id, text, "is_error" in message, index)
-        turns.append(Turn(role, text, (), name))
-    for call in calls:
-        turn = turns[call.turn]
-        turns[call.turn] = Turn(turn.role, turn.text, (*turn.calls, call))
+        if message["role"] == "assistant":
+            text = visible_text(message["content"]) or message.get("refusal", "")
+            turns.append(Turn("assistant", text, made_in.get(index, ())))
+        else:
+            turns.append(
+                Turn(message["role"], message["content"], (), tool_names.get(index) or message.get("name", ""))
+            )
     return Conversation(turns, calls)
 
 
-def _answered_call(result: Row, calls: list[Call], waiting: list[int]) -> int | None:
-    """The position of the call that a result answers: by id, or else by name and order within the latest turn."""
+def _calls_with_results(messages: Sequence[Row]) -> list[list[Any]]:
+    """For each call: the index of its message, the call itself, and the index of its result or None."""
+    entries: list[list[Any]] = []
+    waiting: list[list[Any]] = []
+    for index, message in enumerate(messages):
+        if "tool_calls" in message:
+            for call in message["tool_calls"]:
+                entry = [index, call, None]
+                entries.append(entry)
+                waiting.append(entry)
+        elif waiting and message["role"] == "tool" and (position := _answered_call(message, waiting)) is not None:
+            waiting.pop(position)[2] = index
+    return entries
+
+
+def _answered_call(result: Row, waiting: list[list[Any]]) -> int | None:
+    """Which of the waiting calls a result answers: by id, or else by name and order within the latest turn."""
     id, name = result.get("tool_call_id"), result.get("name")
-    matching = [position for position in waiting if calls[position].id == id]
+    if id and len(waiting) == 1 and waiting[0][1].get("id") == id:
+        return 0
+    calls = dict(enumerate(call for _, call, _ in waiting))
+    matching = [position for position, call in calls.items() if id and call.get("id") == id]
     if len(matching) == 1:
         return matching[0]
     if not matching:
-        matching = [position for position in waiting if not (id and calls[position].id)]
+        matching = [position for position, call in calls.items() if not (id and "id" in call)]
     if name:
-        matching = [position for position in matching if calls[position].name == name]
-    return next((position for position in matching if calls[position].turn == calls[matching[-1]].turn), None)
+        matching = [position for position in matching if calls[position]["name"] == name]
+    return next((position for position in matching if waiting[position][0] == waiting[matching[-1]][0]), None)
 
 
 def _own_calls(row: Row) -> list[Call]:
     """The calls in the row's `tool_calls`, as those of its first turn."""
     stored = row.get("tool_calls") or []
-    if type(stored) is not list:
-        raise UnreadableMessage("`tool_calls` is not a list")
+    if type(stored) is not list or any(type(item) is not dict for item in stored):
+        raise UnreadableMessage("`tool_calls` is not a list of objects")
     calls = []
-    for item in stored:
+    for number, item in enumerate(stored):
         try:
             call = read_call(item)
-        except UnreadableMessage as error:
-            raise UnreadableMessage(f"`tool_calls` {error}") from None
-        result = None if item.get("result") is None else result_text(item["result"])
+        except UnreadableMessage:
+            raise UnreadableMessage(f"tool_calls[{number}] has no name") from None
+        result = None
+        if item.get("result") is not None:
+            result = result_text(item["result"])
         calls.append(Call(call.name, call.arguments, 0, call.id, result, item.get("is_error") is True))
     return calls
 
@@ -166,14 +205,21 @@ def _holds_output(messages: list[Row], output: Any) -> bool:
     last = last_reply(messages)
     if last is None:
         return False
-    if type(output) is str:
-        return output == last["content"] or visible_text(output).strip() == visible_text(last["content"]).strip()
-    return bool(_json_or_text(last["content"]) == output)
+    if type(output) is not str:
+        return bool(_json_or_text(last["content"]) == output)
+    if visible_text(output).strip() == visible_text(last["content"]).strip():
+        return True
+    # A response that ran tools on the server is several turns, and its output is all their text.
+    latest = takewhile(lambda message: message["role"] != "user", reversed(messages))
+    texts = [message["content"] for message in latest if message["role"] == "assistant"]
+    return any(output == "".join(reversed(texts[:count])) for count in range(2, len(texts) + 1))
 
 
 def _with_replies(messages: list[Row], replies: list[Row]) -> list[Row]:
     if messages[-len(replies) :] == replies:
         return messages
+    if replies[: len(messages)] == messages:  # an agent returned the whole conversation
+        return replies
     return messages + replies
 
 
@@ -188,7 +234,7 @@ def _with_calls(messages: list[Row], calls: list[Call]) -> list[Row]:
             lacking.append(call)
     if not lacking:
         return messages
-    stored = [stored_call(read_call(as_tool_call(call))) for call in lacking]
+    stored = [stored_call(ToolCall(call.name, call.arguments, call.id)) for call in lacking]
     last: Row = {"role": "assistant", "content": ""}
     if messages and messages[-1]["role"] == "assistant":
         *messages, last = messages

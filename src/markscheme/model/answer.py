@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from markscheme.model.conversation import StoredMessages
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS, STORE_FIELDS
 from markscheme.model.finish import BROKE_OFF, finish_name
 from markscheme.model.json_text import dumps
@@ -121,7 +122,7 @@ def case_of(row: Row) -> Row:
     left_out = _NOT_CASE
     if is_stored(row) and not has_user_columns:
         left_out = _NOT_CASE_WHEN_STORED
-    return {name: value for name, value in row.items() if name not in left_out}
+    return {name: value for name, value in _without_transcript(row).items() if name not in left_out}
 
 
 def input_of(case: Row, *, is_answer: bool = False) -> Any:
@@ -138,7 +139,13 @@ def input_of(case: Row, *, is_answer: bool = False) -> Any:
         left_out = _NOT_INPUT_WHEN_STORED
     else:
         left_out = _NOT_INPUT_OF_ANSWER
-    return {name: value for name, value in case.items() if name not in left_out}
+    return {name: value for name, value in _without_transcript(case).items() if name not in left_out}
+
+
+def _without_transcript(row: Row) -> Row:
+    if type(row.get("messages")) is not StoredMessages:
+        return row
+    return {name: value for name, value in row.items() if name != "messages"}
 
 
 def nest(row: Row) -> Row:

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+UNREADABLE_HINT = (
+    "if that holds no text and no tool call, remove it from the file; docs/conversations.md lists what is read"
+)
 
 
 class Call(NamedTuple):
@@ -40,5 +46,20 @@ class Conversation(NamedTuple):
     calls: list[Call]
 
 
+class StoredMessages(list[dict[str, Any]]):
+    """Messages that markscheme put in a row, in the stored form. Change a copy, and never this list.
+
+    They need no second reading. Nor are they a column of the user's, so they are no part of the row's `case`.
+    """
+
+
 class UnreadableMessage(ValueError):
     """Messages that cannot be read whole. Its text names the place and the type, and quotes nothing that was said."""
+
+
+def marked_places(paths: Iterable[str]) -> tuple[list[int], list[int]]:
+    """The indexes of the turns, and of the calls, that a finding's `paths` name."""
+    found = [place for path in paths if (place := re.fullmatch(r"(turns|calls)\[(\d+)\]", path))]
+    turns = [int(place[2]) for place in found if place[1] == "turns"]
+    calls = [int(place[2]) for place in found if place[1] == "calls"]
+    return turns, calls

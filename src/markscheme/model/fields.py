@@ -17,6 +17,8 @@ class Role(Enum):
     """What the model gave, and what that took."""
     RESPONSE = auto()
     """What was read from a saved API response, under a name that no user's column has. It is never stored."""
+    CONVERSATION = auto()
+    """What was said on the way to the reply. A user's own column of this name also stays in the row's `case`."""
     STAMP = auto()
     """The request that was answered, by which a stale answer is known."""
     STORE = auto()
@@ -56,6 +58,7 @@ _TABLE = (
     Field("cost", Role.REPLY, NUMBER, "a number of dollars", is_metadata=True),
     Field("seconds", Role.REPLY, NUMBER, "a number", is_metadata=True),
     Field("api_refusal", Role.RESPONSE, (str,)),  # stored as `refusal`
+    Field("messages", Role.CONVERSATION),
     Field("request", Role.STAMP, (str,)),  # the request's fingerprint
     Field("request_parts", Role.STAMP, (dict,)),  # a hash of each part of the request
     Field("format", Role.STORE, (int,)),

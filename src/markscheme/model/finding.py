@@ -26,7 +26,7 @@ class Finding(NamedTuple):
     details: tuple[str, ...] = ()
     """Further values that decided it."""
     paths: tuple[str, ...] = ()
-    """The places in `output` that it is about."""
+    """The places in `output` that it is about, and any turns and calls, as `turns[3]` and `calls[0]`."""
     id: str = ""
     arm: str = ""
     repeat: int = 0

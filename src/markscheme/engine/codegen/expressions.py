@@ -131,7 +131,7 @@ class ExpressionWriter(FunctionWriter):
         base, key = self.value(node), py.constant(name)
         absent: py.Code = self.ref(MISSING)
         if name in _MAY_BE_DAMAGED:
-            absent = py.method(CONTEXT, "damaged_json", base)
+            absent = py.method(CONTEXT, "damaged_json", base, key)
         other = self.call(operations.get_field, self.ref(self.operand(node, OBJECT)), base, key, self.frame)
         return py.if_else(self.has_type(base, OBJECT), py.method(base, "get", key, absent), other)
 

@@ -9,6 +9,7 @@ from markscheme.diagnostics import closest_match
 from markscheme.engine.check.analysis import SPECIAL_FORMS, Analysis, Variable, is_literal
 from markscheme.engine.explain.comparisons import describe_absent, describe_match, describe_present, describe_unequal
 from markscheme.engine.explain.display import format_message, show, source
+from markscheme.engine.explain.turns import TurnIndex
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.context import UNSET, EvalContext
 from markscheme.engine.runtime.events import CheckEvent, Explanation
@@ -30,6 +31,8 @@ def explain_event(
     if event.grade is None and not event.undecided:
         return event
     explainer = _Explainer(context, analysis)
+    loops = [head for head in event.check.node.heads if isinstance(head, n.For) and head in frame]
+    loop_values = [f"for {explainer.describe_loop(head, frame)}" for head in loops]
     clause = event.clause
     message = format_message(message_parts or [])
     problem = ""
@@ -50,11 +53,6 @@ def explain_event(
             for earlier in event.check.node.branches[:-1]:
                 explainer.explain(earlier.condition, frame)
     reasons = list(dict.fromkeys(explainer.lines))[:_MAX_DETAILS]
-    loop_values = [
-        f"for {head.name} = {show(frame[head])}"
-        for head in event.check.node.heads
-        if isinstance(head, n.For) and head in frame
-    ]
     condition = source(clause.condition) if clause and clause.condition else _enclosing_condition(event)
     if problem and message:
         message = f"{message} ({problem})"
@@ -64,7 +62,11 @@ def explain_event(
         message = "; ".join(reasons) or f"{condition} is false"
         reasons = []
     paths = tuple(dict.fromkeys(explainer.paths))
-    return event._replace(explanation=Explanation(message, condition, (*loop_values, *reasons), paths))
+    quotes = [
+        quote for quote in explainer.quotes if not any(quote in line for line in (message, *loop_values, *reasons))
+    ]
+    details = (*loop_values, *reasons, *dict.fromkeys(quotes[:_MAX_DETAILS]))
+    return event._replace(explanation=Explanation(message, condition, details, paths))
 
 
 def describe_cause(cause: Exception, context: EvalContext, analysis: Analysis) -> str:
@@ -84,14 +86,22 @@ def _enclosing_condition(event: CheckEvent) -> str:
 
 
 class _Explainer:
-    """Collects the lines that explain a finding, and the paths in `output` that they are about."""
+    """Collects the lines that explain a finding, and the places in the answer that they are about."""
 
     def __init__(self, context: EvalContext, analysis: Analysis) -> None:
         self.context = context
         self.analysis = analysis
         self.lines: list[str] = []
         self.paths: list[str] = []
+        self.quotes: list[str] = []
+        """A line for each turn whose text was used."""
+        self._turns = TurnIndex(context)
         self._conditions_seen = 0
+
+    def describe_loop(self, loop: n.For, frame: Frame) -> str:
+        """Return "NAME = VALUE" for a loop's variable."""
+        self._add_turn(frame[loop])
+        return f"{loop.name} = {self._turns.show(frame[loop])}"
 
     def describe_cause(self, cause: Exception) -> str:
         """Return, in words, what left a condition undecided."""
@@ -139,7 +149,7 @@ class _Explainer:
         facts = []
         if isinstance(origin, n.Field | n.Index) and origin.base in frame and not self.analysis.answer_field(origin):
             base = frame[origin.base]
-            facts.append(f"{source(origin.base)} is {show(base)}")
+            facts.append(f"{source(origin.base)} is {self._turns.show(base)}")
             key = origin.name if isinstance(origin, n.Field) else frame.get(origin.index)
             if (
                 type(base) is dict
@@ -153,7 +163,7 @@ class _Explainer:
             if isinstance(origin, n.Call) and self.analysis.bindings[origin.function] is SPECIAL_FORMS["step"]:
                 facts.append(f"the steps are {show([step.get('name') for step in self.context.steps()])}")
             elif isinstance(origin, n.Call):
-                facts += _describe_values(origin.arguments, frame)
+                facts += self._describe_values(origin.arguments, frame)
         if not facts:
             return ""
         return f" ({'; '.join(facts)})"
@@ -210,7 +220,7 @@ class _Explainer:
             if not (isinstance(items, n.Comprehension) and items.is_generator):
                 self._explain_booleans(items, stop_at, frame)
             elif frame[node] is stop_at:
-                variables = ", ".join(f"{clause.name} = {show(frame[clause])}" for clause in items.clauses)
+                variables = ", ".join(self.describe_loop(clause, frame) for clause in items.clauses)
                 self.lines.append(f"at {variables}")
                 self.explain(items.element, frame)
             else:
@@ -228,7 +238,9 @@ class _Explainer:
         self.lines.append(f"item {index} of {source(items)} is {show(stop_at)}")
         match items:
             case n.Comprehension(clauses=[clause]) if not clause.conditions:
-                self.lines.append(f"at {clause.name} = {show(frame[clause.items][index])}")
+                item = frame[clause.items][index]
+                self._add_turn(item)
+                self.lines.append(f"at {clause.name} = {self._turns.show(item)}")
 
     def _explain_chain(self, node: n.Compare, frame: Frame) -> None:
         """Explain every comparison of a chain that holds, or the first one that does not."""
@@ -266,9 +278,9 @@ class _Explainer:
                 inner, problem = frame[right, "schema"].explain(a)
                 self.lines.append(f"{spell_path(inner, source(left))}: {problem}")
             case (("conforms to" | "conforms strictly to"), True):
-                self._add_facts(_describe_values([left], frame))
+                self._add_facts(self._describe_values([left], frame))
             case _:
-                self._add_facts(_describe_values([left, right], frame))
+                self._add_facts(self._describe_values([left, right], frame))
         for side in (left, right):
             self._add_path(side, frame, inner)
             if isinstance(side, n.Call | n.Arithmetic):
@@ -278,7 +290,7 @@ class _Explainer:
         """Add a line with the value of each expression, followed by `remark`."""
         for node in nodes:
             self._add_path(node, frame)
-            for fact in _describe_values([node], frame):
+            for fact in self._describe_values([node], frame):
                 if type(frame[node]) is Missing:
                     self._add_facts([fact + self._why_missing(node, frame)])
                 else:
@@ -293,6 +305,9 @@ class _Explainer:
     def _add_path(self, node: n.Expr, frame: Frame, inner: JsonPath = ()) -> None:
         """Add the path of an expression's value and then `inner`, if it is in `output`, for a report to highlight."""
         node, frame = self._follow_lets(node, frame)
+        if isinstance(node, n.Field | n.Index):
+            self._add_turn(frame.get(node.base))
+        self._add_turn(frame.get(node))
         if self.context.value is UNSET or node not in frame:
             return
         # Only lists and objects can be found by identity, so a scalar is found through its container.
@@ -312,6 +327,18 @@ class _Explainer:
         if path is not None and (path or keys) and all(type(key) in (str, int) for key in keys):
             self.paths.append(spell_path((*path, *keys)))
 
+    def _add_turn(self, value: Any) -> None:
+        """Add the path of the turn or call that a value came from, if any, and quote the turn if it is its text."""
+        if path := self._turns.path_of(value):
+            self.paths.append(path)
+        if quote := self._turns.source_of(value):
+            self.quotes.append(quote)
+
+    def _describe_values(self, nodes: Iterable[n.Expr], frame: Frame) -> list[str]:
+        """Return "SOURCE is VALUE" for each expression that was evaluated and is not a literal."""
+        evaluated = (node for node in nodes if node in frame and not is_literal(node))
+        return [f"{source(node)} is {self._turns.show(frame[node])}" for node in evaluated]
+
 
 def _find_container_paths(context: EvalContext) -> dict[int, JsonPath]:
     """Return the path of each list and object in `output`, by its `id`. They are worked out once for each value."""
@@ -330,11 +357,6 @@ def _find_container_paths(context: EvalContext) -> dict[int, JsonPath]:
             pending += ((member, (*path, key)) for key, member in keyed)
     context.container_paths = context.value, paths
     return paths
-
-
-def _describe_values(nodes: Iterable[n.Expr], frame: Frame) -> list[str]:
-    """Return "SOURCE is VALUE" for each expression that was evaluated and is not a literal."""
-    return [f"{source(node)} is {show(frame[node])}" for node in nodes if node in frame and not is_literal(node)]
 
 
 def _name_unless_literal(node: n.Expr) -> str:

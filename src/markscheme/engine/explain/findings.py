@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from markscheme.conversation.parts import ARGUMENT_KEYS, first_given
 from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
 from markscheme.engine.explain.display import show, show_around
 from markscheme.engine.runtime.context import EvalContext, read_output
@@ -119,7 +120,7 @@ def _find_cut_part(context: EvalContext) -> tuple[str, str] | None:
     parts: dict[str, Row] = {}
     for index, call in enumerate(_stored_objects(context, "tool_calls")):
         function = call["function"] if type(call.get("function")) is dict else call
-        row = {"output": function.get("arguments"), "finish": reading_finish(context.row)}
+        row = {"output": first_given(function, *ARGUMENT_KEYS), "finish": reading_finish(context.row)}
         parts[f"answer.tool_calls[{index}].arguments"] = row
     for index, step in enumerate(_stored_objects(context, "steps")):
         parts[f"steps[{index}].output"] = step

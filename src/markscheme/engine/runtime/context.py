@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import repeat
 from time import monotonic, thread_time
 from typing import Any, Final, NamedTuple
 
 import orjson
 
+from markscheme.conversation.parts import ARGUMENT_KEYS, first_given
+from markscheme.conversation.turns import conversation_of, tool_calls_of
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.operations import NO_JSON
 from markscheme.engine.runtime.undecided import Frame, OpenList, OpenObject, Unreadable, mark_open
@@ -16,6 +19,7 @@ from markscheme.engine.values import MISSING
 from markscheme.extraction.read import read, visible_text
 from markscheme.limits import MAX_ANSWER_CHARS, MAX_CHECK_SECONDS, MAX_NESTING
 from markscheme.model.answer import Row, case_of, finish_of, input_of, nest, raw_of, reading_finish, refusal_of
+from markscheme.model.conversation import UNREADABLE_HINT, Call, UnreadableMessage
 from markscheme.model.json_text import is_deeper, loads, nests_past
 from markscheme.model.paths import JsonPath
 from markscheme.model.reading import Reading
@@ -64,6 +68,19 @@ def parse_ahead(rows: Sequence[Row]) -> list[Any]:
     ]
 
 
+def _objects(stored: Any, name: str) -> list[Row]:
+    """Return a field of an answer that must be a list of objects, if it is there."""
+    if not stored:
+        return []
+    if type(stored) is not list or set(map(type, stored)) != {dict}:
+        raise GraderError(f"the stored answer's `{name}` is not a list of objects; fix the answers file")
+    return stored
+
+
+def _unreadable_conversation(error: UnreadableMessage) -> GraderError:
+    return GraderError(f"the answer's conversation cannot be read: {error}; {UNREADABLE_HINT}")
+
+
 class SavedState(NamedTuple):
     """The parts of a context that evaluating an expression can change."""
 
@@ -110,8 +127,8 @@ class EvalContext:
         self.parse = parse
         self.value: Any = UNSET
         """`output`, once a check has read it."""
-        self.parts: dict[str | int, Any] | None = None
-        """The text, input, steps and tool calls, once a check has read them."""
+        self.parts: dict[str | tuple[int, str], Any] | None = None
+        """The text, input, steps, turns and calls, once a check has read them."""
         self.reading: Reading | None = None
         """Set when the answer needed more than a strict parse, or when a check asked how it was read."""
         self.events: list[Any] | None = None
@@ -188,7 +205,7 @@ class EvalContext:
         if name == "raw":
             return self.raw()
         if name == "tool_calls":
-            return self._cached_list("tool_calls", self._read_tool_call)
+            return self._tool_calls()
         if name == "finish":
             return finish_of(self.row) or MISSING
         if name == "refusal":
@@ -205,17 +222,32 @@ class EvalContext:
 
     def steps(self) -> list[Row]:
         """Return `steps`, each with its `text` and its `output` read."""
-        return self._cached_list("steps", self._read_step)
+        parts = self._parts()
+        if "steps" not in parts:
+            stored = _objects(self.row.get("steps"), "steps")
+            parts["steps"] = [self._read_step(step, f"steps[{index}]") for index, step in enumerate(stored)]
+        steps: list[Row] = parts["steps"]
+        return steps
+
+    def turns(self) -> list[Row]:
+        """Return `turns`."""
+        turns: list[Row] = self._with_conversation()["turns"]
+        return turns
+
+    def calls(self) -> list[Row]:
+        """Return `calls`."""
+        calls: list[Row] = self._with_conversation()["calls"]
+        return calls
 
     def step(self, name: str) -> Any:
         """Return the first step with this name, or MISSING."""
         return next((step for step in self.steps() if step.get("name") == name), MISSING)
 
-    def damaged_json(self, owner: Any) -> Any:
+    def damaged_json(self, owner: Any, name: str) -> Any:
         """Return what stands for a step's `output` or a call's `arguments` that did not arrive as whole JSON."""
         if not self.parts:
             return MISSING
-        return self.parts.get(id(owner), MISSING)
+        return self.parts.get((id(owner), name), MISSING)
 
     def check_time_limit(self) -> None:
         """Raise if the check has used up its time. It is called once the wall clock passes `deadline`.
@@ -245,31 +277,76 @@ class EvalContext:
         """Forget what was read and evaluated since `save`."""
         self.value, self.reading, self.memo, self.deadline, self.cpu_deadline = saved
 
-    def _parts(self) -> dict[str | int, Any]:
+    def _parts(self) -> dict[str | tuple[int, str], Any]:
         if self.parts is None:
             self.parts = {}
         return self.parts
 
-    def _cached_list(self, name: str, build: Callable[[Row, str], Row]) -> list[Row]:
+    def _with_conversation(self) -> dict[str | tuple[int, str], Any]:
+        """Return `parts`, with the turns and calls in it."""
         parts = self._parts()
-        if name not in parts:
-            stored = self.row.get(name) or []
-            if type(stored) is not list or any(type(item) is not dict for item in stored):
-                raise GraderError(f"the stored answer's `{name}` is not a list of objects; fix the answers file")
-            parts[name] = [build(item, f"{name}[{index}]") for index, item in enumerate(stored)]
-        items: list[Row] = parts[name]
-        return items
+        if "turns" in parts:
+            return parts
+        try:
+            conversation = conversation_of(self.row)
+        except UnreadableMessage as error:
+            raise _unreadable_conversation(error) from None
+        turns: list[Row] = []
+        for index, turn in enumerate(conversation.turns):
+            turns.append({"index": index, "role": turn.role, "text": turn.text, "calls": []})
+            if turn.role == "tool":
+                turns[-1]["name"] = turn.name
+        calls = [self._read_call(call, f"calls[{index}]") for index, call in enumerate(conversation.calls)]
+        for call in calls:
+            turns[call["turn"]]["calls"].append(call)
+        parts["turns"], parts["calls"] = turns, calls
+        return parts
 
-    def _read_tool_call(self, stored: Row, path: str) -> Row:
+    def _read_call(self, call: Call, path: str) -> Row:
+        fields = {"name": call.name, "arguments": call.arguments, "turn": call.turn, "failed": call.failed}
+        if call.result is not None:
+            fields["result"] = call.result
+            with suppress(ValueError):
+                fields["output"] = loads(call.result)
+        return self._attach_arguments(fields, call.arguments, path)
+
+    def _tool_calls(self) -> list[Row]:
+        parts = self._parts()
+        if "tool_calls" not in parts:
+            try:
+                stored = _objects(tool_calls_of(self.row), "tool_calls")
+            except UnreadableMessage as error:
+                raise _unreadable_conversation(error) from None
+            parts["tool_calls"] = [self._read_tool_call(call, index) for index, call in enumerate(stored)]
+        calls: list[Row] = parts["tool_calls"]
+        return calls
+
+    def _read_tool_call(self, stored: Row, index: int) -> Row:
         call = dict(stored)
         if type(stored.get("function")) is dict:
             call.update(stored["function"])
+        arguments = first_given(call, *ARGUMENT_KEYS)
+        return self._attach_arguments(call, arguments, f"answer.tool_calls[{index}]")
+
+    def _attach_arguments(self, call: Row, arguments: Any, path: str) -> Row:
+        """Return `call` with its `arguments` read. Several joined objects become a list, so that none is lost."""
+        if type(arguments) is str and len(arguments) < _TOO_SHORT_TO_NEST:
+            try:
+                call["arguments"] = self.parse(arguments)
+            except ValueError:
+                pass
+            else:
+                if type(call["arguments"]) is dict:  # the usual case, which needs no `Reading`
+                    return call
         finish = reading_finish(self.row)
-        arguments = call.get("arguments")
         if arguments is None or (arguments == "" and finish != "length"):
             return {**call, "arguments": {}}
         reading = read_output({"output": arguments, "finish": finish})
-        return self._attach_json(call, "arguments", reading, f"answer.{path}")
+        joined = [value for value in reading.values if type(value) is dict and value]
+        if joined and len(reading.values) > 1 and not reading.cut:
+            call["arguments"] = joined[0] if len(joined) == 1 else joined
+            return call
+        return self._attach_json(call, "arguments", reading, path)
 
     def _read_step(self, stored: Row, path: str) -> Row:
         step = {**stored, "text": visible_text(raw_of(stored.get("output")))}
@@ -283,7 +360,7 @@ class EvalContext:
         # Kept beside the owner, which stays plain data that any function can take.
         owner.pop(name, None)
         if reading.readable:
-            self._parts()[id(owner)] = mark_open(reading.value, reading.open_path, f"{path}.{name}")
+            self._parts()[id(owner), name] = mark_open(reading.value, reading.open_path, f"{path}.{name}")
         else:
-            self._parts()[id(owner)] = NO_JSON
+            self._parts()[id(owner), name] = NO_JSON
         return owner

@@ -1,0 +1,58 @@
+"""A transcript: a row that holds a conversation, and no `output`. Its answer is the assistant's last message."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from markscheme.conversation.messages import is_conversation, is_from_assistant, last_reply, read_messages, user_text
+from markscheme.conversation.turns import messages_of, transcript_fields
+from markscheme.model.answer import Row
+from markscheme.model.finish import finish_name, finish_reason_in
+
+
+def transcript_row(row: Row, messages: list[Row]) -> Row:
+    """The answer in a transcript, given its messages in the stored form. With no reply in them, it is an error row."""
+    others = {name: value for name, value in row.items() if name not in ("messages", "output", "tool_calls")}
+    last = last_reply(messages)
+    if last is None or (row.get("error") and ends_on_user(messages)):
+        error = row.get("error") or "the transcript ends before the model's reply"
+        return {"input": user_text(messages), **others, "error": error}
+    if row.get("tool_calls"):
+        messages = messages_of({"messages": messages, "tool_calls": row["tool_calls"]}) or messages
+    answer = {"input": user_text(messages), **transcript_fields(messages), **others}
+    if finish := finish_name(finish_reason_in(row) or _last_finish_reason(row["messages"])):
+        answer.setdefault("finish", finish)
+    if "refusal" in last:
+        answer["api_refusal"] = last["refusal"]
+    return answer
+
+
+def as_answer(value: Any) -> Any:
+    """The answer's row if a value is a transcript or a bare list of messages, and otherwise the value itself.
+
+    Raises UnreadableMessage.
+    """
+    if type(value) is list and is_conversation(value):
+        value = {"messages": value}
+    if type(value) is dict and "output" not in value and is_conversation(value.get("messages")):
+        return transcript_row(value, read_messages(value["messages"]))
+    return value
+
+
+def ends_on_user(messages: list[Row]) -> bool:
+    """Whether the user wrote after the assistant's last message. The messages are in the stored form."""
+    for message in reversed(messages):
+        if message["role"] in ("user", "assistant"):
+            return bool(message["role"] == "user")
+    return False
+
+
+def _last_finish_reason(messages: Any) -> Any:
+    """The reason for stopping that the assistant's last message gives, in the vendor's own messages."""
+    if type(messages) is not list:
+        return None
+    for message in reversed(messages):
+        if type(message) is dict and (message.get("role") == "assistant" or is_from_assistant(message)):
+            fields = message.get("kwargs") or message.get("data")  # LangChain's wrappers
+            return finish_reason_in(fields if type(fields) is dict else message)
+    return None
