@@ -98,3 +98,31 @@ def test_a_sheet_with_a_cell_in_its_far_corner(rescore_files):
     book.save(data := io.BytesIO())
     outcome = rescore_files(OBJECT, {"a.xlsx": data.getvalue()})
     assert outcome.code == 2 and "stray cells" in outcome.err
+
+
+@pytest.mark.parametrize(("address", "code"), [("AV1000000", 2), ("D20000", 0)])
+def test_a_stray_space_is_ignored_unless_it_would_fill_the_memory(rescore_files, address, code):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"], book.active[address] = "output", GOOD["output"], " "
+    book.save(data := io.BytesIO())
+    outcome = rescore_files(OBJECT, {"a.xlsx": data.getvalue()})
+    assert outcome.code == code and (f"reaches to {address}" in outcome.err) == bool(code)
+
+
+@pytest.mark.parametrize("form", ["text", "dictionary", "nested", "nulls"])
+def test_parquet_that_unpacks_past_the_limit(rescore_files, monkeypatch, form):
+    import pyarrow as arrow
+    from pyarrow import parquet
+
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_BYTES", 2**20)
+    texts = arrow.array(["x" * 10_000] * 200)
+    in_objects = arrow.StructArray.from_arrays([texts.dictionary_encode()], ["text"])
+    columns = {
+        "text": texts,
+        "dictionary": texts.dictionary_encode(),
+        "nested": arrow.ListArray.from_arrays(list(range(201)), in_objects),
+        "nulls": arrow.nulls(100_000),
+    }
+    parquet.write_table(arrow.table({"output": columns[form]}), data := io.BytesIO())
+    outcome = rescore_files(OBJECT, {"a.parquet": data.getvalue()})
+    assert outcome.code == 2 and "past the limit of 1 MB" in outcome.err

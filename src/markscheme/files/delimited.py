@@ -33,11 +33,17 @@ def read_delimited(text: str, path: str, names: ColumnNames, context: ReadContex
         dialects = [_dialect(lines, separator, path, names) for separator in separators]
         dialect = max(dialects, key=lambda dialect: _score(lines, dialect, path, names))
         entries = list(_split_records(lines, dialect, path))
-        if dialect["delimiter"] == "\t" and any(isinstance(entry, Diagnostic) for entry in entries):
-            entries = _split_unquoted(lines, path) or entries
+        suspects = _records_hiding_rows(entries, dialect["delimiter"])
+        unquoted = None
+        if dialect["delimiter"] == "\t" and (suspects or any(isinstance(entry, Diagnostic) for entry in entries)):
+            unquoted = _split_unquoted(lines, path)
     finally:
         csv.field_size_limit(usual_limit)
-    return read_table(entries, path, names, context)
+    if suspects:
+        outcome = "every quote was read as plain text" if unquoted else "they were read as one cell"
+        message = f"a quote opens in this row and closes past lines that look like rows; {outcome}"
+        context.warn(Diagnostic(message, f"if that is wrong, {_QUOTE_HINT}, or use JSON lines", path, suspects[0].line))
+    return read_table(unquoted or entries, path, names, context)
 
 
 def _blank_out_fence(lines: list[str]) -> None:
@@ -102,6 +108,24 @@ def _split_records(lines: list[str], dialect: dict[str, Any], path: str) -> Iter
                 index += 1
             else:
                 index = end
+
+
+def _records_hiding_rows(entries: list[Record | Diagnostic], separator: str) -> list[Record]:
+    """The records in which two stray quotes seem to have joined several rows into one."""
+    records = (entry for entry in entries if isinstance(entry, Record) and len(entry.cells) > 1)
+    return [record for record in records if _hides_rows(record, separator)]
+
+
+def _hides_rows(record: Record, separator: str) -> bool:
+    """Whether the record has several lines, and each is as wide as a whole row."""
+    text = separator.join(record.cells)
+    if "\n" not in text:
+        return False
+    rows = [line.split(separator) for line in text.split("\n") if line.strip()]
+    if len(rows) < 2 or any(len(row) != len(record.cells) for row in rows):
+        return False
+    # Commas and semicolons are common in prose, so there each line must also start with the same sort of id.
+    return separator == "\t" or len({re.sub(r"\d+", "0", row[0]) for row in rows}) == 1
 
 
 def _split_unquoted(lines: list[str], path: str) -> list[Record | Diagnostic] | None:

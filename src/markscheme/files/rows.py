@@ -6,7 +6,7 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, Literal
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
+from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
 from markscheme.files.detect import START_BYTES, FileFormat, detect_format
 from markscheme.files.documents import flatten_documents, parse_json_values
 from markscheme.files.jsonl import Batch, as_row, jsonl_batches
@@ -54,6 +54,9 @@ def read_entries(path: str, context: ReadContext, purpose: Purpose) -> Sequence[
     if len(entries) == 1:
         [(_, document)] = entries
         if isinstance(document, dict) and (rows := unwrap_rows(document, by_id=purpose == "cases")) is not None:
+            if any(value is rows for value in document.values()):  # in cases keyed by id, every list is a case's own
+                for warning in find_unread_lists(document, rows, path):
+                    context.warn(warning)
             return [(0, row) for row in rows]
     return entries
 
@@ -77,6 +80,21 @@ def unwrap_rows(document: Row, by_id: bool = False) -> list[Row] | None:
     if by_id and values and _are_objects(values) and all(value.keys() & _CASE_FIELDS for value in values):
         return [{"id": id, **row} for id, row in document.items()]
     return None
+
+
+def find_unread_lists(document: Row, rows: list[Row], path: str) -> Iterator[Diagnostic]:
+    """A warning for each other list in the document whose objects have a field of the `rows` that were read."""
+    fields = set().union(*rows)
+    read = set(map(id, rows))
+    pending = list(document.items())
+    for name, value in pending:
+        if type(value) is dict:
+            pending += [(f"{name}.{key}", inner) for key, inner in value.items()]
+        elif type(value) is list:
+            objects = [item for item in value if type(item) is dict and id(item) not in read]
+            if any(fields & item.keys() for item in objects):
+                message = f"the list `{name}` looks like {plural(len(objects), 'more row')}, and was not read"
+                yield Diagnostic(message, "keep all the rows in one list, or give each list a file of its own", path)
 
 
 def _are_objects(value: Any) -> bool:

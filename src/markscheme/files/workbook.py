@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterator
 from datetime import date, datetime, time
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from markscheme import limits
@@ -14,14 +14,25 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.files.archive import Archive
 from markscheme.files.headers import ColumnNames, fold_name
 from markscheme.files.jsonl import Batch
+from markscheme.files.merged_cells import MergedRange, fill_merged_cells
 from markscheme.files.options import ReadContext
 from markscheme.files.tables import NOT_CALCULATED, Record, find_header, read_table
 
-Sheets = dict[str, list[Record]]
-"""The records of each sheet that has any, by the sheet's name."""
+
+class Sheet(NamedTuple):
+    """A sheet's records, and its merged cells."""
+
+    records: list[Record]
+    merged: list[MergedRange]
+
+
+Sheets = dict[str, Sheet]
+"""Each sheet that has any records, by its name."""
 Overrides = dict[tuple[int, int], str]
 """The text of the cells that calamine reads otherwise than they are shown, by row and column counted from 0."""
 
+_SPARSE_SHARE = 0.05  # a sheet with less than this share of its cells filled has a stray one
+_MAX_SPARSE_CELLS = 8_000_000  # the limit for such a sheet, empty cells included
 _CELL_ADDRESS = re.compile(r"([A-Za-z]{1,3})(\d{1,9})")
 # The characters that XML forbids, as they are or as decimal and hexadecimal references.
 _NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[12]?\d|3[01]);|&#x0*1?[0-9a-fA-F];")
@@ -32,8 +43,10 @@ def read_workbook(data: bytes, path: str, names: ColumnNames, context: ReadConte
     sheets = _read_sheets(data, path)
     if not sheets:
         return Batch([], [])
-    chosen = _choose_sheet(sheets, path, names, context, purpose)
-    return read_table(sheets[chosen], path, names, context)
+    records, merged = sheets[_choose_sheet(sheets, path, names, context, purpose)]
+    if merged and (header := find_header(records, names)):
+        records = fill_merged_cells(records, merged, header, path, context)
+    return read_table(records, path, names, context)
 
 
 def _read_sheets(data: bytes, path: str) -> Sheets:
@@ -44,12 +57,20 @@ def _read_sheets(data: bytes, path: str) -> Sheets:
         overrides = _find_overrides(Archive(data, path))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {name: _read_sheet(book.get_sheet_by_name(name), overrides.get(name, {})) for name in book.sheet_names}
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # a panic in calamine is no Exception
         raise _workbook_error(error, path) from None
-    return {name: records for name, grid in grids.items() if (records := _records(grid, overrides.get(name, {})))}
+    return {name: sheet for name, sheet in sheets.items() if sheet.records}
+
+
+def _read_sheet(sheet: Any, overrides: Overrides) -> Sheet:
+    merged = [
+        MergedRange(range(top + 1, bottom + 2), range(left, right + 1))
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+    ]
+    return Sheet(_records(sheet.to_python(skip_empty_area=False), overrides), merged)
 
 
 def _workbook_error(error: BaseException, path: str) -> MarkschemeError:
@@ -59,9 +80,11 @@ def _workbook_error(error: BaseException, path: str) -> MarkschemeError:
 
 
 def _records(grid: list[list[Any]], overrides: Overrides) -> list[Record]:
+    overridden_rows = {row for row, _ in overrides}
     records = (
         Record(row + 1, [overrides.get((row, column)) or _format_cell(cell) for column, cell in enumerate(cells)])
         for row, cells in enumerate(grid)
+        if cells.count("") < len(cells) or row in overridden_rows
     )
     return [record for record in records if record.filled]
 
@@ -88,7 +111,7 @@ def _choose_sheet(sheets: Sheets, path: str, names: ColumnNames, context: ReadCo
     named = [name for name in sheets if fold_name(name) in map(fold_name, wanted)]
     if wanted and not named and names.has_fields and (len(sheets) > 1 or purpose == "answers"):
         raise user_error(f"there is no sheet {' or '.join(map(repr, wanted))}", f"the sheets are: {listed}", path)
-    headers = {name: header for name in named or sheets if (header := find_header(sheets[name], names))}
+    headers = {name: header for name in named or sheets if (header := find_header(sheets[name].records, names))}
     candidates = [name for name in headers if names.count_known(headers[name].cells)] or list(headers)
     if names.has_fields and len(candidates) > 1:
         needs_output = purpose == "answers"
@@ -126,19 +149,29 @@ def _find_overrides(archive: Archive) -> dict[str, Overrides]:
 
 def _sheet_overrides(archive: Archive, member_name: str, widths: dict[str, int]) -> Overrides:
     overrides: Overrides = {}
-    rows = columns = 0
+    rows = columns = filled = 0
+    lowest = rightmost = ""
     for cell in _elements(archive, member_name, "c"):
         address = _CELL_ADDRESS.fullmatch(cell.get("r", ""))
         if not address or len(cell) == 0:
             continue
         row, column = int(address[2]), _column_number(address[1])
-        rows, columns = max(rows, row), max(columns, column)
+        filled += 1
+        if row >= rows:
+            rows, lowest = row, address[0]
+        if column >= columns:
+            columns, rightmost = column, address[0]
         if text := _override(cell, widths):
             overrides[row - 1, column - 1] = text
     # Calamine sets memory aside for every cell up to the last, and aborts the process if there is too little.
-    if rows * columns > limits.MAX_SHEET_CELLS:
-        message = f"a sheet has {rows:,} rows of {columns:,} cells, past the limit of {limits.MAX_SHEET_CELLS:,} cells"
-        raise user_error(message, "delete the stray cells far from the table, or save it as CSV", archive.path)
+    limit = limits.MAX_SHEET_CELLS
+    if filled < _SPARSE_SHARE * rows * columns:
+        limit = _MAX_SPARSE_CELLS
+    if rows * columns > limit:
+        message = f"a sheet has {rows:,} rows of {columns:,} cells, past the limit of {limit:,} cells"
+        farthest = " and ".join(dict.fromkeys((lowest, rightmost)))
+        hint = f"delete the stray cells far from the table, or save it as CSV; the sheet reaches to {farthest}"
+        raise user_error(message, hint, archive.path)
     return overrides
 
 
