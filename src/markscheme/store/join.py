@@ -12,6 +12,7 @@ from markscheme.files.mapping import found_fields, map_hint, map_row
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row, finish_of
 from markscheme.model.fields import LABEL_FIELDS
 from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in, is_finish_column
+from markscheme.store.inputs import CaseInputs
 from markscheme.suite.cases import ID_HINT, has_flag, name_as_text
 from markscheme.suite.loaded import LoadedSuite
 
@@ -115,6 +116,7 @@ class Joiner:
         self.read_diagnostics = read_diagnostics
         self.path = path
         self.default_arm = default_arm
+        self._case_inputs = CaseInputs(suite)
         self._is_first_batch = True
         self.rows_before = 0
         self.used_positions = False
@@ -189,6 +191,10 @@ class Joiner:
                     or (not row.get("error") and self._lacks_column("output", row, batch))
                 ):
                     self.note_no_case(id, batch.lines[index])
+            elif case is not row and row.get("id") is None and self._case_inputs.disagree(row, case, arm):
+                message = f"row {id} has no id, and its input is not that of case {id!r}"
+                hint = "give each row its case's id, or name the column that has it: --map id=COLUMN"
+                self._note_error(Diagnostic(message, hint, self.path, batch.lines[index]))
             elif any_broke_off and finish_of(row) == BROKE_OFF:
                 row["error"] = row.get("error") or f"the provider broke off, with the finish {row['finish']!r}"
                 self.note_failed_call(row, Gap(id, arm, repeat))
