@@ -1,0 +1,142 @@
+"""Add up the values that measures take. The sums are exact, so the order of the answers never matters."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from markscheme.engine.criteria import Measure
+from markscheme.engine.values import from_identity
+from markscheme.limits import MAX_LABEL_CHARS, MAX_MEASURE_ROWS
+from markscheme.model.measures import (
+    FIELD_OUTCOMES,
+    HELD_OUT,
+    OTHER,
+    PLACEHOLDERS,
+    UNDECIDED,
+    Count,
+    Mean,
+    MeasureResult,
+    label,
+    value_of,
+)
+
+# These labels are the language's own, and tell nothing of what a held-out case holds.
+_OWN_LABELS = frozenset((*PLACEHOLDERS, *FIELD_OUTCOMES, "true", "false", "null"))
+
+
+class _Key(NamedTuple):
+    """The labels of one row of a measure."""
+
+    by: str
+    value: str = "null"
+    """Only a count has one."""
+    held_out: bool = False
+
+
+class _Sums(NamedTuple):
+    """The figures of one row of a measure."""
+
+    n: int = 0
+    undecided: int = 0
+    total: Fraction | int = 0
+
+    def plus(self, other: _Sums) -> _Sums:
+        """The figures of both rows together."""
+        return _Sums(self.n + other.n, self.undecided + other.undecided, self.total + other.total)
+
+
+class MeasureTally:
+    """The rows of one measure in one arm."""
+
+    def __init__(self) -> None:
+        self.rows: dict[_Key, _Sums] = {}
+        self.past_limit = _Sums()
+        """The sum of the rows that there was no room for."""
+
+    def add(self, kind: str, splits: dict[Hashable, list[Any]], held_out: bool) -> None:
+        """Add the values that the measure took from some answers, by split."""
+        for split, values in splits.items():
+            by = _short_label(split)
+            if kind == "mean":
+                numbers = [value for value in values if value is not UNDECIDED]
+                sums = _Sums(len(values), len(values) - len(numbers), _exact_sum(numbers))
+                _add_row(self.rows, _Key(by, held_out=held_out), sums)
+            else:
+                for value, times in Counter(values).items():
+                    _add_row(self.rows, _Key(by, _short_label(value), held_out), _Sums(times))
+        self._trim()
+
+    def merge(self, other: MeasureTally) -> None:
+        """Add the tally of other answers."""
+        for key, sums in other.rows.items():
+            _add_row(self.rows, key, sums)
+        self.past_limit = self.past_limit.plus(other.past_limit)
+        self._trim()
+
+    def result(self, measure: Measure) -> MeasureResult:
+        """The measure's result, in which a label that only held-out cases have is hidden."""
+        shown = _OWN_LABELS.union(*((key.by, key.value) for key in self.rows if not key.held_out))
+        summary = measure.node.summary
+        rows: dict[_Key, _Sums] = {}
+        for key, sums in self.rows.items():
+            by, value = (name if name in shown else HELD_OUT for name in (key.by, key.value))
+            _add_row(rows, _Key(by, value), sums)
+        if self.past_limit.n:
+            _add_row(rows, _Key(OTHER if summary.by else "null", OTHER), self.past_limit)
+        ordered = sorted(rows.items(), key=lambda row: (_label_order(row[0].by), _label_order(row[0].value)))
+        result = MeasureResult(summary.kind, summary.by is not None, because=measure.because)
+        if summary.kind == "mean":
+            means = [Mean(value_of(key.by), float(sums.total / sums.n), sums.n, sums.undecided) for key, sums in ordered]
+            return result._replace(means=means)
+        return result._replace(counts=[Count(value_of(key.by), value_of(key.value), sums.n) for key, sums in ordered])
+
+    def _trim(self) -> None:
+        """Keep the rows with the shortest labels, which are the likeliest to be real ones.
+
+        The choice rests on the labels alone. So a row that stays was never dropped earlier, and its figures are whole.
+        """
+        if len(self.rows) > MAX_MEASURE_ROWS:
+            ranked = sorted(self.rows, key=lambda key: (len(key.by) + len(key.value), key))
+            for key in ranked[MAX_MEASURE_ROWS:]:
+                self.past_limit = self.past_limit.plus(self.rows.pop(key))
+
+
+MeasureTallies = defaultdict[tuple[str, str], MeasureTally]
+"""A tally for each arm and each measure's name."""
+
+
+def _add_row(rows: dict[_Key, _Sums], key: _Key, sums: _Sums) -> None:
+    if key in rows:
+        sums = sums.plus(rows[key])
+    rows[key] = sums
+
+
+def _short_label(identity: Hashable) -> str:
+    text = label(from_identity(identity))
+    if len(text) > MAX_LABEL_CHARS:
+        return text[: MAX_LABEL_CHARS - 1] + "…"
+    return text
+
+
+def _label_order(text: str) -> tuple[int, float, str]:
+    """Numbers by size, then other labels by their text, and placeholders last."""
+    value = value_of(text)
+    if type(value) in (int, float):
+        return 0, value, text
+    if text in PLACEHOLDERS:
+        return 2, 0, text
+    return 1, 0, text
+
+
+def _exact_sum(numbers: Sequence[float]) -> Fraction:
+    """The sum with no rounding. `fsum` rounds only once, so adding up what it leaves over soon leaves nothing."""
+    total = Fraction()
+    rest = list(numbers)
+    while part := math.fsum(rest):
+        total += Fraction(part)
+        rest.append(-part)
+    return total
