@@ -40,6 +40,16 @@ class Criterion(NamedTuple):
         return not any(isinstance(head, n.When | n.For) for head in self.node.heads)
 
 
+class Measure(NamedTuple):
+    """A measure in force."""
+
+    number: int
+    name: str
+    because: str
+    node: n.Measure
+    statement: DatedStatement
+
+
 class Definition(NamedTuple):
     """A top-level `let`: its latest form, and where the name was first given."""
 
@@ -48,13 +58,22 @@ class Definition(NamedTuple):
     first: DatedStatement
 
 
+Named = n.Check | n.Rule | n.Measure
+"""The statements that reports name. They share one set of names."""
+
+
+def because_of(node: Named) -> str:
+    """Return the text of a statement's `because` lines."""
+    return " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
+
+
 def worst_grade(grades: Iterable[str | None]) -> str | None:
     """Return the most severe of the grades, or None if there is none."""
     return min(filter(None, grades), key=RANK.__getitem__, default=None)
 
 
 class Criteria:
-    """The checks, `let`s, gates and settings in force after a record of statements.
+    """The checks, measures, `let`s, gates and settings in force after a record of statements.
 
     `_apply` is the one place in the engine that a new kind of statement must be added to.
     """
@@ -71,17 +90,25 @@ class Criteria:
         self._defined: dict[str, n.Node] = {}
         self._replaced_too_early: set[str] = set()
         """Names that were replaced before they were defined, which is one error and not two."""
-        self._in_force: dict[str, tuple[n.Check | n.Rule, DatedStatement]] = {}
+        self._in_force: dict[str, tuple[Named, DatedStatement]] = {}
         for statement in record:
             self._apply(statement)
-        self.checks = [
-            _make_criterion(number, node, statement) for number, (node, statement) in enumerate(self._in_force.values())
-        ]
+        self.checks: list[Criterion] = []
+        self.measures: list[Measure] = []
+        for node, statement in self._in_force.values():
+            if isinstance(node, n.Measure):
+                self.measures.append(Measure(len(self.measures), node.name, because_of(node), node, statement))
+            else:
+                self.checks.append(_make_criterion(len(self.checks), node, statement))
+
+    def is_retired(self, name: str) -> bool:
+        """Whether a check, rule or measure had this name, and is no longer in force."""
+        return name in self._defined and name not in self._in_force
 
     def _apply(self, statement: DatedStatement) -> None:
         match node := statement.node:
-            case n.Check() | n.Rule():
-                self._define_check(node, statement)
+            case n.Check() | n.Rule() | n.Measure():
+                self._define_named(node, statement)
             case n.Let():
                 self._define_let(node, statement)
             case n.Retire():
@@ -107,16 +134,21 @@ class Criteria:
             self._check_redefinition(node, None, self.lets)
             self.lets[node.name] = Definition(node, statement, statement)
 
-    def _define_check(self, node: n.Check | n.Rule, statement: DatedStatement) -> None:
+    def _define_named(self, node: Named, statement: DatedStatement) -> None:
         if node.name in (CUT_OFF, UNREADABLE):
             self._error(node, f"`{node.name}` is a built-in finding", "choose another name")
         elif not node.name.strip():
             self._error(node, "this name is blank", "say what must be true: reports show the name")
-        self._check_redefinition(node, self._defined.get(node.name), self._defined)
+        earlier = self._defined.get(node.name)
+        if earlier and isinstance(earlier, n.Measure) != isinstance(node, n.Measure):
+            message = f"`{node.name}` is the name of the {type(earlier).__name__.lower()} at {earlier.span.place}"
+            self._error(node, message, "choose another name: a measure and a check cannot share one")
+            return
+        self._check_redefinition(node, earlier, self._defined)
         self._defined[node.name] = node
         self._in_force[node.name] = node, statement
 
-    def _check_redefinition(self, node: n.Check | n.Rule | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
+    def _check_redefinition(self, node: Named | n.Let, earlier: n.Node | None, known: Iterable[str]) -> None:
         """Report a name that is defined twice without `replace`, or replaced without being defined."""
         word = type(node).__name__.lower()
         if earlier and not node.replaces and node.name in self._replaced_too_early:
@@ -131,9 +163,9 @@ class Criteria:
             hint = hint or did_you_mean(node.name, known, otherwise)
             self._error(node, f"there is no earlier `{node.name}` to replace", hint)
 
-    def _order_hint(self, node: n.Check | n.Rule | n.Let | n.Retire) -> str:
+    def _order_hint(self, node: Named | n.Let | n.Retire) -> str:
         """Return what to do if the name is defined only later, or else an empty string."""
-        classes = (n.Let,) if isinstance(node, n.Let) else (n.Check, n.Rule)
+        classes = (n.Let,) if isinstance(node, n.Let) else (n.Check, n.Rule, n.Measure)
         own = next(statement for statement in self.record if statement.node is node)
         for statement in self.record[self.record.index(own) + 1 :]:
             other = statement.node
@@ -166,5 +198,4 @@ def _make_criterion(number: int, node: n.Check | n.Rule, statement: DatedStateme
             grade = worst_grade(branch.grade for branch in node.branches) or GRADES[-1]
         case _:
             assert_never(node)
-    because = " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
-    return Criterion(number, node.name, grade, because, node, statement)
+    return Criterion(number, node.name, grade, because_of(node), node, statement)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,19 +12,25 @@ from markscheme.engine.check.analysis import GATE_COUNTS, NotLiteral, literal
 from markscheme.engine.check.checker import Checker
 from markscheme.engine.codegen.compiler import compile_checks, compile_expression
 from markscheme.engine.codegen.writer import ModuleBuilder
-from markscheme.engine.criteria import Criteria, Criterion
+from markscheme.engine.criteria import Criteria, Criterion, Measure
+from markscheme.engine.explain.display import source
 from markscheme.engine.explain.findings import build_judgement
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.engine.runtime.events import ERROR, RawFinding, collect_findings
+from markscheme.engine.runtime.gates import FindRate, NoRate, RateReader
+from markscheme.engine.runtime.measuring import Samples, measured_values, new_samples
 from markscheme.engine.values import BOOLEAN, OBJECT
 from markscheme.files.documents import read_json
 from markscheme.files.references import References
 from markscheme.model.answer import Row
-from markscheme.model.finding import Judgement
+from markscheme.model.finding import Judgement, SuiteError
+from markscheme.model.measures import Measured
+from markscheme.model.report import FailedGate
 from markscheme.syntax import nodes as n
 
-CompiledChecks = Callable[[EvalContext, list[bool]], None]
+CompiledChecks = Callable[[EvalContext], int]
+CompiledMeasures = Callable[[EvalContext, Samples], None]
 
 _TRACED_TIME_FACTOR = 20.0  # how much longer the traced build may take, once the fast build has finished in time
 
@@ -49,7 +56,6 @@ class Program:
         self.references = references
         self.functions = functions
         self.checks: Sequence[Criterion] = criteria.checks
-        self._always_applied = [check.always_applies for check in criteria.checks]
         checker = Checker(criteria, references, functions)
         try:
             self.analysis = checker.run()
@@ -58,7 +64,9 @@ class Program:
         if errors := dict.fromkeys(criteria.errors + checker.errors):
             raise MarkschemeError(*sorted(errors, key=lambda error: (error.path, error.line, error.column)))
         self.run = self._compile(traced=False)
-        """The fast build. It adds events to a context, and sets the flag of each check that applied."""
+        """The fast build. It adds events to a context, and returns bit `number` of each check that applied."""
+        self.run_measures = self._compile_measures(traced=False) if criteria.measures else None
+        """The fast build of the measures. It adds values to the samples, and suite errors to the context's events."""
 
     def only(self, checks: Sequence[Criterion]) -> Program:
         """Return the same program, running just these of its checks."""
@@ -68,14 +76,10 @@ class Program:
         other.run = other._compile(traced=False)
         return other
 
-    def new_applied_flags(self) -> list[bool]:
-        """Return a flag for each check, for `run` to set when it applies. One with no `when` or `for` starts set."""
-        return self._always_applied.copy()
-
-    def raw_findings(self, row: Row, case: Row, applied: list[bool] | None = None) -> list[RawFinding]:
+    def raw_findings(self, row: Row, case: Row) -> list[RawFinding]:
         """Grade an answer with the fast build, and return its findings and errors without their words."""
         context = EvalContext(row, case)
-        self.run(context, applied or self.new_applied_flags())
+        self.run(context)
         return collect_findings(context, self.criteria.fixed_grades)
 
     def judge(self, row: Row, case: Row, raw: list[RawFinding] | None = None) -> Judgement:
@@ -83,17 +87,44 @@ class Program:
 
         `raw` is the fast build's result, if it has run: tracing is slower, and must not turn a finding into a timeout.
         """
-        context, applied = EvalContext(row, case), self.new_applied_flags()
+        context = EvalContext(row, case)
         context.frames = {}
         if raw is not None and all(finding.grade != ERROR for finding in raw):
             context.time_limit_factor = _TRACED_TIME_FACTOR
-        self._run_traced(context, applied)
+        bits = self._run_traced(context)
+        applied = [bool(bits >> check.number & 1) for check in self.criteria.checks]
         return build_judgement(context, self.criteria, self.checks, applied)
 
-    def failed_gates(self, counts: Mapping[str, int]) -> list[n.ShipWhen]:
-        """Return the `ship when` statements that do not hold for an arm with these counts."""
-        values = [counts[name] for name in GATE_COUNTS]
-        return [gate for gate in self.criteria.gates if not self._evaluate(gate.condition, BOOLEAN, gate, values)]
+    def measured(self, row: Row, case: Row) -> dict[str, list[Measured]]:
+        """Return the values that each measure takes from an answer. A suite error ends a measure's values."""
+        samples = new_samples(self.criteria.measures)
+        if self.run_measures:
+            self.run_measures(EvalContext(row, case), samples)
+        return measured_values(self.criteria.measures, samples)
+
+    def explain_measure_error(self, row: Row, case: Row, measure: Measure) -> SuiteError:
+        """Return, in words, the suite error that stopped a measure on an answer."""
+        context = EvalContext(row, case)
+        context.frames = {}
+        self._run_measures_traced(context, new_samples(self.criteria.measures))
+        messages = (error.message for error in context.events or () if error.measure is measure)
+        message = next(messages, "the measure failed, and did not fail again; look for a slow or random function")
+        span = measure.node.span
+        return SuiteError(measure.name, message, span.source.path, span.line)
+
+    def failed_gates(self, counts: Mapping[str, int], groups: Collection[str], find_rate: FindRate) -> list[FailedGate]:
+        """Return the `ship when` statements that do not hold for an arm with these counts, groups and rates."""
+        failures = []
+        for gate in self.criteria.gates:
+            rates = RateReader([check.name for check in self.criteria.checks], groups, find_rate)
+            try:
+                holds = self._evaluate(gate.condition, BOOLEAN, gate, [*(counts[name] for name in GATE_COUNTS), rates])
+            except NoRate:
+                holds = False
+            if not holds:
+                reason = "; ".join(dict.fromkeys(rates.seen))
+                failures.append(FailedGate(source(gate.condition), gate.span.source.path, gate.span.line, reason))
+        return failures
 
     def examples(self) -> Iterator[ExampleAnswer]:
         """Yield the answer of each `catches` and `allows` example."""
@@ -119,21 +150,41 @@ class Program:
     def _run_traced(self) -> CompiledChecks:
         return self._compile(traced=True)
 
+    @cached_property
+    def _run_measures_traced(self) -> CompiledMeasures:
+        return self._compile_measures(traced=True)
+
     def _compile(self, traced: bool) -> CompiledChecks:
+        with self._new_module(traced) as module:
+            return compile_checks(module, self.checks)
+
+    def _compile_measures(self, traced: bool) -> CompiledMeasures:
+        from markscheme.engine.codegen.measures import compile_measures
+
+        with self._new_module(traced) as module:
+            return compile_measures(module, self.criteria.measures)
+
+    @contextmanager
+    def _new_module(self, traced: bool) -> Iterator[ModuleBuilder]:
+        """Yield a module to compile into, and explain it if Python finds the code too deep."""
         try:
-            return compile_checks(ModuleBuilder(self.analysis, self.references, traced), self.checks)
+            yield ModuleBuilder(self.analysis, self.references, traced)
         except (SyntaxError, RecursionError):
             deepest = max(self.criteria.record, key=lambda statement: _count_loops(statement.node))
             hint = "move the inner loops into a `let`"
             raise MarkschemeError(Diagnostic.at(deepest.node.span, "too many loops inside each other", hint)) from None
 
-    def _evaluate(self, node: n.Expr, wanted: int, gate: n.ShipWhen | None = None, counts: Sequence[int] = ()) -> Any:
+    def _evaluate(
+        self, node: n.Expr, wanted: int, gate: n.ShipWhen | None = None, arguments: Sequence[Any] = ()
+    ) -> Any:
         """Return the value of a gate or an example, which reads no answer."""
         context = EvalContext({}, {})
         context.frames = {}
         try:
             module = ModuleBuilder(self.analysis, self.references, traced=False)
-            return compile_expression(module, node, wanted, gate)(context, *counts)
+            return compile_expression(module, node, wanted, gate)(context, *arguments)
+        except NoRate:
+            raise
         except Exception as error:
             from markscheme.engine.explain.conditions import describe_cause
 

@@ -92,6 +92,20 @@ def identity(value: Any) -> Hashable:
     return hashable
 
 
+def from_identity(key: Any) -> Any:
+    """Return a value that has this `identity`. Equal values give the very same one: a whole number is an integer."""
+    if type(key) is float and key.is_integer():
+        return int(key)
+    if type(key) is not tuple:
+        return key
+    kind, content = key
+    if kind == LIST:
+        return list(map(from_identity, content))
+    if kind == OBJECT:
+        return {name: from_identity(item) for name, item in sorted(content, key=lambda member: member[0])}
+    return content
+
+
 def is_empty(value: Any) -> bool:
     """Whether a value is missing, null, a blank string, or a list or object with nothing in it."""
     cls = type(value)

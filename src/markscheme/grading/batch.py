@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from itertools import islice, repeat
+from collections import Counter, defaultdict
+from itertools import count, islice, repeat
 from typing import Any
 
 import orjson
 
 from markscheme.engine.check.analysis import ROOTS
+from markscheme.engine.criteria import Measure
 from markscheme.engine.runtime.context import UNSET, EvalContext, parse_ahead
 from markscheme.engine.runtime.events import ERROR, RawFinding, collect_findings
+from markscheme.engine.runtime.measuring import Samples, new_samples
 from markscheme.grading.holdout import conceal_answer
 from markscheme.grading.options import GradingOptions
+from markscheme.grading.rates import Outcome
 from markscheme.grading.tally import SAMPLE_SIZE, Tally
 from markscheme.model.answer import Answer
 from markscheme.model.finding import Finding, SuiteError
@@ -20,6 +23,7 @@ from markscheme.model.json_text import dumps, loads
 from markscheme.model.report import Bucket, Graded
 from markscheme.store.join import Columns
 from markscheme.suite.cases import has_flag, name_as_text
+from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
 
 
@@ -40,7 +44,7 @@ class BatchGrader:
         self.options = options
         self.sampling = sampling
         self.has_cases = suite.cases is not None
-        self.tally = Tally(self.program.new_applied_flags(), options.keep)
+        self.tally = Tally(len(self.program.criteria.checks), options)
         self.reads_output = ROOTS["output"] in self.program.analysis.bindings.values()
 
     def grade(self, answers: Columns, small_integers: bool = False) -> None:
@@ -48,8 +52,10 @@ class BatchGrader:
 
         `small_integers` says that no answer holds an integer too long for orjson, the faster parser.
         """
-        self._count(answers)
         rows = answers.rows
+        if not rows:
+            return
+        self._note_answers(answers)
         context = EvalContext({}, {}, orjson.loads if small_integers else loads)
         values = [UNSET] * len(rows)
         if small_integers and self.reads_output:
@@ -59,38 +65,57 @@ class BatchGrader:
 
         # The hot loop. Making an object costs about as much as running a check, so the answers stay in columns,
         # one context serves them all, and an `Answer` is made only when there is something to record.
-        run_checks, applied, keep_answers = self.program.run, self.tally.applied, self.options.keep_answers
+        run_checks, keep_answers = self.program.run, self.options.keep_answers
+        outcomes: list[Outcome] = []
         for index, row, case, value in zip(range(len(rows)), rows, answers.cases, values, strict=True):
             context.row = row
             context.case = case
             context.value = value
             context.parts = None
-            run_checks(context, applied)
+            outcome = run_checks(context)
             if context.events or context.reading or keep_answers or (may_be_cut and row.get("finish")):
                 answer = Answer(answers.ids[index], answers.arms[index], answers.repeats[index], row, case)
-                self._record_findings(answer, context)
+                outcome = self._record_findings(answer, context, outcome)
+                values[index] = context.value  # so that the measures need not repair it again
                 context.events = context.reading = None
+            outcomes.append(outcome)
+        if self.program.run_measures:
+            self._measure(answers, context, values, outcomes)
+        self._count(answers, outcomes)
 
-    def _count(self, answers: Columns) -> None:
-        """Count the answers by arm and group, and note which cases they answer."""
+    def _note_answers(self, answers: Columns) -> None:
+        """Keep the answers that are needed later, and note which cases they answer."""
         tally, arms = self.tally, answers.arms
         if self.sampling and len(tally.sample) < SAMPLE_SIZE:
             tally.sample += islice(answers.answers(), SAMPLE_SIZE - len(tally.sample))
         if self.options.keep_results:
             tally.answers += answers.answers()
-        groups = list(map(dict.get, answers.cases, repeat("group")))
-        is_one_cell = bool(arms) and arms.count(arms[0]) == groups.count(None) == len(arms)
-        if is_one_cell:  # the usual case, which needs no Python code for each answer
-            tally.cell(arms[0], "")["answers"] += len(arms)
-        else:
-            for (arm, group), size in Counter(zip(arms, map(_group_name, groups), strict=True)).items():
-                tally.cell(arm, group)["answers"] += size
         if self.has_cases:
             for id, arm in zip(answers.ids, arms, strict=True):
                 tally.answered[arm].add(id)
 
-    def _record_findings(self, answer: Answer, context: EvalContext) -> None:
-        """Count an answer's findings. Explaining is slow, so it is done only for those that will be kept."""
+    def _count(self, answers: Columns, outcomes: list[Outcome]) -> None:
+        """Count the answers and their outcomes, by arm and group."""
+        tally, arms = self.tally, answers.arms
+        groups = list(map(dict.get, answers.cases, repeat("group")))
+        is_one_cell = arms.count(arms[0]) == groups.count(None) == len(arms)
+        if is_one_cell:  # the usual case, which needs no Python code for each answer
+            sizes = {(arms[0], "", outcome): size for outcome, size in Counter(outcomes).items()}
+        else:
+            sizes = Counter(zip(arms, map(_group_name, groups), outcomes, strict=True))
+        for (arm, group, outcome), size in sizes.items():
+            cell = tally.cell(arm, group)
+            cell["answers"] += size
+            if outcome & tally.rates.flawed_bit:
+                cell["flawed"] += size
+            tally.rates.count(arm, group, outcome, size)
+        tally.rates.note_cases(answers, outcomes)
+
+    def _record_findings(self, answer: Answer, context: EvalContext, outcome: Outcome) -> Outcome:
+        """Count an answer's findings, and return its outcome with them in it.
+
+        Explaining is slow, so it is done only for the findings that will be kept.
+        """
         tally = self.tally
         cell = tally.cell(answer.arm, _group_name(answer.case.get("group")))
         if context.reading and context.reading.repaired:
@@ -105,14 +130,65 @@ class BatchGrader:
             buckets.append(bucket)
             should_explain = should_explain or tally.has_room(bucket)
             for event in events:
-                tally.applied[event.check.number] = True
+                outcome |= tally.rates.failure_bits[event.check.number]
         if should_explain:
             buckets = self._explain(answer, findings)
-        if buckets:
-            cell["flawed"] += 1
         for bucket in buckets:
+            outcome |= tally.rates.flawed_bit
             cell[bucket.grade] += 1
             tally.totals[bucket] = tally.totals.get(bucket, 0) + 1
+        for grade, _, events in findings:
+            if grade == ERROR:  # a suite error is not the model's failure, so it is left out of the check's rate
+                outcome &= ~tally.rates.failure_bits[events[0].check.number]
+        return outcome
+
+    def _measure(self, answers: Columns, context: EvalContext, values: list[Any], outcomes: list[Outcome]) -> None:
+        """Run the measures on answers that have just been graded. A suite error makes an answer flawed."""
+        measures, run_measures = self.program.criteria.measures, self.program.run_measures
+        assert run_measures
+        held_out = [False] * len(outcomes)
+        if not self.options.reveal and any(map(dict.get, answers.cases, repeat("holdout"))):
+            held_out = [has_flag(case, "holdout") for case in answers.cases]
+        samples: defaultdict[tuple[str, bool], Samples] = defaultdict(lambda: new_samples(measures))
+        destinations = map(samples.__getitem__, zip(answers.arms, held_out, strict=True))
+        for index, row, case, value, its_samples in zip(count(), answers.rows, answers.cases, values, destinations):
+            context.row = row
+            context.case = case
+            context.value = value
+            context.parts = context.reading = None
+            run_measures(context, its_samples)
+            if context.events:
+                answer = Answer(answers.ids[index], answers.arms[index], answers.repeats[index], row, case)
+                for error in context.events:
+                    self._record_measure_error(answer, error.measure, index - len(outcomes), held_out[index])
+                outcomes[index] |= self.tally.rates.flawed_bit
+                context.events = None
+        for (arm, is_held_out), taken in samples.items():
+            for measure, splits in zip(measures, taken, strict=True):
+                self.tally.measures[arm, measure.name].add(measure.node.summary.kind, splits, is_held_out)
+        if self.options.keep_answers:
+            graded = self.tally.graded
+            for position in range(-len(outcomes), 0):
+                if not (answer_kept := graded[position]).held_out:
+                    measured = self.program.measured(answer_kept.row, answer_kept.case)
+                    graded[position] = answer_kept._replace(measured=measured)
+
+    def _record_measure_error(self, answer: Answer, measure: Measure, position: int, held_out: bool) -> None:
+        """Count a measure's suite error. `position` is the answer's place among those kept, from the end."""
+        tally = self.tally
+        bucket = Bucket(ERROR, measure.name, answer.arm)
+        tally.cell(answer.arm, _group_name(answer.case.get("group")))[ERROR] += 1
+        tally.totals[bucket] = tally.totals.get(bucket, 0) + 1
+        if not (tally.has_room(bucket) or self.options.keep_answers):
+            return
+        error = self.program.explain_measure_error(answer.row, answer.case, measure)
+        error = error._replace(id=answer.id, arm=answer.arm, repeat=answer.repeat)
+        if held_out:
+            error = error._replace(message=HIDDEN)
+        if tally.has_room(bucket):
+            tally.kept.setdefault(bucket, []).append(error)
+        if self.options.keep_answers:
+            tally.graded[position].judgement.errors.append(error)
 
     def _explain(self, answer: Answer, findings: list[RawFinding]) -> list[Bucket]:
         """Explain an answer's findings, keep those that there is room for, and return the bucket of each."""

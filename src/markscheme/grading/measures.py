@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from markscheme.engine.criteria import Measure
@@ -23,6 +22,8 @@ from markscheme.model.measures import (
     label,
     value_of,
 )
+
+_SCALE = 2**1074  # every float is a whole multiple of 1 / _SCALE
 
 # These labels are the language's own, and tell nothing of what a held-out case holds.
 _OWN_LABELS = frozenset((*PLACEHOLDERS, *FIELD_OUTCOMES, "true", "false", "null"))
@@ -42,7 +43,8 @@ class _Sums(NamedTuple):
 
     n: int = 0
     undecided: int = 0
-    total: Fraction | int = 0
+    total: int = 0
+    """The sum of the values, in units of 1 / _SCALE."""
 
     def plus(self, other: _Sums) -> _Sums:
         """The figures of both rows together."""
@@ -62,7 +64,7 @@ class MeasureTally:
         for split, values in splits.items():
             by = _short_label(split)
             if kind == "mean":
-                numbers = [value for value in values if value is not UNDECIDED]
+                numbers = [value for value in values if value != UNDECIDED]
                 sums = _Sums(len(values), len(values) - len(numbers), _exact_sum(numbers))
                 _add_row(self.rows, _Key(by, held_out=held_out), sums)
             else:
@@ -90,7 +92,9 @@ class MeasureTally:
         ordered = sorted(rows.items(), key=lambda row: (_label_order(row[0].by), _label_order(row[0].value)))
         result = MeasureResult(summary.kind, summary.by is not None, because=measure.because)
         if summary.kind == "mean":
-            means = [Mean(value_of(key.by), float(sums.total / sums.n), sums.n, sums.undecided) for key, sums in ordered]
+            means = [
+                Mean(value_of(key.by), sums.total / (sums.n * _SCALE), sums.n, sums.undecided) for key, sums in ordered
+            ]
             return result._replace(means=means)
         return result._replace(counts=[Count(value_of(key.by), value_of(key.value), sums.n) for key, sums in ordered])
 
@@ -103,10 +107,6 @@ class MeasureTally:
             ranked = sorted(self.rows, key=lambda key: (len(key.by) + len(key.value), key))
             for key in ranked[MAX_MEASURE_ROWS:]:
                 self.past_limit = self.past_limit.plus(self.rows.pop(key))
-
-
-MeasureTallies = defaultdict[tuple[str, str], MeasureTally]
-"""A tally for each arm and each measure's name."""
 
 
 def _add_row(rows: dict[_Key, _Sums], key: _Key, sums: _Sums) -> None:
@@ -132,11 +132,12 @@ def _label_order(text: str) -> tuple[int, float, str]:
     return 1, 0, text
 
 
-def _exact_sum(numbers: Sequence[float]) -> Fraction:
-    """The sum with no rounding. `fsum` rounds only once, so adding up what it leaves over soon leaves nothing."""
-    total = Fraction()
+def _exact_sum(numbers: Sequence[float]) -> int:
+    """The sum times _SCALE, with no rounding. `fsum` rounds only once, so what it leaves over soon comes to nothing."""
+    total = 0
     rest = list(numbers)
     while part := math.fsum(rest):
-        total += Fraction(part)
+        numerator, denominator = part.as_integer_ratio()
+        total += numerator * _SCALE // denominator
         rest.append(-part)
     return total

@@ -26,3 +26,5 @@ class GradingOptions(NamedTuple):
     """The address of a Dask scheduler."""
     keep_results: bool = False
     """Keep every answer in the tally with its raw findings, which is much cheaper than explaining each."""
+    log_cases: bool = False
+    """Note the case of every answer, even when there are very many and no repeat has been seen yet."""

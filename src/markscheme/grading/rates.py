@@ -5,36 +5,23 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from markscheme.model.json_text import dumps, loads
 from markscheme.model.rates import Rate, wilson_interval
 from markscheme.store.join import Columns
 
-MAX_LOGGED_ANSWERS = 200_000
+MAX_LOGGED_ANSWERS = 100_000
 """Past this many answers with no repeat among them, a tally stops noting their cases, so that memory stays flat."""
 
 Outcome = int
-"""What the checks made of one answer, as bits, since the hot loop makes one for each answer. See `OutcomeBits`."""
+"""What the checks made of one answer, as bits, since the hot loop makes one for each answer.
 
-
-class OutcomeBits(NamedTuple):
-    """The layout of an `Outcome`: a bit for each check that applied, one for each that failed, and one more."""
-
-    checks: int
-
-    def applied(self, number: int) -> int:
-        """The bit that is set if a check applied."""
-        return 1 << number
-
-    def failed(self, number: int) -> int:
-        """The bit that is set if a check applied and did not pass."""
-        return 1 << (self.checks + number)
-
-    @property
-    def flawed(self) -> int:
-        """The bit that is set if the answer is not clean."""
-        return 1 << (2 * self.checks)
+From the lowest, there is a bit for each check that applied, a bit for each that failed, and one if it is not clean.
+"""
+Cases = Counter[tuple[Outcome, ...]]
+"""How many of an arm's cases have each set of outcomes among their answers."""
 
 
 class _LoggedBatch(NamedTuple):
@@ -50,7 +37,10 @@ class RateTally:
     """How often each check applied and failed, by arm and group, and which answers are repeats of one case."""
 
     def __init__(self, checks: int, log_all: bool) -> None:
-        self.bits = OutcomeBits(checks)
+        self.checks = checks
+        self.failure_bits = [(1 << number) | (1 << (checks + number)) for number in range(checks)]
+        """For each check, by its number, the bits that say that it applied and failed."""
+        self.flawed_bit = 1 << (2 * checks)
         self.log_all = log_all
         self.set_bits: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
         """By arm and group, how many answers have each bit of an outcome."""
@@ -70,7 +60,9 @@ class RateTally:
         self.has_repeats = self.has_repeats or any(answers.repeats)
         self.answers += len(outcomes)
         self._drop_needless_log()
-        if self.log is not None:
+        # A row that is its own case and has no id is named by its number, which another file may use too.
+        is_unnamed = answers.rows[0] is answers.cases[0] and "id" not in answers.rows[0]
+        if self.log is not None and not is_unnamed:
             self.log.append(_LoggedBatch(dumps(answers.ids), answers.arms, outcomes))
 
     def merge(self, later: RateTally) -> None:
@@ -90,12 +82,14 @@ class RateTally:
         applied = failed = 0
         for (its_arm, its_group), counts in self.set_bits.items():
             if its_arm == arm and group in (None, its_group):
-                applied += counts[self.bits.applied(number)]
-                failed += counts[self.bits.failed(number)]
+                applied += counts[1 << number]
+                failed += counts[1 << (self.checks + number)]
         return Rate(applied, applied - failed)
 
-    def cases_by_arm(self) -> dict[str, Counter[tuple[Outcome, ...]]]:
-        """For each arm that has repeats, how many of its cases have each set of outcomes."""
+    def cases_by_arm(self) -> dict[str, Cases]:
+        """The cases of each arm that has repeats."""
+        if not (self.has_repeats or self._has_duplicates()):
+            return {}
         answers: defaultdict[str, defaultdict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
         for batch in self.log or ():
             for id, arm, outcome in zip(loads(batch.ids), batch.arms, batch.outcomes, strict=True):
@@ -106,7 +100,7 @@ class RateTally:
             if max(map(len, by_case.values())) > 1
         }
 
-    def rate(self, number: int, arm: str, cases: Counter[tuple[Outcome, ...]] | None) -> Rate:
+    def rate(self, number: int, arm: str, cases: Cases | None) -> Rate:
         """A check's rate in one arm, with its interval. `cases` is the arm's entry in `cases_by_arm`."""
         rate = self.counts(number, arm)
         if rate.share is None:
@@ -114,18 +108,17 @@ class RateTally:
         size: float = rate.applied
         if cases:
             # Kish's effective size. It is the number of cases when all have as many answers, and else a little less.
-            bit = self.bits.applied(number)
-            squares = sum(times * _count_with(bit, outcomes) ** 2 for outcomes, times in cases.items())
-            size = rate.applied**2 / squares
+            pairs = sum(times * math.perm(_count_with(1 << number, outcomes), 2) for outcomes, times in cases.items())
+            size = rate.applied**2 / (rate.applied + pairs)
         return rate._replace(interval=wilson_interval(rate.share, size))
 
-    def pass_k(self, cases: Counter[tuple[Outcome, ...]] | None) -> list[float]:
+    def pass_k(self, cases: Cases | None) -> list[float]:
         """For k from 1 to the fewest repeats, the chance that k answers to a case are all clean."""
         if not cases:
             return []
         by_size: Counter[tuple[int, int]] = Counter()
         for outcomes, times in cases.items():
-            by_size[len(outcomes), len(outcomes) - _count_with(self.bits.flawed, outcomes)] += times
+            by_size[len(outcomes), len(outcomes) - _count_with(self.flawed_bit, outcomes)] += times
         chances = []
         # C(clean, k) / C(repeats, k), built up a factor at a time.
         all_clean = dict.fromkeys(by_size, 1.0)
@@ -135,8 +128,20 @@ class RateTally:
             chances.append(math.fsum(all_clean[key] * times for key, times in by_size.items()) / cases.total())
         return chances
 
+    def _has_duplicates(self) -> bool:
+        """Whether an arm answered a case twice. This is much quicker than grouping the answers."""
+        seen: defaultdict[str, set[str]] = defaultdict(set)
+        for batch in self.log or ():
+            ids = loads(batch.ids)
+            for arm in set(batch.arms):
+                seen[arm].update(compress(ids, map(arm.__eq__, batch.arms)))
+        return sum(map(len, seen.values())) < sum(len(batch.arms) for batch in self.log or ())
+
     def _drop_needless_log(self) -> None:
-        if self.answers > MAX_LOGGED_ANSWERS and not (self.has_repeats or self.log_all):
+        if self.log is None or self.answers <= MAX_LOGGED_ANSWERS or self.has_repeats or self.log_all:
+            return
+        self.has_repeats = self._has_duplicates()
+        if not self.has_repeats:
             self.log = None
 
 

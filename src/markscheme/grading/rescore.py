@@ -41,6 +41,8 @@ def rescore(
 def tally_answers(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Tally:
     """Grade the answers that `options` selects, and return their counts."""
     stored, sources = find_answers(suite, options)
+    if not options.cluster and not all(source.raw_files or os.path.isfile(source.path) for source in sources):
+        options = options._replace(log_cases=True)  # a pipe cannot be read a second time
     grader = BatchGrader(suite, options)
     tally = grader.tally
     tally.from_store = not sources
@@ -50,6 +52,9 @@ def tally_answers(suite: LoadedSuite, options: GradingOptions, progress: Progres
         with closing(executor):
             for shard_tally in gather_tallies(executor, planned, progress):
                 tally.merge(shard_tally)
+    if tally.rates.has_repeats and tally.rates.log is None:
+        # The first repeat came after very many answers, whose cases were not noted.
+        return tally_answers(suite, options._replace(log_cases=True), progress)
     return tally
 
 

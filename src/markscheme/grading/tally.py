@@ -6,6 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from markscheme.engine.runtime.events import RawFinding
+from markscheme.grading.measures import MeasureTally
+from markscheme.grading.options import GradingOptions
+from markscheme.grading.rates import RateTally
 from markscheme.model.answer import Answer
 from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Bucket, Graded
@@ -21,10 +24,11 @@ class Tally:
     Merging tallies in the answers' order gives the same tally as grading all the answers at once.
     """
 
-    def __init__(self, applied: list[bool], keep: int | None) -> None:
-        self.keep = keep
-        self.applied = applied
-        """For each check, by its number, whether it applied to any answer."""
+    def __init__(self, checks: int, options: GradingOptions) -> None:
+        self.keep = options.keep
+        self.rates = RateTally(checks, options.log_cases)
+        self.measures: defaultdict[tuple[str, str], MeasureTally] = defaultdict(MeasureTally)
+        """By arm and the measure's name."""
         self.cells: dict[tuple[str, str], dict[str, int]] = {}
         """Counts by arm and group."""
         self.totals: dict[Bucket, int] = {}
@@ -58,7 +62,9 @@ class Tally:
 
     def merge(self, later: Tally) -> None:
         """Add the tally of the answers that follow these."""
-        self.applied = [a or b for a, b in zip(self.applied, later.applied, strict=True)]
+        self.rates.merge(later.rates)
+        for key, measure in later.measures.items():
+            self.measures[key].merge(measure)
         for key, counts in later.cells.items():
             cell = self.cell(*key)
             for name, count in counts.items():

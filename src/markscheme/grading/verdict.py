@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural
-from markscheme.engine.explain.display import source
 from markscheme.grading.holdout import conceal_gaps, concealed_faults
 from markscheme.grading.options import GradingOptions
+from markscheme.grading.rates import Cases
 from markscheme.grading.tally import COUNTED, Tally
+from markscheme.limits import MAX_MEASURE_ROWS
 from markscheme.lint.absent_paths import find_absent_paths
 from markscheme.lint.statements import find_idle_checks, find_unfinished_checks
 from markscheme.lint.type_mismatches import find_type_mismatches
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
-from markscheme.model.report import ArmResult, Bucket, FailedGate, Report, Score, worst_verdict
+from markscheme.model.measures import OTHER
+from markscheme.model.rates import Rate
+from markscheme.model.report import ArmResult, Bucket, Report, Score, worst_verdict
 from markscheme.store.reader import Note
 from markscheme.store.sources import unread_answer_files
 from markscheme.store.starter import STARTER_ID, is_starter
@@ -63,10 +66,12 @@ def build_report(
     arms_with_gaps = {gap.arm for gap in (*unanswered, *stale)}
 
     faults = _read_errors(suite, options, tally, from_store)
+    cases = tally.rates.cases_by_arm()
     arms = {}
     for name in names:
         is_gated = _is_gated(suite, options, name, from_store)
-        arms[name] = _judge_arm(suite, tally, name, is_gated, name in arms_with_gaps, faults)
+        arm = _judge_arm(suite, tally, name, is_gated, name in arms_with_gaps, faults)
+        arms[name] = _add_figures(arm, suite, tally, name, cases.get(name))
     if not faults:
         faults = _nothing_to_judge(suite, options, tally, arms)
 
@@ -86,7 +91,7 @@ def build_report(
         findings=[item for item in kept if isinstance(item, Finding)],
         errors=errors,
         faults=faults,
-        warnings=[*run.warnings, *_collect_warnings(suite, options, tally, total)],
+        warnings=[*run.warnings, *_collect_warnings(suite, options, tally, total, arms)],
         unanswered=unanswered,
         stale=stale,
         arms=arms,
@@ -124,12 +129,17 @@ def _judge_arm(
     """One arm's verdict and counts. If a `ship when` cannot be evaluated, its error is added to `faults`."""
     cells = {group: cell for (arm, group), cell in tally.cells.items() if arm == name}
     score = _score(cells.values())
+    numbers = {check.name: check.number for check in suite.program.checks}
+
+    def find_rate(check: str, group: str | None) -> Rate:
+        return tally.rates.counts(numbers[check], name, group)
+
     failures = []
     has_error = bool(score.errors)
     if score.answers:
         try:
-            gates = suite.program.failed_gates({**score.counts, "clean": score.clean, "answers": score.answers})
-            failures = [FailedGate(source(gate.condition), gate.span.source.path, gate.span.line) for gate in gates]
+            counts = {**score.counts, "clean": score.clean, "answers": score.answers}
+            failures = suite.program.failed_gates(counts, cells, find_rate)
         except MarkschemeError as error:
             has_error = True
             faults += (each for each in error.diagnostics if each not in faults)
@@ -148,6 +158,16 @@ def _judge_arm(
         groups = {group: _score([cells[group]]) for group in sorted(cells)}
     unverified = tally.read_diagnostics.unverified.get(name, 0)
     return ArmResult(verdict, is_gated, score, groups, failures, unverified, suite.can_run(name))
+
+
+def _add_figures(arm: ArmResult, suite: LoadedSuite, tally: Tally, name: str, cases: Cases | None) -> ArmResult:
+    """An arm's result with its rates, measures and pass^k."""
+    criteria = suite.program.criteria
+    return arm._replace(
+        checks={check.name: tally.rates.rate(check.number, name, cases) for check in criteria.checks},
+        measures={measure.name: tally.measures[name, measure.name].result(measure) for measure in criteria.measures},
+        pass_k=tally.rates.pass_k(cases),
+    )
 
 
 def _read_errors(suite: LoadedSuite, options: GradingOptions, tally: Tally, from_store: bool) -> list[Diagnostic]:
@@ -173,7 +193,9 @@ def sort_buckets(suite: LoadedSuite, buckets: Iterable[Bucket]) -> list[Bucket]:
     return sorted(buckets, key=order)
 
 
-def _collect_warnings(suite: LoadedSuite, options: GradingOptions, tally: Tally, total: Score) -> list[Diagnostic]:
+def _collect_warnings(
+    suite: LoadedSuite, options: GradingOptions, tally: Tally, total: Score, arms: Mapping[str, ArmResult]
+) -> list[Diagnostic]:
     warnings = [
         *suite.find_unloaded_files(),
         *suite.references.notices,
@@ -181,12 +203,32 @@ def _collect_warnings(suite: LoadedSuite, options: GradingOptions, tally: Tally,
         *find_unfinished_checks(suite.program),
     ]
     if total.answers and not options.selection.ids:
-        warnings += find_idle_checks(suite.program, tally.applied)
+        used = {bucket.check for bucket in tally.totals}
+        used.update(name for arm in arms.values() for name, rate in arm.checks.items() if rate.applied)
+        warnings += find_idle_checks(suite.program, [check.name in used for check in suite.program.checks])
+        warnings += _measure_warnings(suite, tally)
     if _saw_all(options, tally, total):
         warnings += find_absent_paths(suite, tally.sample, options.reveal)
     if tally.sample:
         warnings += find_type_mismatches(suite, tally.sample)
     return warnings
+
+
+def _measure_warnings(suite: LoadedSuite, tally: Tally) -> Iterator[Diagnostic]:
+    """A warning for each measure that applied to no answer, or that has more rows than a report holds."""
+    for measure in suite.program.criteria.measures:
+        tallies = [each for (_, name), each in tally.measures.items() if name == measure.name]
+        path, line = measure.node.span.source.path, measure.node.span.line
+        if any(each.past_limit.n for each in tallies):
+            message = (
+                f"the measure {measure.name!r} passed its limit of {MAX_MEASURE_ROWS:,} rows; the rest are {OTHER}"
+            )
+            yield Diagnostic(message, "count and split by labels, and not by ids or free text", path, line)
+        elif not any(each.rows for each in tallies) and not any(
+            bucket.check == measure.name for bucket in tally.totals
+        ):
+            message = f"the measure {measure.name!r} applied to no answer"
+            yield Diagnostic(message, "add a case that meets its `when` or `for`", path, line)
 
 
 def _collect_notes(suite: LoadedSuite, tally: Tally, from_store: bool) -> list[str]:

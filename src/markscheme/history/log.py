@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
 from markscheme.diagnostics import display_path, plural
-from markscheme.engine.criteria import DatedStatement, worst_grade
+from markscheme.engine.criteria import DatedStatement, because_of, worst_grade
 from markscheme.engine.explain.display import source
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.lock import Lock, LockEntry, format_some
@@ -39,10 +39,12 @@ def _statement_item(statement: DatedStatement) -> LogItem:
     action, what, why = "added", source(statement.node), ""
     match node := statement.node:
         case n.Check():
-            what, why = f'check "{node.name}" {node.grade}', _reasons(node)
+            what, why = f'check "{node.name}" {node.grade}', because_of(node)
         case n.Rule():
             grade = worst_grade(branch.grade for branch in node.branches)
-            what, why = f'rule "{node.name}" {grade or ""}'.rstrip(), _reasons(node)
+            what, why = f'rule "{node.name}" {grade or ""}'.rstrip(), because_of(node)
+        case n.Measure():
+            what, why = f'measure "{node.name}"', because_of(node)
         case n.Let():
             what = f"let {node.name}"
         case n.Retire():
@@ -55,13 +57,9 @@ def _statement_item(statement: DatedStatement) -> LogItem:
             pass  # shown as they are written
         case _:
             assert_never(node)
-    if isinstance(node, n.Check | n.Rule | n.Let) and node.replaces:
+    if isinstance(node, n.Check | n.Rule | n.Measure | n.Let) and node.replaces:
         action = "replaced"
     return LogItem(statement.date, action, what, why, display_path(node.span.source.path), node.span.line)
-
-
-def _reasons(node: n.Check | n.Rule) -> str:
-    return " ".join(head.reason for head in node.heads if isinstance(head, n.Because))
 
 
 def _lock_items(lock: Lock) -> Iterator[LogItem]:

@@ -138,13 +138,17 @@ class MeasureResult(NamedTuple):
 
 def label(value: Any) -> str:
     """A value or a split as text. Different values have different labels: the string `"1"` keeps its quotes."""
-    if type(value) is not str or not value or value != value.strip():
-        return dumps(value, sort_keys=True)
-    try:
-        loads(value)
-    except ValueError:
+    if type(value) is str and value and value == value.strip() and value_of(value) is value:
         return value
-    return dumps(value)
+    return dumps(value, sort_keys=True)
+
+
+def value_of(text: str) -> Any:
+    """The value that has this label."""
+    try:
+        return loads(text)
+    except ValueError:
+        return text
 
 
 def _share(part: int, whole: int) -> float | None:

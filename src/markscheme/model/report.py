@@ -64,9 +64,18 @@ class FailedGate(NamedTuple):
     """The source text after `ship when`."""
     file: str
     line: int
+    reason: str = ""
+    """The rates that it read, if any."""
 
     def __str__(self) -> str:
-        return f"ship when {self.condition} ({display_path(self.file)}:{self.line})"
+        return f"ship when {self.explained} ({display_path(self.file)}:{self.line})"
+
+    @property
+    def explained(self) -> str:
+        """The condition, followed by the reason if there is one."""
+        if self.reason:
+            return f"{self.condition}: {self.reason}"
+        return self.condition
 
 
 class ArmResult(NamedTuple):

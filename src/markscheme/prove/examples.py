@@ -10,6 +10,8 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion, worst_grade
 from markscheme.engine.explain.display import source
 from markscheme.engine.program import Program
+from markscheme.engine.runtime.context import EvalContext
+from markscheme.engine.runtime.events import collect_findings
 from markscheme.grading.holdout import concealed_faults
 from markscheme.model.answer import Row
 from markscheme.model.finding import GRADES, Judgement
@@ -118,10 +120,11 @@ def _checks_with_programs(suite: LoadedSuite) -> Iterator[tuple[Criterion, Progr
 
 def _run_example(program: Program, check: Criterion, example: n.Example, row: Row, case: Row) -> ExampleResult:
     # An example that plainly holds needs no explanation, and making one would slow every commit.
-    applied = program.new_applied_flags()
-    found = program.raw_findings(row, case, applied)
+    context = EvalContext(row, case)
+    applied = program.run(context)
+    found = collect_findings(context, program.criteria.fixed_grades)
     only_findings = all(raw.grade in GRADES and raw.check not in (CUT_OFF, UNREADABLE) for raw in found)
-    if only_findings and bool(found) == example.catches and applied[program.checks[0].number]:
+    if only_findings and bool(found) == example.catches and applied:
         return ExampleResult(check, example, True, worst_grade(raw.grade for raw in found) or "pass")
     judgement = program.judge(row, case)
     outcome = judgement.outcomes[check.name]

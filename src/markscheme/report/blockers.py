@@ -144,7 +144,7 @@ def _single_gaps(report: Report, kind: str, gaps: Sequence[Gap]) -> Iterator[Blo
 def _failed_gates(report: Report) -> Iterator[Blocker]:
     for name, arm in report.arms.items():
         for gate in arm.gate_failures:
-            message = f"{name} does not meet ship when {gate.condition}"
+            message = f"{name} does not meet ship when {gate.explained}"
             gated = arm.gate
             if (changes := report.changes) and changes.past_description:
                 if gate in changes.new_gate_failures.get(name, ()):

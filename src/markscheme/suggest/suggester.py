@@ -94,7 +94,7 @@ class CheckSuggester:
         places = (place for field in fields.values() for place in field.places)
         self.some_are_prose = any(OUTPUT not in place.sample.parts for place in places)
         statements = (dated.node for dated in self.program.criteria.record)
-        self.taken_names = {node.name for node in statements if isinstance(node, n.Check | n.Rule)}
+        self.taken_names = {node.name for node in statements if isinstance(node, n.Check | n.Rule | n.Measure)}
 
     def suggest(self, field: Field, bad: list[BadAnswer]) -> SearchResult:
         """Search for checks on one field that catch as many of the bad answers as they can."""

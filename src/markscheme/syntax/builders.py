@@ -58,12 +58,17 @@ def _rule(span: Span, name: str, *parts: Node) -> nodes.Rule:
     )
 
 
+def _measure(span: Span, name: str, *parts: Node) -> nodes.Measure:
+    (summary,) = _of_type(nodes.Summary, parts)
+    return nodes.Measure(span, name, _heads(parts), summary, replaces=False)
+
+
 def _parameters(span: Span, *names: Token) -> tuple[str, ...]:
     _reject_duplicates("parameter", ((name.text, Span(span.source, name.start, name.end)) for name in names))
     return tuple(name.text for name in names)
 
 
-def _replace(span: Span, definition: nodes.Check | nodes.Rule | nodes.Let) -> Node:
+def _replace(span: Span, definition: nodes.Check | nodes.Rule | nodes.Measure | nodes.Let) -> Node:
     definition.span, definition.replaces = span, True
     return definition
 
@@ -116,6 +121,7 @@ def _object(span: Span, *entries: nodes.NamedValue) -> nodes.ObjectOf:
 _STATEMENTS: dict[str, Callable[..., Any]] = {
     "check": _check,
     "rule": _rule,
+    "measure": _measure,
     "let": lambda span, name, parameters, value: nodes.Let(span, name.text, parameters, value, replaces=False),
     "parameters": _parameters,
     "replace": _replace,
@@ -134,6 +140,7 @@ _STATEMENTS: dict[str, Callable[..., Any]] = {
     "require": nodes.Require,
     "branch": lambda span, grade, message, condition=None: nodes.Branch(span, grade, message, condition),
     "pass_branch": lambda span, condition=None: nodes.Branch(span, None, None, condition),
+    "summary": nodes.Summary,
     "example": lambda span, expectation, trace: nodes.Example(span, expectation == "catches", trace),
     "text": lambda span, token: string_value(token.text, span),
     "message": lambda span, token: parse_message(span, parse_expression_tokens),
@@ -167,7 +174,7 @@ _EXPRESSIONS: dict[str, Callable[..., Any]] = {
     "entry": nodes.NamedValue,
 }
 _WORDS = dict.fromkeys(
-    ["grade", "event", "expectation", "comparator", "type_name", "plus", "times", "word"], _join_words
+    ["grade", "statistic", "event", "expectation", "comparator", "type_name", "plus", "times", "word"], _join_words
 )
 BUILDERS: Builders = {**_STATEMENTS, **_EXPRESSIONS, **_WORDS}
 

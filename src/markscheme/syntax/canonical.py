@@ -12,6 +12,7 @@ _SHAPES: dict[type, tuple[str, ...]] = {
     nodes.File: ("file", "statements"),
     nodes.Check: ("check", "name", "grade", "heads", "requires", "examples", "replaces"),
     nodes.Rule: ("rule", "name", "heads", "branches", "examples", "replaces"),
+    nodes.Measure: ("measure", "name", "heads", "summary", "replaces"),
     nodes.Let: ("let", "name", "parameters", "value", "replaces"),
     nodes.Retire: ("retire", "name", "reason"),
     nodes.Use: ("use", "target"),
@@ -24,6 +25,7 @@ _SHAPES: dict[type, tuple[str, ...]] = {
     nodes.For: ("for", "name", "items", "conditions"),
     nodes.Require: ("require", "condition", "message"),
     nodes.Branch: ("arm", "grade", "message", "condition"),  # locks hash this tag, so it is not "branch"
+    nodes.Summary: ("summary", "kind", "value", "by"),
     nodes.Example: ("example", "catches", "trace"),
     nodes.Message: ("message", "parts"),
     nodes.Literal: ("value", "value"),

@@ -11,15 +11,15 @@ from markscheme.diagnostics import Source, display_width, user_error
 from markscheme.syntax import nodes
 from markscheme.syntax.canonical import canonical
 from markscheme.syntax.lexer import CLOSERS, COMMENT, END, NUMBER, Token, scan, tokenize
-from markscheme.syntax.nodes import Check, File, Rule
+from markscheme.syntax.nodes import Check, File, Measure, Rule
 from markscheme.syntax.parser import parse, parse_leniently
 
 INDENT = 2
 _MAX_GUARD_COLUMN = 60
 _MAX_BRACKET_COLUMN = 60
 
-# What the formatter starts on a new line: a statement other than a check or rule, or one clause of those.
-_Clause = nodes.Head | nodes.Require | nodes.Branch | nodes.Example | nodes.Statement
+# What the formatter starts on a new line: a statement other than a check, rule or measure, or one clause of those.
+_Clause = nodes.Head | nodes.Require | nodes.Branch | nodes.Summary | nodes.Example | nodes.Statement
 
 
 class _Layout:
@@ -55,6 +55,8 @@ class _Layout:
                 self._read_block(*clause.heads, *clause.requires, *clause.examples)
             case Rule():
                 self._read_block(*clause.heads, *clause.branches, *clause.examples)
+            case Measure():
+                self._read_block(*clause.heads, clause.summary)
             case nodes.Let():
                 equals = next(index for index, token in enumerate(tokens) if token.kind == "=")
                 kept = tokens[equals + 1 :]
@@ -67,7 +69,7 @@ class _Layout:
                 kept = tokens[4:]  # after `for name in` and the expression's first token
             case nodes.ShipWhen():
                 kept = tokens[3:]
-            case nodes.When() | nodes.Example():
+            case nodes.When() | nodes.Summary() | nodes.Example():
                 kept = tokens[2:]
             case nodes.Require():
                 kept = tokens[2:]
@@ -203,7 +205,7 @@ class _Writer:
         return text + "\n"
 
     def _begin_statement(self, token: Token, lines: list[str]) -> None:
-        is_block = isinstance(self._layout.statements.get(token.start), Check | Rule)
+        is_block = isinstance(self._layout.statements.get(token.start), Check | Rule | Measure)
         above = lines
         if token.kind != END:
             above = lines[:-1]  # the last line is the statement's own

@@ -246,7 +246,7 @@ class Example(Node):
     trace: Literal | ObjectOf  # a relative path, or an inline stored answer
 
 
-# A clause that stands before a check's requirements or a rule's branches.
+# A clause that stands before a check's requirements, a rule's branches or a measure's summary.
 Head = Because | When | For | Let
 
 
@@ -271,8 +271,25 @@ class Rule(Node):
     replaces: bool
 
 
+class Summary(Node):
+    """The last line of a measure: `mean value by split`, or `count value by split`."""
+
+    kind: str  # mean, count
+    value: Expr
+    by: Expr | None
+
+
+class Measure(Node):
+    """A `measure` statement: a figure to report, which judges nothing."""
+
+    name: str
+    heads: tuple[Head, ...]
+    summary: Summary
+    replaces: bool
+
+
 class Retire(Node):
-    """A statement that withdraws a check or rule: `retire "name" because "reason"`."""
+    """A statement that withdraws a check, rule or measure: `retire "name" because "reason"`."""
 
     name: str
     reason: str
@@ -311,7 +328,7 @@ class Exempt(Node):
     reason: str
 
 
-Statement = Check | Rule | Let | Retire | Use | ShipWhen | On | Meaning | Exempt
+Statement = Check | Rule | Measure | Let | Retire | Use | ShipWhen | On | Meaning | Exempt
 
 
 class File(_Record):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.undecided import OPEN_LIST, OPEN_OBJECT
-from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, OBJECT, STRING
+from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, NUMBER, OBJECT, STRING
 from markscheme.model.finding import GRADES
 from markscheme.syntax import nodes as n
 
@@ -19,6 +19,8 @@ ON_ANSWER, ON_CASE = 1, 2
 
 GATE_COUNTS = (*GRADES, "clean", "answers")
 """The names that `ship when` can read."""
+RATE_READER = "<rate>"
+"""The name of a gate's last parameter, which its calls of `rate` go to. No check can write it."""
 
 ConcreteExpr = (
     n.Literal
@@ -80,11 +82,14 @@ SPECIAL_FORMS = {
         _special_form("all", "list", LIST, BOOLEAN),
         _special_form("step", "name", STRING, OBJECT | ABSENT),
         _special_form("table", "path", STRING, LIST),
+        Builtin("rate", NotImplementedError, ("check", "group"), (STRING, STRING), (None,), False, NUMBER, None),
     )
 }
 """The functions that the compiler writes out itself."""
 LANGUAGE_FUNCTIONS = {**BUILTINS, **SPECIAL_FORMS}
 """Every function of the language. A suite's own Python functions are not among them."""
+BY_RESULTS = {BUILTINS["without"]: BOOLEAN, BUILTINS["pairs"]: NUMBER | BOOLEAN}
+"""The functions whose third argument, `by`, names a `let`, and the types that this `let` may give."""
 
 
 class Variable:
@@ -119,7 +124,7 @@ class Analysis:
         self.head_variables: dict[n.Let, list[Variable]] = {}
         """For a `let` in a check's head, the loop variables around it."""
         self.prepared: dict[n.Expr, Any] = {}
-        """The rows for a `table` call, and the compiled schema for a constant right side of `conforms to`."""
+        """The rows for a `table` call, the gate's reader for a `rate` call, and a constant schema, compiled."""
         self.example_files: dict[n.Example, str] = {}
 
     def origin(self, node: n.Expr) -> n.Expr:

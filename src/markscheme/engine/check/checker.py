@@ -9,10 +9,12 @@ from typing import NamedTuple, assert_never
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural
 from markscheme.engine.check import constants
 from markscheme.engine.check.analysis import (
+    BY_RESULTS,
     GATE_COUNTS,
     LANGUAGE_FUNCTIONS,
     ON_ANSWER,
     ON_CASE,
+    RATE_READER,
     ROOTS,
     SPECIAL_FORMS,
     UNKNOWN,
@@ -22,7 +24,6 @@ from markscheme.engine.check.analysis import (
     concrete,
 )
 from markscheme.engine.criteria import Criteria, DatedStatement
-from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.context import ANSWER_FIELDS
 from markscheme.engine.runtime.undecided import OPEN_LIST
@@ -146,11 +147,13 @@ class Checker:
         self._last_bit = ON_CASE
 
     def run(self) -> Analysis:
-        """Check every `let`, check, rule and gate, and return what was learned."""
+        """Check every `let`, check, rule, measure and gate, and return what was learned."""
         for definition in self.criteria.lets.values():
             self._check_let(definition.node, Scope(definition.statement, {}))
         for criterion in self.criteria.checks:
             self._check_criterion(criterion.node, Scope(criterion.statement, {}))
+        for measure in self.criteria.measures:
+            self._check_measure(measure.node, Scope(measure.statement, {}))
         for gate, statement in self.criteria.gates.items():
             self._check_gate(gate, Scope(statement, {}))
         return self.analysis
@@ -170,6 +173,12 @@ class Checker:
                 self._check_operands(clause.message, scope)
         for example in node.examples:
             self._check_example(example, outer)
+
+    def _check_measure(self, node: n.Measure, outer: Scope) -> None:
+        types, *_ = self._check_operands(node.summary, self._check_heads(node.heads, outer))
+        if node.summary.kind == "mean" and not types & (NUMBER | BOOLEAN):
+            message = f"`mean` takes a number, or true or false, and this is {format_types(types & ANY)}"
+            self._error(node.summary.value, message, "write `count` to see how often each value comes")
 
     def _check_heads(self, heads: tuple[n.Head, ...], scope: Scope) -> Scope:
         """Check the `when`, `for` and `let` lines of a check, and return the scope that they make."""
@@ -202,11 +211,11 @@ class Checker:
 
     def _check_gate(self, node: n.ShipWhen, scope: Scope) -> None:
         counts = self.analysis.parameters[node] = [
-            Variable(name, self._new_dependency_bit(), types=NUMBER) for name in GATE_COUNTS
+            Variable(name, self._new_dependency_bit(), types=NUMBER) for name in (*GATE_COUNTS, RATE_READER)
         ]
         self._check_condition(node.condition, scope.with_names(*counts))
         if self.analysis.depends_on[node.condition] & (ON_ANSWER | ON_CASE):
-            hint = f"it can read {', '.join(GATE_COUNTS)}"
+            hint = f"it can read {', '.join(GATE_COUNTS)} and rate(…)"
             self._error(node.condition, "`ship when` judges a whole arm, so it cannot read one answer or case", hint)
 
     def _check_let(self, node: n.Let, scope: Scope) -> None:
@@ -404,20 +413,23 @@ class Checker:
             types = self._bind(node.function, function)
             with self._collecting_errors():
                 arguments = self.analysis.arguments[node] = _match_arguments(node, function)
-        by = None
-        if arguments and function is BUILTINS["without"]:
+        by, by_results = None, 0
+        if arguments and isinstance(function, Builtin) and function in BY_RESULTS:
             _, _, by = arguments
+            by_results = BY_RESULTS[function]
         for argument in (*node.arguments, *(keyword.value for keyword in node.keywords)):
             if argument is by:
-                self._check_by(argument, scope)
+                self._check_by(argument, by_results, scope)
             else:
                 self._check_expression(argument, scope)
         if arguments and isinstance(function, Builtin):
             with self._collecting_errors():
-                self._check_builtin_call(node, function, arguments)
+                self._check_builtin_call(node, function, arguments, scope)
         return types
 
-    def _check_builtin_call(self, node: n.Call, function: Builtin, arguments: list[n.Expr | None]) -> None:
+    def _check_builtin_call(
+        self, node: n.Call, function: Builtin, arguments: list[n.Expr | None], scope: Scope
+    ) -> None:
         first = arguments[0]
         if function.regex is not None and (pattern := arguments[function.regex]):
             constants.check_regex(pattern, self.analysis)
@@ -425,14 +437,24 @@ class Checker:
             self.analysis.prepared[node] = constants.load_table(first, self.analysis, self.references)
         elif function in (SPECIAL_FORMS["any"], SPECIAL_FORMS["all"]) and isinstance(first, n.Comprehension):
             self._must_be_boolean(first.element)
+        elif function is SPECIAL_FORMS["rate"] and first:
+            if RATE_READER not in scope.local:
+                hint = 'it is a figure of a whole arm: write `ship when rate("name") >= 0.95`'
+                self._error(node, "`rate` exists only in `ship when`", hint)
+            self.analysis.prepared[node] = scope.local.get(RATE_READER)
+            constants.check_rate_name(first, self.analysis, self.criteria)
 
-    def _check_by(self, node: n.Expr, scope: Scope) -> None:
-        """Check the `by` argument of `without`, the one place where a function is passed by name."""
+    def _check_by(self, node: n.Expr, results: int, scope: Scope) -> None:
+        """Check the `by` argument of `without` or `pairs`, the one place where a function is passed by name."""
         if isinstance(node, n.Name):
             let = self._lookup(node.name, scope)
             if isinstance(let, n.Let) and len(let.parameters or ()) == 2:
-                self.analysis.types[node] = self._bind(node, let)
-                self._must_be_boolean(node)
+                types = self.analysis.types[node] = self._bind(node, let)
+                if results == BOOLEAN:
+                    self._must_be_boolean(node)
+                elif not types & results:
+                    message = f"`{node.name}` gives {format_types(types & ANY)}, which is not a score"
+                    self._error(node, message, "make it give a number, or true or false")
                 return
         hint = "write `let same(a, b) = …` above, and then `by=same`"
         self._error(node, "`by` must name a `let` that takes two arguments", hint)
@@ -447,7 +469,9 @@ class Checker:
             otherwise = "docs/functions.md lists them all"
             if what == "name":
                 otherwise = f'for text write "{node.name}"; for a field, output.{node.name} or input.{node.name}'
-            hint = _hint_for_name(node.name, [*scope.local, *self.criteria.lets, *built_in], otherwise)
+            hint = _hint_for_name(
+                node.name, [*filter(str.isidentifier, scope.local), *self.criteria.lets, *built_in], otherwise
+            )
         self._error(node, f"unknown {what} `{node.name}`", hint)
 
     def _new_dependency_bit(self) -> int:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, Span
+from markscheme.diagnostics import Diagnostic, MarkschemeError, Span, did_you_mean
 from markscheme.engine.check.analysis import Analysis, NotLiteral, literal
+from markscheme.engine.criteria import Criteria
 from markscheme.engine.functions.registry import GraderError
 from markscheme.files.references import References
 from markscheme.model.answer import Row
@@ -14,6 +15,22 @@ from markscheme.syntax import nodes as n
 
 if TYPE_CHECKING:
     from markscheme.engine.functions.schemas import Schema
+
+
+def check_rate_name(node: n.Expr, analysis: Analysis, criteria: Criteria) -> None:
+    """Raise MarkschemeError if a constant name that is given to `rate` is not that of a check in force."""
+    origin = analysis.origin(node)
+    names = [check.name for check in criteria.checks]
+    if not isinstance(origin, n.Literal) or origin.value in names:
+        return
+    name = str(origin.value)
+    if criteria.is_retired(name):
+        message, hint = f"`{name}` is retired, so it has no rate", "remove this gate, or `replace` the check instead"
+    elif any(measure.name == name for measure in criteria.measures):
+        message, hint = f"`{name}` is a measure, and no gate reads one", "write a check, and gate on its rate"
+    else:
+        message, hint = f"there is no check or rule `{name}`", did_you_mean(name, names, "`grade log` lists them")
+    raise MarkschemeError(Diagnostic.at(node.span, message, hint))
 
 
 def check_regex(node: n.Expr, analysis: Analysis) -> None:

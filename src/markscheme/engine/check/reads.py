@@ -113,12 +113,15 @@ def find_check_reads(check: n.Check | n.Rule, analysis: Analysis, *, with_messag
 
 @lru_cache(maxsize=1)
 def find_suite_reads(criteria: Criteria, analysis: Analysis) -> SuiteReads:
-    """Return what the suite's own checks and `let`s read and compare. Packs are left out."""
+    """Return what the suite's own checks, measures and `let`s read and compare. Packs are left out."""
     walker = _Walker(analysis, with_messages=True)
     try:
         for check in criteria.checks:
             if not check.statement.in_pack:
                 walker.visit_all(check.node.children(), {})
+        for measure in criteria.measures:
+            if not measure.statement.in_pack:
+                walker.visit_all(measure.node.children(), {})
         for let in criteria.lets.values():
             if not let.statement.in_pack and let.node.parameters is None:
                 walker.follow_let(let.node, (), {})
@@ -240,7 +243,7 @@ class _Walker:
         if isinstance(binding, Root):
             return frozenset([(binding.name,)])
         if isinstance(binding, n.Let):
-            # One with parameters is the `by` of `without`. Its arguments come from two lists, and are not followed.
+            # One with parameters is the `by` of `without` or `pairs`. Its arguments are not followed.
             return self.follow_let(binding, (), scope)
         if isinstance(binding, Variable) and binding in scope:
             return scope[binding]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from markscheme.engine.check.analysis import SPECIAL_FORMS, UNKNOWN
+from markscheme.engine.check.analysis import BY_RESULTS, SPECIAL_FORMS, UNKNOWN
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.writer import CONTEXT, FunctionWriter
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime import operations
 from markscheme.engine.runtime.undecided import OPEN_LIST, Operand
-from markscheme.engine.values import BOOLEAN, LIST, STRING
+from markscheme.engine.values import LIST, STRING
 from markscheme.syntax import nodes as n
 
 
@@ -29,6 +29,9 @@ def write_call(writer: FunctionWriter, node: n.Call) -> py.Code:
     assert isinstance(function, Builtin)
     if function is SPECIAL_FORMS["table"]:
         return writer.ref(writer.analysis.prepared[node])
+    if function is SPECIAL_FORMS["rate"]:
+        check, group = (writer.typed_value(argument, STRING) if argument else py.NONE for argument in arguments)
+        return py.call(writer.module.variable(writer.analysis.prepared[node]), check, group)
     if function is SPECIAL_FORMS["step"]:
         return py.method(CONTEXT, "step", writer.typed_value(given[0], STRING))
     if function is SPECIAL_FORMS["any"] or function is SPECIAL_FORMS["all"]:
@@ -44,7 +47,7 @@ def write_call(writer: FunctionWriter, node: n.Call) -> py.Code:
 
 def _write_builtin_call(writer: FunctionWriter, function: Builtin, arguments: list[n.Expr | None]) -> py.Code:
     by = None
-    if function is BUILTINS["without"]:
+    if function in BY_RESULTS:
         _, _, by = arguments
     given = {index: argument for index, argument in enumerate(arguments) if argument and argument is not by}
     last_parameter = len(function.kinds) - 1  # a variadic one takes all further arguments
@@ -60,20 +63,20 @@ def _write_builtin_call(writer: FunctionWriter, function: Builtin, arguments: li
             value = writer.ref(function.defaults[index - len(arguments)])
             operands += operands[-1:]  # if a default is refused, the argument before it is blamed
         else:
-            value = _write_by(writer, argument, operands)
+            value = _write_by(writer, argument, operands, BY_RESULTS[function])
         values.append(value)
     return writer.guarded(writer.call(function.run, *values), operands, values)
 
 
-def _write_by(writer: FunctionWriter, by: n.Expr, lists: list[Operand]) -> py.Code:
-    """Write the predicate for the `by` argument of `without`."""
+def _write_by(writer: FunctionWriter, by: n.Expr, lists: list[Operand], results: int) -> py.Code:
+    """Write the function for the `by` argument of `without` or `pairs`, which may give the types `results`."""
     assert isinstance(by, n.Name)
     let = writer.analysis.bindings[by]
     assert isinstance(let, n.Let)
     from_answer = [operand.from_answer for operand in lists]
-    result = Operand(let.value, any(from_answer) or writer.depends_on_answer(by), BOOLEAN)
+    result = Operand(let.value, any(from_answer) or writer.depends_on_answer(by), results)
     return writer.code.store(
-        writer.call(operations.make_predicate, writer.ref(result), *writer.let_function(let, from_answer))
+        writer.call(operations.make_by, writer.ref(result), *writer.let_function(let, from_answer))
     )
 
 

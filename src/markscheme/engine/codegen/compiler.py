@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Sequence
-from time import monotonic
 from typing import Any, assert_never
 
-from markscheme.engine.check.analysis import ON_ANSWER, Analysis
+from markscheme.engine.check.analysis import ON_ANSWER
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.expressions import CACHED_ROOTS, ExpressionWriter
+from markscheme.engine.codegen.heads import HeadWriter, Skip, uses_lets
 from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME, MEMO, ModuleBuilder
 from markscheme.engine.criteria import Criterion
-from markscheme.engine.runtime.context import GRACE_SECONDS
 from markscheme.engine.runtime.events import CheckEvent, add_undecided
 from markscheme.engine.runtime.undecided import Undecided
 from markscheme.syntax import nodes as n
@@ -19,27 +19,33 @@ from markscheme.syntax import nodes as n
 APPLIED = py.name("applied")
 
 
-def compile_checks(module: ModuleBuilder, checks: Sequence[Criterion]) -> Callable[..., None]:
-    """Return `grade(context, applied)`, which adds events to the context and flags each check that applies."""
-    writer = ExpressionWriter(module, "grade", [APPLIED])
-    uses_lets = any(_uses_lets(module.analysis, check.node) for check in checks)
-    if module.traced or uses_lets:
+def compile_checks(module: ModuleBuilder, checks: Sequence[Criterion]) -> Callable[..., int]:
+    """Return `grade(context)`, which adds events to the context, and returns a bit for each check that applied."""
+    writer = open_main_function(module, [check.node for check in checks], [])
+    writer.code.assign(APPLIED, py.constant(sum(1 << check.number for check in checks if check.always_applies)))
+    for check in checks:
+        _CheckWriter(writer, check).write()
+    writer.code.return_(APPLIED)
+    return finish_module(module)
+
+
+def open_main_function(
+    module: ModuleBuilder, statements: Sequence[n.Node], parameters: list[ast.Name]
+) -> ExpressionWriter:
+    """Start the function that will run these statements on one answer."""
+    writer = ExpressionWriter(module, "grade", parameters)
+    has_lets = any(uses_lets(module.analysis, node) for node in statements)
+    if module.traced or has_lets:
         writer.code.assign(MEMO, py.dict_of([], []))
-    roots_used = {
-        module.analysis.root(part) for check in checks for part in check.node.walk() if isinstance(part, n.Name)
-    }
-    if module.traced or uses_lets:
-        roots_used.discard(
-            "output"
-        )  # a `let` may have read it already, and a message must be able to forget that it did
+    roots_used = {module.analysis.root(part) for node in statements for part in node.walk() if isinstance(part, n.Name)}
+    if module.traced or has_lets:
+        # A `let` may have read it already, and a message must be able to forget that it did.
+        roots_used.discard("output")
     for root in CACHED_ROOTS:
         if root in roots_used:
             writer.roots[root] = py.name(f"the_{root}")
             writer.code.assign(writer.roots[root], writer.cached_root(root))
-    for check in checks:
-        _CheckWriter(writer, check).write()
-    writer.code.return_(py.NONE)
-    return _finish_module(module)
+    return writer
 
 
 def compile_expression(
@@ -52,10 +58,10 @@ def compile_expression(
     writer = ExpressionWriter(module, "grade", list(map(module.variable, counts)))
     writer.code.assign(MEMO, py.dict_of([], []))
     writer.code.return_(writer.typed_value(node, wanted))
-    return _finish_module(module)
+    return finish_module(module)
 
 
-def _finish_module(module: ModuleBuilder) -> Callable[..., Any]:
+def finish_module(module: ModuleBuilder) -> Callable[..., Any]:
     """Write the function of each `let` that is used, load the module, and return its main function."""
     while module.pending_lets:
         let, answer_bits, name = module.pending_lets.pop()
@@ -70,58 +76,27 @@ def _finish_module(module: ModuleBuilder) -> Callable[..., Any]:
     return function
 
 
-def _uses_lets(analysis: Analysis, node: n.Node) -> bool:
-    """Whether a check defines a `let`, or names one."""
-    for part in node.walk():
-        if isinstance(part, n.Let) or (isinstance(part, n.Name) and isinstance(analysis.bindings.get(part), n.Let)):
-            return True
-    return False
-
-
-class _CheckWriter:
+class _CheckWriter(HeadWriter):
     """Writes the code of one check or rule into the main function."""
 
     def __init__(self, writer: ExpressionWriter, check: Criterion) -> None:
-        self.writer = writer
-        self.code = writer.code
-        self.traced = writer.module.traced
+        super().__init__(writer)
         self.check = check
 
     def write(self) -> None:
         """Write the check. Whatever it raises becomes an event, and the next check still runs."""
-        writer, code, node = self.writer, self.code, self.check.node
-        code.recycle_temporaries()
-        writer.open_frame()
-        # Only loops and `let`s can make a check slow, so the others never read the clock.
-        if _uses_lets(writer.analysis, node) or any(isinstance(part, n.For) for part in node.walk()):
-            code.assign(py.attribute(CONTEXT, "deadline"), py.add(writer.call(monotonic), py.constant(GRACE_SECONDS)))
-            code.assign(py.attribute(CONTEXT, "cpu_deadline"), py.NONE)
+        code = self.code
+        self.write_start(self.check.node)
         with code.while_true():
             with code.try_():
-                self._write_heads(node.heads, code.break_)
-            with code.except_(writer.ref(Exception), EXCEPTION):
+                self.write_heads(self.check.node.heads, code.break_)
+            with code.except_(self.writer.ref(Exception), EXCEPTION):
                 self._write_event(cause=EXCEPTION)
             code.break_()
 
-    def _write_heads(self, heads: Sequence[n.Head], skip: Callable[[], None]) -> None:
-        """Write the heads, and the body inside them. `skip` writes the jump past this answer or loop item."""
-        writer, code = self.writer, self.code
-        for index, head in enumerate(heads):
-            match head:
-                case n.When():
-                    with code.if_(py.not_(writer.condition(head.condition))):
-                        skip()
-                case n.Let():  # forget the value that it had for the loop's previous item
-                    code.evaluate(py.method(MEMO, "pop", writer.ref(head), py.NONE))
-                case n.For():
-                    self._write_loop(head, heads[index + 1 :])
-                    return
-                case n.Because():
-                    pass
-                case _:
-                    assert_never(head)
+    def write_body(self, skip: Skip) -> None:
         if not self.check.always_applies:
-            code.assign(py.item(APPLIED, py.constant(self.check.number)), py.constant(True))
+            self.code.assign(APPLIED, py.union(APPLIED, py.constant(1 << self.check.number)))
         match node := self.check.node:
             case n.Check():
                 self._write_requires(node.requires, skip)
@@ -130,18 +105,10 @@ class _CheckWriter:
             case _:
                 assert_never(node)
 
-    def _write_loop(self, head: n.For, inner_heads: Sequence[n.Head]) -> None:
-        writer, code = self.writer, self.code
-        with writer.loop(head):
-            with code.try_():
-                writer.skip_unless(head.conditions)
-                self._write_heads(inner_heads, code.continue_)
-            with code.except_(writer.ref(Undecided), EXCEPTION):
-                self._write_event(cause=EXCEPTION)
-        if self.traced:
-            code.evaluate(py.method(FRAME, "pop", writer.ref(head), py.NONE))
+    def write_undecided(self) -> None:
+        self._write_event(cause=EXCEPTION)
 
-    def _write_requires(self, requires: Sequence[n.Require], skip: Callable[[], None]) -> None:
+    def _write_requires(self, requires: Sequence[n.Require], skip: Skip) -> None:
         writer, code = self.writer, self.code
         for require in requires:
             with code.if_(py.not_(writer.condition(require.condition))):

@@ -80,6 +80,11 @@ def add(left: Code, right: Code) -> Code:
     return ast.BinOp(left, ast.Add(), right, **_LOCATION)
 
 
+def union(left: Code, right: Code) -> Code:
+    """Return the code for `left | right`."""
+    return ast.BinOp(left, ast.BitOr(), right, **_LOCATION)
+
+
 def or_(*operands: Code) -> Code:
     """Return the code for `a or b or …`."""
     return ast.BoolOp(ast.Or(), list(operands), **_LOCATION)

@@ -24,7 +24,7 @@ _MAX_RANGE = limits.MAX_VALUE_SIZE // 8  # an integer takes far more memory than
 _MAX_PAIRS = 4_000_000
 
 PathItem = dict[str, Any]
-"""An item of the result of `leaves` or `diff`: a `path`, and the values there."""
+"""An item of the result of `leaves`, `diff` or `fields`: a `path`, and the values there."""
 
 _PATH_ITEM_SIZE = 16  # what an item counts for against the size limit, besides its path
 
@@ -90,9 +90,14 @@ def _without_equals(a: Items, b: Items) -> Items:
     return left
 
 
-def _without_partners(a: Items, b: Items, fits: Callable[[Any, Any], bool]) -> Items:
+def require_few_pairs(a: Items, b: Items, function: str) -> None:
+    """Raise if trying each item of one list with each of another would take too long."""
     if len(a) * len(b) > _MAX_PAIRS:
-        raise GraderError(f"without would try {len(a):,} by {len(b):,} pairs, and the limit is {_MAX_PAIRS:,}")
+        raise GraderError(f"{function} would try {len(a):,} by {len(b):,} pairs, and the limit is {_MAX_PAIRS:,}")
+
+
+def _without_partners(a: Items, b: Items, fits: Callable[[Any, Any], bool]) -> Items:
+    require_few_pairs(a, b, "without")
     # Every pair is tried, so that an item which cannot be compared is met wherever it stands.
     # Each item gets one bit for each item of `b` that it fits, parsed from binary digits for speed.
     options = [int("0" + "".join("01"[fits(item, other)] for other in b), 2) for item in a]
@@ -158,19 +163,19 @@ def values(x: dict[str, Any]) -> list[Any]:
 @builtin(ANY, returns=LIST)
 def leaves(x: Any) -> list[PathItem]:
     """The `path` and `value` of everything in `x` that is not a list or an object."""
-    return _collect(_leaves(x, ""), "leaves")
+    return collect_path_items(_leaves(x, ""), "leaves")
 
 
 @builtin(ANY, ANY, returns=LIST)
 def diff(a: Any, b: Any) -> list[PathItem]:
     """Each place where two values differ: its `path`, and `left` and `right` where that side has a value."""
-    return _collect(_differences(a, b, ""), "diff")
+    return collect_path_items(_differences(a, b, ""), "diff")
 
 
 def _leaves(value: Any, path: str) -> Iterator[PathItem]:
     if type(value) in (dict, list):
         for step, child in _children(value).items():
-            yield from _leaves(child, _extend(path, step))
+            yield from _leaves(child, extend_path(path, step))
     else:
         yield {"path": path, "value": value}
 
@@ -179,7 +184,7 @@ def _differences(a: Any, b: Any, path: str) -> Iterator[PathItem]:
     if type(a) is type(b) and type(a) in (dict, list):
         left, right = _children(a), _children(b)
         for step in left | right:
-            yield from _differences(left.get(step, MISSING), right.get(step, MISSING), _extend(path, step))
+            yield from _differences(left.get(step, MISSING), right.get(step, MISSING), extend_path(path, step))
     elif not equal(a, b):
         difference: PathItem = {"path": path}
         if a is not MISSING:
@@ -195,11 +200,12 @@ def _children(value: Any) -> dict[Any, Any]:
     return dict(enumerate(value))
 
 
-def _extend(path: str, step: str | int) -> str:
+def extend_path(path: str, step: str | int) -> str:
+    """The path of a key or an index below `path`."""
     return spell_path((step,), path).removeprefix(".")
 
 
-def _collect(items: Iterable[PathItem], function: str) -> list[PathItem]:
+def collect_path_items(items: Iterable[PathItem], function: str) -> list[PathItem]:
     """The items as a list. Raises as soon as they pass the size limit."""
     collected, size = [], 0
     for item in items:

@@ -147,16 +147,16 @@ def any_or_all(operand: Operand, items: Any, stop_at: bool, frame: Frame | None)
     return not stop_at
 
 
-def make_predicate(result: Operand, function: Callable[..., Any], *leading: Any) -> Callable[[Any, Any], bool]:
-    """Return a compiled `let` as a test of two values, for the `by` of `without`."""
+def make_by(result: Operand, function: Callable[..., Any], *leading: Any) -> Callable[[Any, Any], Any]:
+    """Return a compiled `let` as a function of two values, for the `by` of `without` or `pairs`."""
 
-    def holds(a: Any, b: Any) -> bool:
+    def by(a: Any, b: Any) -> Any:
         value = function(*leading, a, b)
-        if not isinstance(value, bool):
+        if not values.TYPE_BITS.get(type(value), 0) & result.wanted:
             raise wrong_type(result, value, None)
         return value
 
-    return holds
+    return by
 
 
 def limit_size(value: Any) -> Any:

@@ -278,7 +278,7 @@ def adjacent_strings(context: ErrorContext) -> Diagnostic | None:
     """Recognise two strings side by side where only one can stand, as after `because`."""
     if not context.token.kind == context.previous.kind == STRING or "+" in context.expected or context.open_bracket:
         return None
-    if context.token_at(-2).text in ("check", "rule"):
+    if context.token_at(-2).text in ("check", "rule", "measure"):
         return None
     hint = 'write them as one; text over several lines goes in """…"""'
     return context.diagnostic("two strings side by side are not joined", hint)

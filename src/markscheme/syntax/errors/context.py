@@ -14,6 +14,7 @@ from markscheme.syntax.nodes import Expr
 STATEMENT_FORMS = {
     "check": 'check "name" GRADE require CONDITION',
     "rule": 'rule "name" GRADE "message" when CONDITION',
+    "measure": 'measure "name" mean VALUE by SPLIT',
     "let": "let name = VALUE",
     "replace": 'replace check "name" GRADE require CONDITION',
     "retire": 'retire "name" because "reason"',
@@ -24,7 +25,7 @@ STATEMENT_FORMS = {
     "exempt": 'exempt output.lines[*].note because "reason"',
 }
 STATEMENT_WORDS = tuple(STATEMENT_FORMS)
-CLAUSE_WORDS = ("because", "when", "require", "say", "pass", "otherwise", "catches", "allows", *GRADES)
+CLAUSE_WORDS = ("because", "when", "require", "say", "pass", "otherwise", "catches", "allows", "mean", "count", *GRADES)
 _NO_TOKEN = Token("", "", 0, 0)
 
 

@@ -14,6 +14,7 @@ from markscheme.syntax.tables import load_tables
 _GRADES_HINT = "the grades are fatal, risky, missed and harmless"
 _BRANCH_HINT = 'a branch is `GRADE "message"` or `pass`, then `when CONDITION` or `otherwise`'
 _ORDER_HINT = "the order is `because`, `when`, `for` and `let`; then each `require` or branch; then the examples"
+_MEASURE_HINT = "a measure ends with one `mean VALUE` or `count VALUE`, which `by SPLIT` may follow"
 _CLAUSE_FORMS = {
     ".": '`a.word`, or `a["b c"]` for any other key',
     "appears": "`a appears in b`",
@@ -24,7 +25,7 @@ _CLAUSE_FORMS = {
     "because": '`because "why"`',
     "catches": '`catches "trace.json"` or `catches {output: …}`',
     "allows": '`allows "trace.json"` or `allows {output: …}`',
-    "replace": "`replace check …`, `replace rule …` or `replace let …`",
+    "replace": "`replace check …`, `replace rule …`, `replace measure …` or `replace let …`",
 }
 _TERMINALS = {NAME: "a name", STRING: "text in quotes", NUMBER: "a number", END: "nothing more"}
 
@@ -42,6 +43,7 @@ def explain(parser: LalrParser, statement_start: int) -> Diagnostic:
         _explain_missing_else,
         _explain_header,
         _explain_branch,
+        _explain_measure,
         _explain_body,
         _explain_misspelling,
     )
@@ -122,7 +124,7 @@ def _explain_header(context: ErrorContext) -> Diagnostic | None:
             return context.diagnostic(f"a grade is missing after {shorten(previous.text)}", _GRADES_HINT, previous)
         return context.diagnostic(f"{context.found} is not a grade", did_you_mean(token.text, GRADES, _GRADES_HINT))
     if context.expected == {STRING} and token.kind == NAME and not context.at_boundary:
-        what = "name" if previous.text in ("check", "rule", "retire") else "text"
+        what = "name" if previous.text in ("check", "rule", "measure", "retire") else "text"
         return context.diagnostic(f"the {what} after `{previous.text}` needs quotes", f'write {previous.text} "…"')
     if NAME in context.expected and token.text in load_tables().reserved:
         return context.diagnostic(f"`{token.text}` is a reserved word, and cannot be a name", "choose another name")
@@ -142,6 +144,27 @@ def _explain_branch(context: ErrorContext) -> Diagnostic | None:
         return context.diagnostic("`pass` takes no message", "remove it, or make it a `#` comment")
     if context.at_boundary:
         return context.diagnostic("this branch has no `when` or `otherwise`", _BRANCH_HINT, previous)
+    return None
+
+
+def _explain_measure(context: ErrorContext) -> Diagnostic | None:
+    """Recognise a measure that lacks its last line or goes on after it, and such a line outside a measure."""
+    word, statement = context.token.text, context.statement_keyword.text
+    if context.open_bracket or context.in_message:
+        return None
+    if statement != "measure":
+        if word in ("mean", "count") and context.begins_line() and context.token_at(1).kind != "=":
+            return context.diagnostic(f"this `{word}` belongs to no measure", 'begin one with `measure "name"`')
+        return None
+    if word in (*GRADES, "require", "say", "catches", "allows"):
+        return context.diagnostic(f"a measure judges nothing, so it takes no `{word}`", _MEASURE_HINT)
+    if "mean" in context.expected and (context.at_boundary or context.begins_line() or not context.follows_value):
+        hint = did_you_mean(word, ("mean", "count", "because", "when"), _MEASURE_HINT)
+        return context.diagnostic(f"expected `mean` or `count`, but found {context.found}", hint)
+    if "use" in context.expected and (word in ("by", "for") or word in CLAUSE_WORDS):
+        return context.diagnostic(f"`{word}` comes after the end of this measure", _MEASURE_HINT)
+    if "use" in context.expected and word == ",":
+        return context.diagnostic("`by`, `mean` and `count` each take one value", "write a list, such as `by [a, b]`")
     return None
 
 
