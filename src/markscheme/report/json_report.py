@@ -9,6 +9,7 @@ from markscheme.diagnostics import Diagnostic, display_path
 from markscheme.model.answer import Gap
 from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.json_text import dumps
+from markscheme.model.measures import MeasureResult
 from markscheme.model.report import ArmResult, Changes, Flip, Report, Score
 from markscheme.report.terminal import Style
 
@@ -149,11 +150,27 @@ def _score_json(score: Score) -> schemas.Score:
 
 
 def _arm_json(arm: ArmResult) -> schemas.ArmResult:
-    return {
+    result: schemas.ArmResult = {
         "verdict": arm.verdict,
         "gate": arm.gate,
-        **_score_json(arm.score),
+        "answers": arm.score.answers,
+        "clean": arm.score.clean,
+        "repaired": arm.score.repaired,
+        "errors": arm.score.errors,
+        "counts": _counts_json(arm.score.counts),
         "unverified": arm.unverified,
         "failed_gates": arm.failed_gates,
         "groups": {name: _score_json(score) for name, score in arm.groups.items()},
+        "checks": {name: {"applied": rate.applied, "passed": rate.passed} for name, rate in arm.checks.items()},
+        "intervals": {name: list(rate.interval) for name, rate in arm.checks.items() if rate.interval},
+        "measures": {name: _measure_json(measure) for name, measure in arm.measures.items()},
     }
+    if arm.pass_k:
+        result["pass_k"] = list(arm.pass_k)
+    return result
+
+
+def _measure_json(measure: MeasureResult) -> list[schemas.Mean | schemas.Count]:
+    if measure.kind == "mean":
+        return [{"by": row.by, "mean": row.mean, "n": row.n, "undecided": row.undecided} for row in measure.means]
+    return [{"by": row.by, "value": row.value, "count": row.times} for row in measure.counts]

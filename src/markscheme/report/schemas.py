@@ -19,6 +19,7 @@ from markscheme.suite.config import Config
 Verdict = Annotated[str, Field(json_schema_extra={"enum": [*exit_codes.BY_VERDICT]})]
 Grade = Annotated[str, Field(json_schema_extra={"enum": [*GRADES]})]
 LineNumber = Annotated[int, Field(ge=0, description="From 1; 0 when unknown.")]
+Share = Annotated[float, Field(ge=0, le=1)]
 CleanCount = Annotated[int, Field(ge=0, description="Answers with no finding and no error.")]
 
 _DOCSTRINGS_AS_DESCRIPTIONS = ConfigDict(use_attribute_docstrings=True)
@@ -99,6 +100,33 @@ class Score(Totals):
     errors: NonNegativeInt
 
 
+class Rate(TypedDict):
+    """The answers that a check applied to, and those of them that passed."""
+
+    applied: NonNegativeInt
+    passed: NonNegativeInt
+
+
+class Mean(TypedDict):
+    """One split of a `mean`."""
+
+    by: Any
+    """Null when the measure has no `by`."""
+    mean: float
+    n: NonNegativeInt
+    undecided: NonNegativeInt
+    """How many of the `n` values the answers left undecided. Each adds 0."""
+
+
+class Count(TypedDict):
+    """How often one value came in one split of a `count`."""
+
+    by: Any
+    """Null when the measure has no `by`."""
+    value: Any
+    count: NonNegativeInt
+
+
 class ArmResult(Score):
     """One arm's verdict and counts."""
 
@@ -109,6 +137,12 @@ class ArmResult(Score):
     failed_gates: list[str]
     """Each `ship when` that does not hold."""
     groups: dict[str, Score]
+    checks: dict[str, Rate]
+    intervals: dict[str, Annotated[list[Share], Field(min_length=2, max_length=2)]]
+    """The 95% interval of each check's pass rate, with the case as the unit. A check that never applied has none."""
+    measures: dict[str, list[Mean | Count]]
+    pass_k: NotRequired[list[Share]]
+    """With repeats: for k from 1 to the fewest repeats, the chance that k answers to a case are all clean."""
 
 
 class Since(TypedDict):

@@ -30,11 +30,12 @@ def is_json_data(value):
 @pytest.mark.parametrize("name", BUILTINS)
 def test_any_arguments_give_the_declared_type_or_a_refusal(name):
     function = BUILTINS[name]
-    kinds = function.kinds[:2] if name == "without" else function.kinds
+    kinds = function.kinds[:2] if name in ("without", "pairs") else function.kinds
+    by = [lambda a, b: a == b] * (name == "pairs")
     answered = 0
     for arguments in itertools.product(*([x for x in SAMPLES if type_of(x) & kind] for kind in kinds)):
         try:
-            result = function.run(*arguments)
+            result = function.run(*arguments, *by)
         except BadArgument as refusal:
             assert refusal.position < len(arguments)
         except GraderError:
