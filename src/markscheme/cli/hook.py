@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from markscheme import exit_codes
-from markscheme.cli import output
+from markscheme.cli import flags, output
 from markscheme.cli.commands import load_command
 from markscheme.diagnostics import did_you_mean, user_error
 from markscheme.hook.change import Change
@@ -24,6 +24,7 @@ def configure_hook(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="install|uninstall|FILE", help="a command, or the changed files")
     parser.add_argument("--run", action="store_true", help="get the stale and missing answers, and stage them")
     parser.add_argument("--since", metavar="REV|DATE", help="check what changed since the branch left REV, or DATE")
+    flags.add_fail_on(parser)
 
 
 def run_hook(arguments: Namespace) -> int:
@@ -36,6 +37,7 @@ def run_hook(arguments: Namespace) -> int:
     examples:
       grade hook install
       grade hook install --run              also refresh stale answers, within the cap
+      grade hook install --fail-on new      let old findings pass, and refuse new ones
       grade hook uninstall
       grade hook prompts/triage/prompt.md   the suites that this file touches, as they are on disk
       grade hook --since origin/main        the suites that this branch touches
@@ -44,18 +46,23 @@ def run_hook(arguments: Namespace) -> int:
     if len(arguments.files) == 1 and not os.environ.get("PRE_COMMIT"):
         word = arguments.files[0]
         if word in _SUBCOMMANDS:
-            return _install_or_uninstall(word, arguments.run)
+            return _install_or_uninstall(word, arguments)
         if word.isalpha() and not os.path.lexists(word):
             raise user_error(f"`{word}` is no file, and no command of the hook", did_you_mean(word, _SUBCOMMANDS))
     return _check_change(arguments)
 
 
-def _install_or_uninstall(subcommand: str, with_run: bool) -> int:
+def _install_or_uninstall(subcommand: str, arguments: Namespace) -> int:
     from markscheme.hook.install import install, uninstall
 
     git = current_repository()
     if subcommand == "install":
-        output.write_lines(install(git, with_run))
+        hook_flags = []
+        if arguments.run:
+            hook_flags.append("--run")
+        if arguments.fail_on:
+            hook_flags += ["--fail-on", arguments.fail_on]
+        output.write_lines(install(git, hook_flags))
     else:
         output.write_lines(uninstall(git))
     return exit_codes.OK
@@ -63,7 +70,8 @@ def _install_or_uninstall(subcommand: str, with_run: bool) -> int:
 
 def _check_change(arguments: Namespace) -> int:
     style = Style.of(sys.stdout)
-    change = Change(arguments.files, arguments.since or os.environ.get("PRE_COMMIT_FROM_REF"), style)
+    since = arguments.since or os.environ.get("PRE_COMMIT_FROM_REF")
+    change = Change(arguments.files, since, style, fail_on_new=bool(arguments.fail_on))
     verdicts = ["ship"]  # a change that touches no suite passes
     for result in change.verify(_refresh_answers if arguments.run else None):
         verdicts.append(result.verdict)

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 
 from markscheme.diagnostics import MarkschemeError, escape_unprintable
 from markscheme.files.references import repository_of
+from markscheme.history.baseline import Baseline
 from markscheme.hook.affected import SuiteFiles, find_affected_suites
 from markscheme.hook.changed_requests import requests_differ
 from markscheme.hook.git import ChangedFiles, current_repository, find_fork_point, find_stashed_files
@@ -31,13 +32,14 @@ class Change:
     This is what is staged. With `files` or `since`, and outside a commit, it is the files on disk.
     """
 
-    def __init__(self, files: Sequence[str], since: str | None, style: Style) -> None:
+    def __init__(self, files: Sequence[str], since: str | None, style: Style, fail_on_new: bool = False) -> None:
         self.since = since
         self.style = style
+        self.fail_on_new = fail_on_new
         self.git = None
         self.root = os.getcwd()
         self.base = "HEAD"
-        if since or not files or repository_of(os.getcwd()):
+        if since or fail_on_new or not files or repository_of(os.getcwd()):
             self.git = current_repository()
             self.root = self.git.root
             if since:
@@ -97,8 +99,18 @@ class Change:
 
     def _verify_suite(self, files: SuiteFiles) -> HookResult:
         with files.tree.checked_out(files.files_to_copy()) as root:
-            result = verify_suite(files.layout_in(root), partial(self._changes_requests, files), self.style)
+            changes_requests = partial(self._changes_requests, files)
+            result = verify_suite(files.layout_in(root), changes_requests, self._baseline(root), self.style)
         return result._replace(lines=[line.replace(root + os.sep, "") for line in result.lines])
+
+    def _baseline(self, work_tree: str) -> Baseline | None:
+        """Return what `--fail-on new` compares with, if it was given. `work_tree` holds the files to grade."""
+        if not self.fail_on_new:
+            return None
+        commit = self.base if self._has_base else None
+        return Baseline(
+            self.since or "HEAD", self.root, commit, fail_on_new=True, with_flips=False, work_tree=work_tree
+        )
 
     def _changes_requests(self, files: SuiteFiles, suite: LoadedSuite, arm: str) -> bool:
         """Whether this change alters what an arm is asked."""

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import display_path, user_error
@@ -46,17 +47,17 @@ class _Hook(NamedTuple):
         return os.path.lexists(self.path) and not self.is_ours
 
 
-def install(git: Git, refresh: bool) -> list[str]:
-    """Write the hooks, and return a line about each. With `refresh`, they have `--run`."""
+def install(git: Git, flags: Sequence[str]) -> list[str]:
+    """Write hooks that run `grade hook` with these flags, and return a line about each."""
     hooks = _find_hooks(git)
     for hook in hooks:
         if hook.is_another and os.path.lexists(hook.kept) and _read_script(hook.kept) != _read_script(hook.path):
             hint = f"join the two in {display_path(hook.path)}, remove this one, and install again"
             raise user_error("an earlier hook is kept here, and another has been installed since", hint, hook.kept)
-    return [_install_hook(hook, refresh) for hook in hooks]
+    return [_install_hook(hook, flags) for hook in hooks]
 
 
-def _install_hook(hook: _Hook, refresh: bool) -> str:
+def _install_hook(hook: _Hook, flags: Sequence[str]) -> str:
     os.makedirs(os.path.dirname(hook.path), exist_ok=True)
     if hook.is_another:
         os.replace(hook.path, hook.kept)
@@ -65,7 +66,7 @@ def _install_hook(hook: _Hook, refresh: bool) -> str:
         kept=os.path.basename(hook.kept),
         call=_command_to_run(hook),
         python=shlex.quote(sys.executable),
-        flags=" --run" if refresh else "",
+        flags="".join(f" {flag}" for flag in flags),
     )
     message = f"installed {display_path(hook.path)}"
     if script == _read_script(hook.path):

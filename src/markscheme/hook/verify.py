@@ -10,10 +10,11 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, escape_unprintable, plural
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer, rescore
+from markscheme.history.baseline import Baseline
 from markscheme.lint.rules import lint
 from markscheme.model.report import Report, worst_verdict
 from markscheme.prove.examples import prove
-from markscheme.report import text
+from markscheme.report import text, wording
 from markscheme.report.blockers import find_blockers, keep_blocking_findings
 from markscheme.report.terminal import Style
 from markscheme.store.join import ReadDiagnostics
@@ -39,24 +40,40 @@ class HookResult(NamedTuple):
     """The store and the ledger, from the repository's root."""
 
 
-def verify_suite(layout: Layout, changes_requests: ChangesRequests, style: Style) -> HookResult:
-    """Prove and rescore a suite. The current folder must be the root of the repository, or of its copy."""
+def verify_suite(
+    layout: Layout, changes_requests: ChangesRequests, baseline: Baseline | None, style: Style
+) -> HookResult:
+    """Prove and rescore a suite. With a baseline, the findings that it already had do not count.
+
+    The current folder must be the root of the repository, or of its copy.
+    """
     try:
-        return _verify(LoadedSuite(SuiteSpec(layout)), changes_requests, style)
+        return _verify(LoadedSuite(SuiteSpec(layout)), changes_requests, baseline, style)
     except MarkschemeError as error:
         return HookResult(layout.label, "error", _render(error.diagnostics))
 
 
-def _verify(suite: LoadedSuite, changes_requests: ChangesRequests, style: Style) -> HookResult:
-    # Explaining findings takes time, and most commits have none to show.
-    report, proof = rescore(suite, GradingOptions(keep=0)), prove(suite)
-    if report.verdict in ("block", "error"):
-        report = rescore(suite, GradingOptions(keep=3))
+def _grade(suite: LoadedSuite, baseline: Baseline | None) -> Report:
+    # Explaining findings and reading the past take time, and most commits need neither.
+    report = rescore(suite, GradingOptions(keep=0))
+    if report.verdict not in ("block", "error"):
+        return report
+    if baseline is None:
+        return rescore(suite, GradingOptions(keep=3))
+    from markscheme.history.since import rescore_since
+
+    return rescore_since(suite, GradingOptions(keep=3), baseline)
+
+
+def _verify(
+    suite: LoadedSuite, changes_requests: ChangesRequests, baseline: Baseline | None, style: Style
+) -> HookResult:
+    report, proof = _grade(suite, baseline), prove(suite)
     gated = [name for name, arm in report.arms.items() if arm.gate]
     without_fingerprints = (name for name in gated if report.arms[name].unverified or not report.from_store)
     unverified = [name for name in without_fingerprints if changes_requests(suite, name)]
     errors = list(dict.fromkeys((*report.faults, *proof.errors)))
-    verdicts = [report.verdict]
+    verdicts = [report.exit_verdict]
     if errors:
         verdicts.append("error")
     if proof.failures:
@@ -71,6 +88,8 @@ def _verify(suite: LoadedSuite, changes_requests: ChangesRequests, style: Style)
     lines += text.format_findings(keep_blocking_findings(report), style)
     lines += text.format_blockers((blocker for blocker in find_blockers(report) if blocker.gated), style)
     lines += (line for name in unverified for line in _unverified_lines(suite, report, name, style))
+    if report.changes and report.exit_verdict == "block":
+        lines.append(escape_unprintable(wording.changes_summary(report)))
     lines += doubts
     # Lint only warns, so it is shown only where it may help to explain a failure.
     if verdict != "incomplete" and not errors:

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from markscheme.diagnostics import display_path, escape_unprintable
 from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.report import Bucket, Report, worst_verdict
+from markscheme.model.report import Bucket, Changes, Report, worst_verdict
 from markscheme.report import wording
 from markscheme.report.blockers import blocks_shipping, find_blockers_or_verdict, is_gated
 from markscheme.report.terminal import Style, clip, escape_ci_commands
@@ -23,15 +23,21 @@ def render(reports: Sequence[Report], style: Style) -> str:
     lines += [line for report in reports for line in _annotations(report)]
     if len(reports) > 1:
         verdict = worst_verdict(report.verdict for report in reports)
-        lines.append(f"{wording.suites_that_ship(reports)} → {wording.VERDICTS[verdict]}")
+        summary = wording.join_parts(wording.what_is_new(*reports), wording.suites_that_ship(reports))
+        lines.append(escape_ci_commands(escape_unprintable(f"{summary} → {wording.VERDICTS[verdict]}")))
     return "\n".join(lines) + "\n"
 
 
 def _annotations(report: Report) -> Iterator[str]:
-    # A check's findings in an arm share one annotation, so that more checks are shown.
-    items = wording.errors_and_findings(report)
-    for bucket, members in groupby(items, lambda item: Bucket(wording.grade_of(item), item.check, item.arm)):
-        yield _check_annotation(report, list(members), report.totals.get(bucket, 0))
+    changes = report.changes
+    if changes and changes.past_description:
+        # Old findings are only counted, or they would take the places of new ones.
+        yield from _check_annotations(report._replace(findings=()))
+        yield from _check_annotations(report.with_findings(changes.new), "NEW ")
+        if changes.fixed.total:
+            yield _fixed_annotation(report, changes)
+    else:
+        yield from _check_annotations(report)
     for blocker in find_blockers_or_verdict(report):
         level = "error" if blocker.gated else "warning"
         title = f"{blocker.kind.upper()} · {report.suite}"
@@ -45,11 +51,33 @@ def _verdict_annotation(report: Report) -> str:
     counts = [wording.NOTHING_GRADED]
     if report.arms:
         counts = [wording.summary(report), wording.gated_counts(report)]
-    level = "notice" if report.verdict == "ship" else "error"
-    return _annotation(level, title, (title, *counts, *report.notes))
+    level = "notice" if report.exit_verdict == "ship" else "error"
+    return _annotation(level, title, (title, wording.changes_summary(report), *counts, *report.notes))
 
 
-def _check_annotation(report: Report, items: Sequence[Finding | SuiteError], total: int) -> str:
+def _fixed_annotation(report: Report, changes: Changes) -> str:
+    """One annotation for all the fixed findings, with a line for each grade, check and arm."""
+    lines = []
+    for bucket, findings in groupby(changes.fixed.findings, _bucket_of):
+        names = [wording.answer_name(finding, with_arm=len(report.arms) > 1) for finding in findings]
+        if left_out := changes.fixed.totals[bucket] - len(names):
+            names.append(f"and {left_out:,} more")
+        lines.append(f"{bucket.grade.upper()} · {bucket.check}: {', '.join(names)}")
+    return _annotation("notice", f"FIXED since {changes.since} · {report.suite}", lines)
+
+
+def _check_annotations(report: Report, prefix: str = "") -> Iterator[str]:
+    """The annotations for the suite errors and the findings. `prefix` starts each title."""
+    # A check's findings in an arm share one annotation, so that more checks are shown.
+    for bucket, members in groupby(wording.errors_and_findings(report), _bucket_of):
+        yield _check_annotation(report, list(members), report.totals.get(bucket, 0), prefix)
+
+
+def _bucket_of(item: Finding | SuiteError) -> Bucket:
+    return Bucket(wording.grade_of(item), item.check, item.arm)
+
+
+def _check_annotation(report: Report, items: Sequence[Finding | SuiteError], total: int, prefix: str) -> str:
     """The annotation for one check's findings of one grade in one arm. `total` counts those not kept too."""
     first = items[0]
     lines = []
@@ -67,7 +95,7 @@ def _check_annotation(report: Report, items: Sequence[Finding | SuiteError], tot
         level = "notice"
     else:
         level = "warning"
-    title = wording.mark_ungated(f"{grade.upper()} · {first.check}", is_gated(report, first.arm))
+    title = wording.mark_ungated(f"{prefix}{grade.upper()} · {first.check}", is_gated(report, first.arm))
     return _annotation(level, title, lines, first.file, first.line)
 
 

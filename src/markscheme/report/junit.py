@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from markscheme.diagnostics import escape_unprintable
+from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Graded, Report
 from markscheme.report import wording
-from markscheme.report.blockers import Blocker, find_blockers_or_verdict, is_gated
+from markscheme.report.blockers import Blocker, find_blockers_or_verdict, is_excused, is_gated
 from markscheme.report.terminal import Style, printable_lines
 
 _COUNTED_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -45,6 +46,8 @@ def _test_suites(report: Report) -> list[Element]:
     elements = [suite.element for suite in suites.values() if suite.tests_by_name]
     remarks = [warning._replace(excerpt="").render("warning") for warning in report.warnings]
     remarks += report.notes
+    if report.changes and report.changes.past_description:
+        remarks.append(wording.changes_summary(report))
     if remarks and elements:
         SubElement(elements[0], "system-out").text = printable_lines("\n".join(remarks))
     return elements
@@ -57,6 +60,7 @@ class _TestSuite:
         name, verdict = report.suite, report.verdict
         if arm != _NO_ARM:
             name, verdict = f"{report.suite} [{arm}]", report.arms[arm].verdict
+        self.report = report
         self.name = escape_unprintable(name)
         self.gated = is_gated(report, arm)
         self.tests_by_name: Counter[str] = Counter()
@@ -69,13 +73,16 @@ class _TestSuite:
         """Add the test for one answer. Findings that do not block shipping go to its output."""
         test = self._add_test(wording.answer_name(graded, with_arm=False))
         items = wording.errors_and_findings(graded.judgement)
-        lines = [str(item) for item in items]
+        lines = [self._describe(item) for item in items]
         if stale:
             lines += _blocker_lines(stale)
-        if items and (grade := wording.grade_of(items[0])) in ("error", "fatal"):
-            self._fail(test, grade, f"{items[0].check}: {items[0].message}", lines)
+        grave = [item for item in items if wording.grade_of(item) in ("error", "fatal")]
+        if first := next((item for item in grave if not is_excused(self.report, item)), None):
+            self._fail(test, wording.grade_of(first), f"{first.check}: {first.message}", lines)
         elif stale:
             self._fail(test, stale.kind, stale.message, lines)
+        elif grave:
+            _skip(test, f"fatal, and not new: {grave[0].check}: {grave[0].message}", lines)
         elif lines:
             SubElement(test, "system-out").text = printable_lines("\n".join(lines))
 
@@ -87,7 +94,16 @@ class _TestSuite:
             name = "(ship when)"
         else:
             name = f"({blocker.kind})"
-        self._fail(self._add_test(name), blocker.kind, blocker.message, _blocker_lines(blocker))
+        test = self._add_test(name)
+        if self.gated and not blocker.gated:  # it is old, and only what is new fails
+            _skip(test, blocker.message, _blocker_lines(blocker))
+        else:
+            self._fail(test, blocker.kind, blocker.message, _blocker_lines(blocker))
+
+    def _describe(self, item: Finding | SuiteError) -> str:
+        if self.report.changes and item in self.report.changes.new_set:
+            return f"NEW {item}"
+        return str(item)
 
     def _add_test(self, name: str) -> Element:
         # JUnit readers merge tests of one name, so a later pass could hide a failure.
@@ -99,14 +115,14 @@ class _TestSuite:
     def _fail(self, test: Element, kind: str, message: str, lines: Iterable[str]) -> None:
         """Mark a test as failed, or as skipped if the arm is not gated."""
         if not self.gated:
-            result = SubElement(
-                test, "skipped", message=escape_unprintable(f"{kind}, in an arm that is not gated: {message}")
-            )
-        elif kind in ("fatal", "blocked"):
-            result = SubElement(test, "failure", type=kind, message=escape_unprintable(message))
-        else:
-            result = SubElement(test, "error", type=kind, message=escape_unprintable(message))
-        result.text = printable_lines("\n".join(lines))
+            _skip(test, f"{kind}, in an arm that is not gated: {message}", lines)
+            return
+        tag = "failure" if kind in ("fatal", "blocked") else "error"
+        SubElement(test, tag, type=kind, message=escape_unprintable(message)).text = printable_lines("\n".join(lines))
+
+
+def _skip(test: Element, message: str, lines: Iterable[str]) -> None:
+    SubElement(test, "skipped", message=escape_unprintable(message)).text = printable_lines("\n".join(lines))
 
 
 def _blocker_lines(blocker: Blocker) -> list[str]:
