@@ -8,7 +8,7 @@ import markscheme
 from markscheme.engine.functions.catalog import BUILTINS
 
 TRACE = {"output": "", "steps": [{"name": "extract", "output": '{"sku": "CUP-8"}'}]}
-NEAR = "let near(a, b) = abs(a - b) < 1"
+CLOSE = "let close(a, b) = abs(a - b) < 1"
 
 
 def table_rows(page):
@@ -31,7 +31,7 @@ def test_every_function_is_listed_with_its_parameters():
 
 def test_every_example_is_true(write):
     checks = as_checks(row[-1] for row in table_rows("functions.md"))
-    folder = write({"all.checks": "\n".join([NEAR, *checks]), "items.csv": "sku\nCUP-8\n"})
+    folder = write({"all.checks": "\n".join([CLOSE, *checks]), "items.csv": "sku\nCUP-8\n"})
     outcomes = markscheme.load(folder / "all.checks")._loaded.program.judge(TRACE, TRACE).outcomes
     assert [check for n, check in enumerate(checks) if outcomes[str(n)] != "pass"] == []
 
