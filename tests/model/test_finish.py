@@ -2,6 +2,7 @@
 
 import pytest
 
+import markscheme
 from markscheme.model.finish import finish_name
 
 PROSE = 'check "polite" missed require not ("stupid" appears in text)'
@@ -109,3 +110,8 @@ def test_importing_keeps_how_each_answer_ended(grade, write):
     assert grade("import", "a.jsonl", "s", cwd=folder).code == 0
     result = grade("--rescore", "s", "--format", "json", cwd=folder)
     assert (sorted(found(result)), result.report["answers"]) == (["answers", "cut-off answer"], 2)
+
+
+@pytest.mark.parametrize("finish", ["max_tokens", "content_filter"])
+def test_the_reader_takes_any_spelling(finish):
+    assert markscheme.read('{"lines": [{"sku": "A"}', finish).cut

@@ -3,6 +3,7 @@
 from markscheme.extraction import repairs
 from markscheme.extraction.reasoning_forms import may_hold_reasoning
 from markscheme.limits import MAX_ANSWER_CHARS
+from markscheme.model.finish import BROKE_OFF, finish_name
 from markscheme.model.json_text import NumberTooLong, TooDeep, loads
 from markscheme.model.reading import Reading, unreadable
 
@@ -10,9 +11,12 @@ from markscheme.model.reading import Reading, unreadable
 def read(raw: str, finish: str | None = None) -> Reading:
     """Return the JSON value in `raw`, with the repairs that it needed and the place where it was cut off.
 
-    `finish` is why the model stopped, if known: `stop` or `length`. Text with no value gives an unreadable
+    `finish` is why the model stopped, if known, in any API's words. Text with no value gives an unreadable
     `Reading`, never an exception.
     """
+    finish = finish_name(finish)
+    if finish in ("content_filter", BROKE_OFF):
+        finish = "length"
     if len(raw) > MAX_ANSWER_CHARS:
         return unreadable(f"the answer has {len(raw):,} characters, past the limit of {MAX_ANSWER_CHARS:,}")
     try:

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, escape_unprintable, plural
-from markscheme.model.answer import Row, raw_of
+from markscheme.model.answer import Row, raw_of, was_stopped_early
 from markscheme.model.finding import RANK, Judgement
 from markscheme.model.json_text import dumps
 from markscheme.report.terminal import clip, table
@@ -125,7 +125,7 @@ def _format_projection(suite: LoadedSuite, plan: Plan, samples: dict[str, list[_
     for arm, arm_samples in samples.items():
         to_go = sum(job.arm == arm for job in missing)
         clean = sum(sample.is_clean for sample in arm_samples)
-        cut = sum(sample.row.get("finish") == "length" for sample in arm_samples)
+        cut = sum(was_stopped_early(sample.row) for sample in arm_samples)
         per_answer = projected = "?"
         if (mean := mean_cost(plan, arm)) is not None:
             per_answer, projected = dollars(mean), dollars(mean * to_go)

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in
 from markscheme.model.json_text import dumps
+from markscheme.model.usage import PRICE_OPTIONS, USUAL_OPTIONS
 
 # Google's older SDKs save an enum as its number.
 _GEMINI_FINISH_NUMBERS = dict(
     enumerate(("STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"), 1)
 )
-_PRICE_OPTIONS = ("service_tier", "speed", "inference_geo")
-_USUAL_OPTIONS = ("default", "standard", "auto", "global", "not_available", "unspecified")
 
 
 class Reply(NamedTuple):
@@ -178,8 +177,8 @@ def _with_price_options(usage: Row | None, holder: Any) -> Row | None:
     """The usage with the service tier, speed and region that the provider reports, where they are not the usual."""
     if usage is None:
         return None
-    options = {name: get_nested(holder, name) for name in _PRICE_OPTIONS}
-    return usage | {name: word for name, word in options.items() if type(word) is str and word not in _USUAL_OPTIONS}
+    options = {name: get_nested(holder, name) for name in PRICE_OPTIONS}
+    return usage | {name: word for name, word in options.items() if type(word) is str and word not in USUAL_OPTIONS}
 
 
 def openai_usage(usage: Any, input_key: str = "prompt_tokens", output_key: str = "completion_tokens") -> Row | None:

@@ -37,3 +37,10 @@ def test_reasoning_tokens_are_billed_once(grade, server, suite, usage, output_to
     folder = suite(server.arm())
     grade("run", folder)
     assert answers(folder)[0]["cost"] == (10 + output_tokens) / 1000
+
+
+@pytest.mark.parametrize(("reason", "finishes"), [("MAX_TOKENS", ["length"]), ("abort", [])])
+def test_a_function_may_say_how_its_answer_ended(grade, suite, reason, finishes):
+    code = f"def f(prompt): return {{'output': 'We will', 'finish_reason': '{reason}'}}"
+    grade("run", folder := suite('[arms.a]\nprovider = "python"\nfunction = "app:f"\n', {"app.py": code}))
+    assert [row["finish"] for row in answers(folder)] == finishes

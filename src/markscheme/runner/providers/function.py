@@ -5,20 +5,21 @@ from __future__ import annotations
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, wait
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError, display_path
 from markscheme.model.answer import Row
 from markscheme.model.fields import REPLY_FIELDS
-from markscheme.model.finish import BROKE_OFF, finish_name
+from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in, is_finish_column
 from markscheme.model.json_text import dumps
 from markscheme.runner.providers.base import CallFailed, Provider, ProviderRequest, arm_error, config_path
 from markscheme.store.ledger import is_amount
 from markscheme.store.responses import openai_usage, reply_of
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.plain import to_json_data
+from markscheme.suite.time_limit import TimeLimitPassed, call_in_thread
 from markscheme.suite.user_code import describe_exception, import_function, locate_exception
 
 _ARGUMENT_NAMES = (
@@ -61,17 +62,10 @@ class FunctionProvider(Provider):
         if self.arm.timeout is None:
             return self._call(request)
         # Python cannot stop a function, so a late one is left to end by itself.
-        future: Future[Row] = Future()
-        threading.Thread(target=self._call_into, args=(request, future), daemon=True).start()
-        if not wait([future], self.arm.timeout).done:
-            raise CallFailed(f"timed out after {self.arm.timeout:g} seconds", retryable=True, billed=True)
-        return future.result()
-
-    def _call_into(self, request: ProviderRequest, future: Future[Row]) -> None:
         try:
-            future.set_result(self._call(request))
-        except Exception as error:
-            future.set_exception(error)
+            return call_in_thread(partial(self._call, request), self.arm.timeout)
+        except TimeLimitPassed:
+            raise CallFailed(f"timed out after {self.arm.timeout:g} seconds", retryable=True, billed=True) from None
 
     def _available_arguments(self, request: ProviderRequest) -> dict[str, Any]:
         arguments = {
@@ -170,6 +164,10 @@ def _parse_result(result: Any) -> Row:
         return reply.stored_row()
     if reply and (reply.finish or reply.usage or reply.model):  # an error alone may be the model's own JSON
         raise _broken_result(reply.error or "", value, reply.usage)
+    if type(value) is dict and "finish" not in value and any(map(is_finish_column, value)):
+        fields = {name: item for name, item in value.items() if not is_finish_column(name)}
+        if "output" in fields and fields.keys() <= _ANSWER_FIELDS:
+            value = {**fields, "finish": finish_reason_in(value)}
     is_whole_answer = type(value) is dict and value.keys() & {"output", "tool_calls"} and value.keys() <= _ANSWER_FIELDS
     if not is_whole_answer:
         return {"output": value}
