@@ -6,11 +6,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, NoReturn
 
+from markscheme.conversation.messages import user_text
+from markscheme.conversation.transcripts import with_conversation
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, user_error
 from markscheme.engine.runtime.context import UNSET
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import rescore
 from markscheme.model.answer import Row
+from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage
 from markscheme.model.fields import FIELDS
 from markscheme.model.finding import Finding
 from markscheme.model.report import Report
@@ -51,11 +54,12 @@ class Suite:
 
     def grade(
         self,
-        output: Any,
+        output: Any = UNSET,
         input: Any = UNSET,
         expected: Any = UNSET,
         *,
         case: Mapping[str, Any] | str | int | None = None,
+        messages: Sequence[Any] | None = None,
         finish: str | None = None,
         tool_calls: Sequence[Mapping[str, Any]] = (),
         steps: Sequence[Mapping[str, Any]] = (),
@@ -64,6 +68,9 @@ class Suite:
         seconds: float | None = None,
     ) -> Result:
         """Grade one answer: raw text, or a value that is already parsed. `case` is a whole case, or its id.
+
+        With `messages`, in any vendor's form, the answer is that conversation, and needs no `output`. Its last call
+        may be one that has not run yet.
 
         Raises MarkschemeError on an error of the suite itself, so that such an error is never taken for a clean answer.
         """
@@ -78,8 +85,15 @@ class Suite:
         row: Row = {name: to_json_data(value) for name, value in given_fields.items() if value is not None}
         for name, value in row.items():
             _verify_field(name, value)
-        row["output"] = to_json_data(output)
+        if output is not UNSET:
+            row["output"] = to_json_data(output)
+        elif messages is None:
+            raise user_error("there is nothing to grade", "pass an output, or messages=")
         case_row = self._find_case(case)
+        if messages is not None:
+            row = _add_conversation(row, messages)
+            if case is None or isinstance(case, Mapping):
+                case_row.setdefault("input", user_text(row["messages"]))
         for name, value in (("input", input), ("expected", expected)):
             if value is not UNSET:
                 case_row[name] = to_json_data(value)
@@ -131,6 +145,16 @@ class Suite:
         arms = () if arm is None else (arm,)
         ids = () if only is None else (str(only),)
         return rescore(self._loaded, GradingOptions(paths, Selection(arms, ids), reveal=reveal, workers=1))
+
+
+def _add_conversation(row: Row, messages: object) -> Row:
+    data = to_json_data(messages)
+    if type(data) is not list:
+        raise _type_error("messages", "a list of messages", messages)
+    try:
+        return with_conversation({**row, "messages": data})
+    except UnreadableMessage as error:
+        raise user_error(f"the conversation cannot be read: {error}", UNREADABLE_HINT) from None
 
 
 def _verify_field(name: str, value: Any) -> None:

@@ -7,24 +7,19 @@ from typing import Any
 from markscheme.conversation.messages import is_conversation, is_from_assistant, last_reply, read_messages, user_text
 from markscheme.conversation.turns import messages_of, transcript_fields
 from markscheme.model.answer import Row
+from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.finish import finish_name, finish_reason_in
 
 
 def transcript_row(row: Row, messages: list[Row]) -> Row:
     """The answer in a transcript, given its messages in the stored form. With no reply in them, it is an error row."""
     others = {name: value for name, value in row.items() if name not in ("messages", "output", "tool_calls")}
-    last = last_reply(messages)
-    if last is None or (row.get("error") and ends_on_user(messages)):
+    if last_reply(messages) is None or (row.get("error") and ends_on_user(messages)):
         error = row.get("error") or "the transcript ends before the model's reply"
         return {"input": user_text(messages), **others, "error": error}
     if row.get("tool_calls"):
         messages = messages_of({"messages": messages, "tool_calls": row["tool_calls"]}) or messages
-    answer = {"input": user_text(messages), **transcript_fields(messages), **others}
-    if finish := finish_name(finish_reason_in(row) or _last_finish_reason(row["messages"])):
-        answer.setdefault("finish", finish)
-    if "refusal" in last:
-        answer["api_refusal"] = last["refusal"]
-    return answer
+    return {"input": user_text(messages), **transcript_fields(messages), **_ending(row, messages), **others}
 
 
 def as_answer(value: Any) -> Any:
@@ -39,12 +34,36 @@ def as_answer(value: Any) -> Any:
     return value
 
 
+def with_conversation(row: Row) -> Row:
+    """An answer that a program gave with `messages`, in the form that is stored. Its `output`, if any, is kept.
+
+    Raises UnreadableMessage.
+    """
+    messages = read_messages(row["messages"])
+    messages = messages_of({**row, "messages": StoredMessages(messages)}) or messages
+    if last_reply(messages) is None:
+        raise UnreadableMessage("none of the messages is the assistant's")
+    if "output" in row:
+        return {**row, **transcript_fields(messages), "output": row["output"]}
+    return {**_ending(row, messages), **row, **transcript_fields(messages)}
+
+
 def ends_on_user(messages: list[Row]) -> bool:
     """Whether the user wrote after the assistant's last message. The messages are in the stored form."""
     for message in reversed(messages):
         if message["role"] in ("user", "assistant"):
             return bool(message["role"] == "user")
     return False
+
+
+def _ending(row: Row, messages: list[Row]) -> Row:
+    """The finish and the refusal of a transcript, where it has them."""
+    fields = {}
+    if finish := finish_name(finish_reason_in(row) or _last_finish_reason(row["messages"])):
+        fields["finish"] = finish
+    if refusal := (last_reply(messages) or {}).get("refusal"):
+        fields["api_refusal"] = refusal
+    return fields
 
 
 def _last_finish_reason(messages: Any) -> Any:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from markscheme.conversation.transcripts import as_answer
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.engine.check.analysis import GATE_COUNTS, NotLiteral, literal
 from markscheme.engine.check.checker import Checker
@@ -24,6 +25,7 @@ from markscheme.engine.values import BOOLEAN, OBJECT
 from markscheme.files.documents import read_json
 from markscheme.files.references import References
 from markscheme.model.answer import Row
+from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage
 from markscheme.model.finding import Judgement, SuiteError
 from markscheme.model.measures import Measured
 from markscheme.model.report import FailedGate
@@ -141,8 +143,13 @@ class Program:
                 row = literal(example.trace)
         except NotLiteral:
             row = self._evaluate(example.trace, OBJECT)
+        try:
+            row = as_answer(row)
+        except UnreadableMessage as error:
+            message = f"this example's conversation cannot be read: {error}"
+            raise MarkschemeError(Diagnostic.at(example.trace.span, message, UNREADABLE_HINT)) from None
         if type(row) is not dict or not row.keys() & {"output", "tool_calls", "steps"}:
-            hint = 'shape it like a stored answer: {"input": …, "expected": …, "output": …}'
+            hint = 'shape it like a stored answer: {"input": …, "expected": …, "output": …}, or give its "messages"'
             raise MarkschemeError(Diagnostic.at(example.trace.span, "this example has no `output`", hint))
         return row
 

@@ -8,6 +8,8 @@ import re
 import sys
 from typing import Any, NamedTuple
 
+from markscheme.conversation.messages import is_conversation
+from markscheme.conversation.transcripts import as_answer
 from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, user_error
 from markscheme.engine.criteria import CUT_OFF, UNREADABLE
 from markscheme.files.atomic import all_or_nothing, append_text
@@ -17,6 +19,7 @@ from markscheme.files.text import decode, read_bytes, wide_encoding
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
 from markscheme.model.answer import Row, case_of, input_of, is_stored, nest
+from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, STORE_FIELDS
 from markscheme.model.json_text import dumps, loads
 from markscheme.store.join import ReadDiagnostics, Selection
@@ -72,7 +75,7 @@ def _build_trace(row: Row, case: Row) -> Row:
     if case and case is not row:
         # A flat case's own `time` or `cost` would be taken for the answer's, so its input is spelled out.
         trace["input"] = input_of(case)
-    return trace | {name: row[name] for name in REPLY_FIELDS if name in row and name != "error"}
+    return trace | {name: row[name] for name in (*REPLY_FIELDS, "messages") if name in row and name != "error"}
 
 
 def read_failure(suite: LoadedSuite, source: str, arms: tuple[str, ...], repeat: int | None) -> Row:
@@ -99,23 +102,24 @@ def read_failure(suite: LoadedSuite, source: str, arms: tuple[str, ...], repeat:
 
 
 def _parse_failure(text: str, path: str) -> Row:
-    """Return the trace in `text`, which is a stored answer, a provider's response or a model's raw text."""
+    """Return the trace in `text`: a stored answer, a conversation, a provider's response or a model's raw text."""
     if not text.strip():
         raise user_error("there is nothing here", 'for a blank answer, give {"input": …, "output": ""}', path)
-    if row := _parse_stored_answer(text):
+    if row := _parse_stored_answer(text) or _parse_transcript(text, path):
         return _build_trace(row, row)
     lines = [line for line in text.split("\n") if line.strip()]
     value = _json_or_none(text)
     rows = []
     if type(value) is list:
         rows = value
-    elif _parse_stored_answer(lines[0]):
+    elif _parse_stored_answer(lines[0]) or _is_transcript(_json_or_none(lines[0])):
         rows = [_json_or_none(line) for line in lines]
-    if rows and all(type(row) is dict and "output" in row for row in rows):
+    if rows and all(type(row) is dict and ("output" in row or _is_transcript(row)) for row in rows):
         if len(rows) > 1:
             hint = f"add one at a time, such as: tail -n 1 {path} | grade add - --name NAME"
             raise user_error(f"there are {len(rows):,} answers here", hint, path)
-        return _build_trace(rows[0], rows[0])
+        row = _parse_transcript(dumps(rows[0]), path) or rows[0]
+        return _build_trace(row, row)
     _reject_damaged_trace(text, path)
     reply = reply_of(value)
     if reply and not reply.error:
@@ -138,9 +142,27 @@ def _parse_stored_answer(text: str) -> Row | None:
     if type(value) is not dict or reply_of(value):
         return None
     # A model's own JSON may well have `steps`.
-    if "output" in value or ("input" in value and value.keys() & {"steps", "tool_calls"}):
+    if "output" in value or ("input" in value and value.keys() & {"steps", "tool_calls"} and not _is_transcript(value)):
         return value
     return None
+
+
+def _is_transcript(value: Any) -> bool:
+    return type(value) is dict and "output" not in value and is_conversation(value.get("messages"))
+
+
+def _parse_transcript(text: str, path: str) -> Row | None:
+    """Return the answer in a conversation, given as a row with `messages` or as a bare list of them."""
+    value = _json_or_none(text)
+    if not (_is_transcript(value) or (type(value) is list and is_conversation(value))):
+        return None
+    try:
+        row: Row = as_answer(value)
+    except UnreadableMessage as error:
+        raise user_error(f"this conversation cannot be read: {error}", UNREADABLE_HINT, path) from None
+    if "output" not in row:
+        raise user_error("this conversation ends before the model's reply", "add the reply that was wrong", path)
+    return row
 
 
 def _json_or_none(text: str) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 UNREADABLE_HINT = (
-    "if that holds no text and no tool call, remove it from the file; docs/conversations.md lists what is read"
+    "docs/conversations.md lists the forms that are read; convert it to one, or remove it if it is no text or call"
 )
 
 

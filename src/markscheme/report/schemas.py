@@ -247,6 +247,7 @@ _DESCRIPTIONS = {
     "input": "Read when there is no cases file.",
     "expected": "Read when there is no cases file.",
     "output": "The raw text. Null is empty text, and any other value counts as already parsed.",
+    "messages": "The conversation, in any vendor's form. With no output, the answer is the assistant's last message.",
     "error": "With no output, the case is unanswered.",
     "finish": "Why the model stopped: `stop`, or `length` when it was cut off.",
     "cost": "Dollars, for all the attempts that it took.",
@@ -272,7 +273,9 @@ def _answer_model() -> type[BaseModel]:
     fields: dict[str, Any] = {
         name: (_field_type(name), Field(_DEFAULTS.get(name), description=_DESCRIPTIONS.get(name))) for name in FIELDS
     }
-    one_is_required: dict[str, Any] = {"anyOf": [{"required": [name]} for name in ("output", "tool_calls", "error")]}
+    one_is_required: dict[str, Any] = {
+        "anyOf": [{"required": [name]} for name in ("output", "tool_calls", "messages", "error")]
+    }
     return create_model(
         "Answer",
         __doc__="One line of a file of answers. Other fields are kept.",

@@ -64,6 +64,8 @@ ROOTS = {
         Root("text", STRING, ON_ANSWER),
         Root("answer", OBJECT | OPEN_OBJECT, ON_ANSWER),
         Root("steps", LIST, ON_ANSWER),
+        Root("turns", LIST, ON_ANSWER),
+        Root("calls", LIST, ON_ANSWER),
         Root("input", ANY, ON_CASE),
         Root("expected", ANY | ABSENT, ON_CASE),
         Root("case", OBJECT, ON_CASE),

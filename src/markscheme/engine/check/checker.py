@@ -52,6 +52,7 @@ _FOREIGN_NAMES = {
     "input": ("vars", "inputs"),
     "expected": ("target", "reference", "gold"),
     "answer.tool_calls": ("tool_calls",),
+    "turns": ("messages", "conversation", "history", "transcript"),
     "len(x)": ("length", "size"),
     "string(x)": ("str", "String", "to_string"),
     "number(x)": ("int", "float", "Number", "parseInt", "parseFloat"),

@@ -66,7 +66,7 @@ class CheckReads(NamedTuple):
         """Whether it reads how the answer was written, and not only the value that the answer holds."""
         if "text" in self.roots or any(self.touches("answer", field) for field in ("raw", "repaired", "repairs")):
             return True
-        return any(path[0] == "steps" and "text" in path for path in self.paths)
+        return any(path[0] in ("steps", "turns") and "text" in path for path in self.paths)
 
     @property
     def needs_answer_key(self) -> bool:

@@ -56,7 +56,10 @@ def _example_answers(suite: LoadedSuite) -> list[Row]:
         return []
     rows = [trace.row for trace in own if not trace.catches] or [trace.row for trace in own]
     return [
-        {"output": raw_of(row.get("output")), **{name: row[name] for name in ("steps", "tool_calls") if name in row}}
+        {
+            "output": raw_of(row.get("output")),
+            **{name: row[name] for name in ("steps", "tool_calls", "messages") if name in row},
+        }
         for row in rows
     ]
 
