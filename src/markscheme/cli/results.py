@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from markscheme import exit_codes
 from markscheme.cli import flags, output
@@ -115,34 +116,45 @@ def configure_compare(parser: ArgumentParser) -> None:
     flags.add_sources(parser)
     flags.add_arm(parser)
     flags.add_only(parser)
+    parser.add_argument("--since", metavar="DATE|REV", help="compare each arm with what it answered then")
     flags.add_format(parser, ("text", "json", "markdown"))
     parser.add_argument("--all", action="store_true", help="list every case, not the worst 30")
     flags.add_reveal(parser)
 
 
 def run_compare(arguments: Namespace) -> int:
-    """Compare a suite's arms, or files of answers. They are ranked by their worst findings, not by an average.
+    """Compare arms, revisions or files of answers. They are ranked by their worst findings, not by an average.
 
     exit codes: 0 compared, whatever the verdicts; 2 error; 3 some answers are missing or stale
 
     examples:
       grade compare prompts/triage
       grade compare prompts/triage --arm small --arm large --format markdown
+      grade compare prompts/triage --since main
       grade compare prompts/triage before.jsonl after.jsonl
       grade compare --checks my.checks --answers before.jsonl --answers after.jsonl
     """
     from markscheme.comparison.ranking import compare
     from markscheme.comparison.render import render
-    from markscheme.comparison.sides import grade_sides
+    from markscheme.comparison.sides import grade_revisions, grade_sides
 
     files = [path for path in arguments.suites if _is_answers_file(path)]
     arguments.suites = [path for path in arguments.suites if path not in files]
     arguments.answers = [*files, *(arguments.answers or ())]
     suite = flags.load_one_suite(arguments)
-    with output.ProgressBar() as progress:
-        sides = grade_sides(suite, flags.grading_options(arguments), progress)
-    output.print_warnings(list(dict.fromkeys(warning for side in sides for warning in side.report.warnings)))
-    comparison = compare(sides, suite.cases or ())
+    options = flags.grading_options(arguments)
+    if arguments.since is None:
+        with output.ProgressBar() as progress:
+            lineup = grade_sides(suite, options, progress)
+    else:
+        from markscheme.history.since import past_answers, refuse_pipes
+
+        refuse_pipes(suite.spec, options)
+        lineup = grade_revisions(
+            suite, options, arguments.since, partial(past_answers, suite, options, arguments.since)
+        )
+    output.print_warnings(list(dict.fromkeys(warning for side in lineup.sides for warning in side.report.warnings)))
+    comparison = compare(suite, lineup, options.reveal)
     output.write_output(arguments, render(arguments.format, comparison, output.output_style(arguments), arguments.all))
     return exit_codes.choose(error=comparison.status == "error", incomplete=comparison.status == "incomplete")
 

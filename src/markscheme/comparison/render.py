@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from markscheme.comparison.cases import OPEN_OUTCOMES, PairedCase, Tries
+from markscheme.comparison.moves import MeasureMove, Moves
 from markscheme.comparison.ranking import Comparison, PairedTest, RankedSide
-from markscheme.comparison.sides import OPEN_OUTCOMES, PairedCase, Tries
 from markscheme.comparison.statistics import CONFIDENCE, SIGNIFICANCE_LEVEL
 from markscheme.diagnostics import escape_unprintable, plural
 from markscheme.model.finding import GRADES
@@ -27,12 +28,12 @@ Quote = Callable[[str], str]
 Rows = list[list[object]]
 
 
-class _CaseTable(NamedTuple):
+class _Table(NamedTuple):
     title: str
     rows: Rows
-    """The heading, and the cases that are shown."""
+    """The heading, and the rows that are shown."""
     footer: list[str]
-    """A line that counts the cases left out, if any are."""
+    """A line that counts the rows left out, if any are."""
 
 
 def render(format_name: str, comparison: Comparison, style: Style, show_all: bool = False) -> str:
@@ -55,18 +56,24 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
         "status": comparison.status,
         "arms": [{**side._asdict(), "flaky": comparison.flaky_cases(side)} for side in comparison.sides],
         "tests": [test._asdict() for test in comparison.tests],
+        "moves": [_moves_json(moves) for moves in comparison.moves],
         "cases": [_case_json(case) for case in comparison.cases],
         "suspect_keys": list(comparison.suspect_keys),
         "notes": list(comparison.notes),
     }
 
 
+def _moves_json(moves: Moves) -> dict[str, Any]:
+    checks, measures = [move._asdict() for move in moves.checks], [move._asdict() for move in moves.measures]
+    return {"before": moves.before, "after": moves.after, "checks": checks, "measures": measures}
+
+
 def _case_json(case: PairedCase) -> dict[str, Any]:
     arms = {
         name: {"worst": tries.worst, "passes": tries.passes, "tries": len(tries.outcomes)}
-        for name, tries in case.tries.items()
+        for name, tries in case.result.tries.items()
     }
-    return {"id": case.id, "differs": case.differs, "arms": arms}
+    return {"id": case.id, "differs": case.result.differs, "arms": arms}
 
 
 def _quote_for_terminal(text: str) -> str:
@@ -76,9 +83,9 @@ def _quote_for_terminal(text: str) -> str:
 def _text_lines(comparison: Comparison, style: Style, max_rows: int | None) -> Iterator[str]:
     quote = _quote_for_terminal
     yield from (*table(_ranking_rows(comparison, quote)), "")
-    sections = {cases.title: table(cases.rows) + cases.footer for cases in _case_tables(comparison, quote, max_rows)}
-    sections.update(_remarks(comparison, quote, max_rows))
-    for title, lines in sections.items():
+    tables = [*_move_tables(comparison, quote, max_rows), *_case_tables(comparison, quote, max_rows)]
+    sections = [(each.title, table(each.rows) + each.footer) for each in tables]
+    for title, lines in (*sections, *_remarks(comparison, quote, max_rows).items()):
         yield from (style.paint(title, "bold"), *(f"  {line}" for line in lines), "")
     for note in comparison.notes:
         yield f"note: {escape_unprintable(note)}"
@@ -93,10 +100,15 @@ def _markdown_lines(comparison: Comparison, max_rows: int | None) -> Iterator[st
     yield from markdown.table(_ranking_rows(comparison, quote))
     for note in comparison.notes:
         yield from (f"Note · {quote(note)}", "")
+    yield from _markdown_tables(_move_tables(comparison, quote, max_rows))
     for title, lines in _remarks(comparison, quote, _MAX_ROWS).items():
         yield from (f"### {title}", "", *(f"- {line}" for line in lines), "")
-    for cases in _case_tables(comparison, quote, max_rows):
-        yield from (f"### {cases.title}", "", *markdown.table(cases.rows), *cases.footer, "")
+    yield from _markdown_tables(_case_tables(comparison, quote, max_rows))
+
+
+def _markdown_tables(tables: Iterable[_Table]) -> Iterator[str]:
+    for each in tables:
+        yield from (f"### {each.title}", "", *markdown.table(each.rows), *each.footer, "")
 
 
 # Tables
@@ -119,25 +131,65 @@ def _format_cost(side: RankedSide) -> str:
     return "unknown"
 
 
-def _case_tables(comparison: Comparison, quote: Quote, max_rows: int | None) -> Iterator[_CaseTable]:
+def _move_tables(comparison: Comparison, quote: Quote, max_rows: int | None) -> Iterator[_Table]:
+    """For each pair of sides, a table of the checks that moved and one of the measures."""
+    for moves in comparison.moves:
+        direction = f"from {quote(moves.before)} to {quote(moves.after)}, worst first"
+        if moves.checks:
+            rows: Rows = [["check", "grade", "cases failing", "cases worse", "cases better", "chance?"]]
+            for move in moves.checks[:max_rows]:
+                failing = f"{move.failed_before:,} → {move.failed_after:,}"
+                rows.append([quote(move.check), move.grade.upper(), failing, move.worse, move.better, _chance(move.p)])
+            yield _Table(f"Checks that moved {direction}", rows, _footer(len(moves.checks), max_rows))
+        if moves.measures:
+            rows = [["measure", "for", "figure", "cases down", "cases up", "chance?"]]
+            for row in moves.measures[:max_rows]:
+                subject = ": ".join(quote(name) for name in (row.by, row.value) if name is not None) or "all"
+                rows.append([quote(row.measure), subject, _format_figures(row), row.down, row.up, _chance(row.p)])
+            yield _Table(f"Measures that moved {direction}", rows, _footer(len(moves.measures), max_rows))
+
+
+def _format_figures(move: MeasureMove) -> str:
+    spec = {"right": ".1%", "mean": ",.4g", "count": ","}[move.figure]
+    before, after = ("none" if figure is None else format(figure, spec) for figure in (move.before, move.after))
+    return f"{move.figure} {before} → {after}"
+
+
+def _chance(p: float) -> str:
+    if p < SIGNIFICANCE_LEVEL:
+        return f"unlikely, {_format_p(p)}"
+    return f"could be, {_format_p(p)}"
+
+
+def _format_p(p: float) -> str:
+    if p < 0.001:
+        return "p < 0.001"
+    return f"p = {p:.3g}"
+
+
+def _footer(row_count: int, max_rows: int | None) -> list[str]:
+    if max_rows and row_count > max_rows:
+        return [f"… and {row_count - max_rows:,} more; --all shows them"]
+    return []
+
+
+def _case_tables(comparison: Comparison, quote: Quote, max_rows: int | None) -> Iterator[_Table]:
     """A table of the cases where the sides differ and, if there are repeats, a table of the rest."""
     names = [side.name for side in comparison.sides]
-    has_repeats = any(len(tries.outcomes) > 1 for case in comparison.cases for tries in case.tries.values())
-    cases_by_title = {"Where they differ, worst first": [case for case in comparison.cases if case.differs]}
+    results = {case.result for case in comparison.cases}
+    has_repeats = any(len(tries.outcomes) > 1 for result in results for tries in result.tries.values())
+    cases_by_title = {"Where they differ, worst first": [case for case in comparison.cases if case.result.differs]}
     if has_repeats:
         title = "Where they do the same" if len(names) > 1 else "Each case"
-        cases_by_title[title] = [case for case in comparison.cases if not case.differs]
+        cases_by_title[title] = [case for case in comparison.cases if not case.result.differs]
     for title, cases in cases_by_title.items():
         if not cases:
             continue
         rows: Rows = [["case", *map(quote, names), "worst finding"]]
         for case in cases[:max_rows]:
-            cells = [_format_tries(case.tries[name], has_repeats) for name in names]
-            rows.append([quote(case.id), *cells, quote(_worst_check(case))])
-        footer = []
-        if max_rows and len(cases) > max_rows:
-            footer.append(f"… and {len(cases) - max_rows:,} more; --all shows them")
-        yield _CaseTable(title, rows, footer)
+            cells = [_format_tries(case.result.tries[name], has_repeats) for name in names]
+            rows.append([quote(case.id), *cells, quote(comparison.worst_check(case.id))])
+        yield _Table(title, rows, _footer(len(cases), max_rows))
 
 
 def _format_tries(tries: Tries, with_passes: bool) -> str:
@@ -147,13 +199,6 @@ def _format_tries(tries: Tries, with_passes: bool) -> str:
     if with_passes:
         text += f", {tries.passes}/{len(tries.outcomes)} pass"
     return text
-
-
-def _worst_check(case: PairedCase) -> str:
-    findings = [finding for graded in case.answers for finding in graded.judgement.findings]
-    if not findings:
-        return ""
-    return min(findings, key=lambda finding: GRADES.index(finding.grade)).check
 
 
 # Sentences
@@ -209,7 +254,7 @@ def _format_bound(rate: float) -> str:
 
 
 def _significance(test: PairedTest) -> str:
-    p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3g}"
+    p = _format_p(test.p)
     if test.p >= SIGNIFICANCE_LEVEL:
         return f"Chance alone could do that (exact sign test, {p})."
     sentence = f"That is unlikely to be chance (exact sign test, {p})"
@@ -235,5 +280,5 @@ def _conclusion(comparison: Comparison, quote: Quote) -> str:
 
 
 def _summary(comparison: Comparison) -> str:
-    differing = sum(case.differs for case in comparison.cases)
+    differing = sum(case.result.differs for case in comparison.cases)
     return f"{plural(len(comparison.cases), 'case')} · {differing:,} differ · grader {comparison.grader[:8]}"

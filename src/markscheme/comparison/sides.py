@@ -1,33 +1,21 @@
-"""Grade the sides of a comparison, and pair their results by case.
-
-A side is one arm's answers from one place. The case is the unit of a comparison, however many repeats it has.
-"""
+"""Grade the sides of a comparison. A side is one arm's answers from one place, or from one revision."""
 
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, user_error
-from markscheme.engine.criteria import CUT_OFF, UNREADABLE
-from markscheme.engine.runtime.context import read_output
-from markscheme.extraction.read import visible_text
+from markscheme.diagnostics import MarkschemeError, did_you_mean, display_path, plural, user_error
+from markscheme.grading.batch import BatchGrader
 from markscheme.grading.options import GradingOptions, Progress
-from markscheme.grading.rescore import rescore
-from markscheme.model.finding import GRADES
-from markscheme.model.json_text import dumps
-from markscheme.model.report import ArmResult, Graded, Report
-from markscheme.report.answer_view import format_case, format_value
-from markscheme.suite.cases import has_flag
+from markscheme.grading.rescore import tally_answers
+from markscheme.grading.tally import Tally
+from markscheme.grading.verdict import build_report
+from markscheme.model.answer import Answer
+from markscheme.model.report import ArmResult, Report
+from markscheme.store.join import Columns, Selection
 from markscheme.suite.loaded import LoadedSuite
-
-OPEN_OUTCOMES = ("error", "unanswered", "stale")
-"""The outcomes that say nothing about today's model."""
-OUTCOMES = ("fatal", *OPEN_OUTCOMES, "risky", "missed", "harmless", "clean")
-"""Every outcome of one try, worst first. An open one ranks next to fatal, because it could be fatal."""
 
 
 class Side(NamedTuple):
@@ -37,6 +25,8 @@ class Side(NamedTuple):
     arm: str
     report: Report
     """The report that holds this arm, and perhaps others."""
+    tally: Tally
+    """The report's tally, with every answer and its raw findings."""
 
     @property
     def result(self) -> ArmResult:
@@ -44,126 +34,102 @@ class Side(NamedTuple):
         return self.report.arms[self.arm]
 
     @property
-    def graded(self) -> list[Graded]:
-        """The arm's answers with their judgements."""
-        return [graded for graded in self.report.graded if graded.arm == self.arm]
+    def answers(self) -> list[Answer]:
+        """The arm's answers."""
+        return [answer for answer in self.tally.answers if answer.arm == self.arm]
 
 
-class Tries(NamedTuple):
-    """One side's tries at one case, a try for each repeat."""
+class Lineup(NamedTuple):
+    """The sides of a comparison."""
 
-    outcomes: Sequence[str]
-    answers: Sequence[Graded]
-    """The answers of the tries that are not open."""
-
-    @property
-    def worst(self) -> str:
-        """The worst outcome."""
-        return min(self.outcomes, key=OUTCOMES.index)
-
-    @property
-    def is_open(self) -> bool:
-        """Whether any try gave an error, is unanswered or is stale."""
-        return len(self.answers) < len(self.outcomes)
-
-    @property
-    def passes(self) -> int:
-        """How many tries were clean."""
-        return self.outcomes.count("clean")
-
-    @property
-    def is_flaky(self) -> bool:
-        """Whether some answers passed and others failed."""
-        return 0 < self.passes < len(self.answers)
-
-    @property
-    def grade_shares(self) -> tuple[Fraction, ...]:
-        """For each grade, worst first, the share of tries with that outcome. An open try counts as fatal."""
-        counts = Counter(self.outcomes)
-        counts["fatal"] += sum(counts[outcome] for outcome in OPEN_OUTCOMES)
-        return tuple(Fraction(counts[grade], len(self.outcomes)) for grade in GRADES)
+    sides: Sequence[Side]
+    pairs: Sequence[tuple[str, str]] = ()
+    """The names of the sides to set against each other, as before and after. Empty if the user gave no order."""
+    notes: Sequence[str] = ()
 
 
-class PairedCase(NamedTuple):
-    """One case, with every side's tries at it."""
-
-    id: str
-    tries: Mapping[str, Tries]
-    """By the side's name."""
-
-    @property
-    def differs(self) -> bool:
-        """Whether the sides did not all do equally well."""
-        return len({(tries.worst, tries.grade_shares) for tries in self.tries.values()}) > 1
-
-    @property
-    def sort_key(self) -> tuple[int, int]:
-        """A key that sorts the worst case first, and among equals the one where another side did best."""
-        ranks = [OUTCOMES.index(tries.worst) for tries in self.tries.values()]
-        return min(ranks), -max(ranks)
-
-    @property
-    def answers(self) -> list[Graded]:
-        """All sides' answers, apart from those of open tries."""
-        return [graded for tries in self.tries.values() for graded in tries.answers]
-
-    @property
-    def is_mispaired(self) -> bool:
-        """Whether the sides' rows carry different inputs or keys under this id."""
-        texts = [format_case(graded.case, graded.row) for graded in self.answers if graded.case is graded.row]
-        inputs = {text.input for text in texts if text.input is not None}
-        keys = {text.key for text in texts if text.key is not None}
-        return len(inputs) > 1 or len(keys) > 1
-
-    @property
-    def has_uneven_repeats(self) -> bool:
-        """Whether the sides that answered had different numbers of tries."""
-        return len({len(tries.outcomes) for tries in self.tries.values() if tries.answers}) > 1
-
-    @property
-    def key_is_suspect(self) -> bool:
-        """Whether every side gave the same wrong answer, every time."""
-        answers = self.answers
-        if len(self.tries) < 2 or not all(tries.answers for tries in self.tries.values()):
-            return False
-        if any(graded.held_out or has_flag(graded.case, "rule_decidable") for graded in answers):
-            return False
-        findings = [_content_findings(graded) for graded in answers]
-        if not all(findings):
-            return False
-        # Answers that differ only where no check objects, say in their reasoning, are the same answer.
-        return len(set(findings)) == 1 or len(set(map(_normalised_content, answers))) == 1
-
-
-def grade_sides(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> list[Side]:
+def grade_sides(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Lineup:
     """The graded sides that the options name: the arms of one place, or of several files."""
     paths = options.answers
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise user_error("the same answers are named twice", "name two different files")
     if len(paths) > 1:
         return _grade_files(suite, options, progress)
-    report = grade_every_arm(suite, options, progress)
-    _raise_file_errors([report])
-    return [Side(arm, arm, report) for arm in report.arms]
+    sides = _arms_as_sides(*_grade_place(suite, options, progress))
+    order = [arm for arm in options.selection.arms or suite.arms if any(side.arm == arm for side in sides)]
+    if not order:
+        return Lineup(sides)
+    return Lineup(sides, [(order[0], side.name) for side in sides if side.name != order[0]])
 
 
-def grade_every_arm(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Report:
-    """A report that keeps every answer. Unlike in a rescore, it is no error if only ungated arms have answers."""
+def grade_revisions(
+    suite: LoadedSuite, options: GradingOptions, since: str, find_past: Callable[[Sequence[Answer]], list[Answer]]
+) -> Lineup:
+    """Each arm as it is today and as it was, on the cases that both times have.
+
+    `find_past` is given today's answers, and returns those of then with today's key.
+    """
+    today = _arms_as_sides(*_grade_place(suite, options))
+    answers_today = today[0].tally.answers
+    ids_today = {answer.id for answer in answers_today}
+    past = [answer for answer in find_past(answers_today) if answer.id in (suite.cases or ids_today)]
+    if not past:
+        raise user_error(f"none of these cases had an answer at {since}", "choose a later revision", suite.label)
+    ids = {answer.id for answer in past}
+    notes = []
+    if added := ids_today.union(options.selection.ids or suite.cases or ()) - ids:
+        notes.append(f"left out: {plural(len(added), 'case')} with no answer at {since}")
+        today = _arms_as_sides(*_grade_place(suite, options._replace(selection=options.selection._replace(ids=ids))))
+
+    arms = tuple(dict.fromkeys(answer.arm for answer in past))
+    options = GradingOptions(selection=Selection(arms, ids), keep=0, reveal=options.reveal, keep_results=True)
+    grader = BatchGrader(suite, options, sampling=False)
+    grader.grade(Columns.of(past))
+    report = build_report(suite, options, grader.tally)._replace(warnings=())
+    then = [side._replace(name=f"{side.arm}@{since}") for side in _arms_as_sides(report, grader.tally)]
+    pairs = [(old.name, side.name) for old in then for side in today if old.arm == side.arm]
+    return Lineup([*then, *today], pairs or _against_first([*then, *today]).pairs, notes)
+
+
+def grade_every_arm(suite: LoadedSuite, options: GradingOptions) -> Report:
+    """A report that explains every answer, for `grade show`."""
     options = options._replace(keep=None, keep_answers=True)
-    report = rescore(suite, options, progress)
+    return _report_on_every_arm(suite, options, tally_answers(suite, options))
+
+
+def _grade_place(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> tuple[Report, Tally]:
+    """Grade with the fast build alone. A comparison shows no finding's words."""
+    options = options._replace(keep=0, keep_answers=False, keep_results=True)
+    tally = tally_answers(suite, options, progress)
+    return _report_on_every_arm(suite, options, tally), tally
+
+
+def _report_on_every_arm(suite: LoadedSuite, options: GradingOptions, tally: Tally) -> Report:
+    """The tally's report. Unlike in a rescore, it is no error if only ungated arms have answers."""
+    report = build_report(suite, options, tally)
     gated_arm_has_answers = any(arm.gate and arm.score.answers for arm in report.arms.values())
     if report.faults and report.answers and not gated_arm_has_answers:
         # An arm that is selected by name counts as gated.
         selection = options.selection._replace(arms=tuple(report.arms))
-        return rescore(suite, options._replace(selection=selection), progress)
+        return build_report(suite, options._replace(selection=selection), tally)
     return report
 
 
-def _grade_files(suite: LoadedSuite, options: GradingOptions, progress: Progress | None) -> list[Side]:
+def _arms_as_sides(report: Report, tally: Tally) -> list[Side]:
+    _raise_file_errors([report])
+    return [Side(arm, arm, report, tally) for arm in report.arms]
+
+
+def _against_first(sides: Sequence[Side]) -> Lineup:
+    return Lineup(sides, [(sides[0].name, side.name) for side in sides[1:]])
+
+
+def _grade_files(suite: LoadedSuite, options: GradingOptions, progress: Progress | None) -> Lineup:
     """Grade each file alone, so that two files stay apart whatever their arms are called."""
     wanted = options.selection.arms
     all_arms = options._replace(selection=options.selection._replace(arms=()))
-    reports = [grade_every_arm(suite, all_arms._replace(answers=(path,)), progress) for path in options.answers]
+    gradings = [_grade_place(suite, all_arms._replace(answers=(path,)), progress) for path in options.answers]
+    reports = [report for report, _ in gradings]
     _raise_file_errors(reports)
     arms = [arm for report in reports for arm in report.arms]
     for arm in wanted:
@@ -172,7 +138,7 @@ def _grade_files(suite: LoadedSuite, options: GradingOptions, progress: Progress
             raise user_error(f"there are no answers for the arm {arm!r}", hint)
     arm_names_suffice = len(set(arms)) == len(arms) and "default" not in arms
     sides = []
-    for path, report in zip(options.answers, reports, strict=True):
+    for path, (report, tally) in zip(options.answers, gradings, strict=True):
         for arm in report.arms:
             if wanted and arm not in wanted:
                 continue
@@ -182,60 +148,10 @@ def _grade_files(suite: LoadedSuite, options: GradingOptions, progress: Progress
                 name = f"{display_path(path)}:{arm}"
             else:
                 name = display_path(path)
-            sides.append(Side(name, arm, report))
-    return sides
+            sides.append(Side(name, arm, report, tally))
+    return _against_first(sides)
 
 
 def _raise_file_errors(reports: Sequence[Report]) -> None:
     if diagnostics := dict.fromkeys(diagnostic for report in reports for diagnostic in report.faults):
         raise MarkschemeError(*diagnostics)
-
-
-def pair_cases(sides: Sequence[Side], listed_ids: Iterable[str]) -> list[PairedCase]:
-    """Every case that any side has, with those of `listed_ids` first and in that order."""
-    tries_by_side = {side.name: _tries_by_case(side) for side in sides}
-    seen_ids = dict.fromkeys(id for by_case in tries_by_side.values() for id in by_case)
-    ids = dict.fromkeys(id for id in listed_ids if id in seen_ids) | seen_ids
-    unanswered = Tries(["unanswered"], [])
-    return [
-        PairedCase(id, {name: by_case.get(id, unanswered) for name, by_case in tries_by_side.items()}) for id in ids
-    ]
-
-
-def _tries_by_case(side: Side) -> dict[str, Tries]:
-    stale = {gap.key for gap in side.report.stale}
-    outcomes: dict[str, list[str]] = {}
-    answers: dict[str, list[Graded]] = {}
-    for graded in side.graded:
-        if graded.key in stale:
-            outcome = "stale"
-        elif graded.judgement.errors:
-            outcome = "error"
-        else:
-            outcome = graded.judgement.worst or "clean"
-            answers.setdefault(graded.id, []).append(graded)
-        outcomes.setdefault(graded.id, []).append(outcome)
-    for gap in side.report.unanswered:
-        if gap.arm == side.arm:
-            outcomes.setdefault(gap.id, []).append("unanswered")
-    return {id: Tries(outcomes[id], answers.get(id, [])) for id in outcomes}
-
-
-def _content_findings(graded: Graded) -> frozenset[tuple[object, ...]]:
-    """What the checks say about an answer, apart from its being cut off or unreadable."""
-    return frozenset(
-        (finding.check, finding.message, finding.details)
-        for finding in graded.judgement.findings
-        if finding.check not in (CUT_OFF, UNREADABLE)
-    )
-
-
-def _normalised_content(graded: Graded) -> str:
-    """An answer and its tool calls, as text in which spacing and the order of keys make no difference."""
-    reading = read_output(graded.row)
-    content: object
-    if reading.readable and type(reading.value) is dict:
-        content = reading.value
-    else:
-        content = " ".join(visible_text(format_value(graded.row.get("output"))).split())
-    return dumps([content, graded.row.get("tool_calls")], sort_keys=True)

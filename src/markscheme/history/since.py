@@ -62,6 +62,12 @@ def add_changes(report: Report, suite: LoadedSuite, options: GradingOptions, bas
         return report._replace(verdict="error", faults=faults, changes=Changes(baseline.since))
 
 
+def past_answers(suite: LoadedSuite, options: GradingOptions, since: str, today: Sequence[Answer]) -> list[Answer]:
+    """Return the answers at a revision or a date, with today's key and today's names for their arms."""
+    past = load_past(suite, options, find_baseline(suite, since)._replace(with_flips=False))
+    return with_todays_keys(with_todays_arms(past.answers, today, options.selection.arms), today)
+
+
 def _tally_results(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Tally:
     # The answers are paired in this process, so they are graded here too.
     return tally_answers(suite, options._replace(keep_results=True, cluster=None), progress)
