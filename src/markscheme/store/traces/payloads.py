@@ -1,0 +1,229 @@
+"""Find the messages in a model call's input and output, which tracing tools record as each SDK passed them."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from markscheme.conversation.messages import is_message, last_reply, read_messages, response_messages
+from markscheme.conversation.parts import first_given
+from markscheme.model.answer import Row, raw_of
+from markscheme.model.conversation import UnreadableMessage
+from markscheme.model.finish import finish_reason_in
+from markscheme.store.responses import get_nested, objects, reply_of
+from markscheme.store.traces.span import Span, parsed
+
+_REQUEST_KEYS = ("messages", "contents", "input", "prompt", "prompts", "kwargs")
+_SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
+_REPLY_KEYS = ("messages", "output", "outputs", "response", "result")
+_PART_TYPES = ("text", "input_text", "output_text", "thinking", "tool_use", "tool_result", "tool-call", "function")
+_AI_SDK_KEYS = frozenset(("finishReason", "toolCalls", "toolResults", "files", "warnings"))
+_HIDDEN = re.compile(r"(?i)[_<\[]+(redacted|omitted|elided|masked|hidden|scrubbed\b[^\]]*)[_>\]]+")
+_STARTS_AS_DATA = re.compile(r"\s*([{\[]|\w+\(|\w+=)")
+# Signs of an API's object, in JSON or as Python prints it. Data without them is the model's or the user's own.
+_API_SIGNS = re.compile(
+    r"""(?ix) \b(?: role|type )\\?["']?\s*[:=]\s*\\?["'](?:user|human|assistant|model|ai|tool[-_]\w+|function_call)\b
+    | \b(?: (?:tool|function)_?(?:calls?|use|name|call_?id) | call_id | (?:finish|stop)_?reason | part_kind
+          | generations | usage_?metadata | additional_kwargs | delta )\\?["']?\s*[:=]"""
+)
+
+
+class Exchange(NamedTuple):
+    """What one model call was given and what it replied, as messages in the stored form."""
+
+    span: Span
+    request: list[Row]
+    reply: list[Row]
+    finish: Any
+
+
+def is_recorded(content: Any) -> bool:
+    """Whether a span's input or output was recorded, and not left out or masked."""
+    content = parsed(content)
+    return content not in (None, "", {}, []) and not (type(content) is str and _HIDDEN.fullmatch(content))
+
+
+def exchange_of(span: Span) -> Exchange | None:
+    """The messages of a model call, or None if they were not recorded. Raises UnreadableMessage."""
+    is_empty_reply = span.output == "" and not span.error
+    if not (is_recorded(span.input) and (is_recorded(span.output) or is_empty_reply)):
+        return None
+    request = _read("input", _request(span.input))
+    if span.instructions and all(message["role"] != "system" for message in request):
+        request = _read("instructions", _system(span.instructions)) + request
+    given = _reply(span.output)
+    reply = _read("output", given)
+    if len(reply) > len(request) and reply[: len(request)] == request:  # an agent's output repeats its input
+        reply = reply[len(request) :]
+    messages = request + reply
+    if any(_HIDDEN.fullmatch(message["content"]) for message in messages if message["role"] != "system"):
+        return None
+    if not any(message["content"] or "tool_calls" in message for message in messages):
+        return None
+    if last_reply(reply) is None:
+        raise UnreadableMessage("its output holds no reply of the model's")
+    return Exchange(span, request, reply, _finish(parsed(span.output), given) or span.finish)
+
+
+def is_api_object(value: Any) -> bool:
+    """Whether a value looks like a request, a response or messages, and not like someone's own text or data."""
+    text = raw_of(value)
+    return bool(_STARTS_AS_DATA.match(text) and _API_SIGNS.search(text))
+
+
+def _read(side: str, messages: list[Any] | None) -> list[Row]:
+    if messages is None:
+        raise UnreadableMessage(f"its {side} is in no known shape, or was cut off")
+    try:
+        return read_messages([_mended(message) for message in messages if not _defines_tool(message)])
+    except UnreadableMessage as error:
+        raise UnreadableMessage(f"in its {side}, {error}") from None
+
+
+def _defines_tool(message: Any) -> bool:
+    """Whether a message only offers a tool. Langfuse's LangChain callback lists these after the real messages."""
+    tool = get_nested(message, "content")
+    if get_nested(message, "role") != "tool" or type(tool) is not dict or message.get("tool_call_id"):
+        return False
+    tool = tool.get("function", tool)
+    return type(tool) is dict and "name" in tool and bool(tool.keys() & {"parameters", "input_schema"})
+
+
+def _mended(message: Any) -> Any:
+    """The message with its parts parsed, if they were saved as JSON text."""
+    if type(message) is not dict:
+        return message
+    content = parsed(message.get("content"))
+    if _has_parts(content):
+        message = {**message, "content": content}
+        if all(get_nested(part, "function", "arguments") is not None for part in content):
+            message["role"] = "assistant"  # Koog gives calls the role of their results
+    return message
+
+
+def _has_parts(value: Any) -> bool:
+    return any(part.get("type") in _PART_TYPES for part in objects(value))
+
+
+def _system(instructions: Any) -> list[Any]:
+    content = parsed(instructions)
+    if not (objects(content) or get_nested(content, "parts")):
+        content = instructions
+    return [{"role": "system", "content": content}]
+
+
+def _request(given: Any) -> list[Any] | None:
+    """The vendor's messages in a model call's input, or None if it has an unknown shape."""
+    value = parsed(given)
+    if type(value) is list and len(value) == 1 and not is_message(value[0]) and type(value[0]) in (list, str):
+        return _request(value[0])  # LangChain takes a batch of prompts
+    if type(value) is list and any(map(is_message, value)):
+        return value
+    if _has_parts(value):
+        return [{"role": "user", "content": value}]
+    if type(value) is dict:
+        if is_message(value):
+            return [value]
+        key = next((key for key in _REQUEST_KEYS if value.get(key)), None)
+        if key and (messages := _request(value[key])) is not None:
+            holders = objects([value, value.get("config")])
+            systems = [holder[name] for holder in holders for name in _SYSTEM_KEYS if holder.get(name)]
+            return [message for system in systems for message in _system(system)] + messages
+    if is_api_object(given):
+        return None
+    return [{"role": "user", "content": raw_of(given)}]
+
+
+def _reply(given: Any) -> list[Any] | None:
+    """The vendor's messages in a model call's output, or None if it has an unknown shape."""
+    value = parsed(given)
+    if type(value) is list and (messages := _listed_reply(value)):
+        return messages
+    if type(value) is dict and (messages := _wrapped_reply(value)) is not None:
+        return messages
+    if is_api_object(given):
+        return None
+    return [{"role": "assistant", "content": raw_of(given)}]
+
+
+def _listed_reply(items: list[Any]) -> list[Any] | None:
+    """The messages in a list of messages, of parts, of calls or of choices."""
+    first = next(iter(objects(items)), {})
+    if any(map(is_message, items)) and is_api_object(items):
+        return items
+    if _has_parts(items):
+        return [{"role": "assistant", "content": items}]
+    if "toolCallId" in first:
+        return [{"role": "assistant", "tool_calls": items}]
+    if is_api_object(first):
+        return _wrapped_reply(first)
+    return None
+
+
+def _wrapped_reply(body: Row) -> list[Any] | None:
+    """The messages in an API's response, or in a framework's result."""
+    if messages := response_messages(body):
+        return messages
+    if body.keys() & _AI_SDK_KEYS and (messages := _ai_sdk_reply(body)):
+        return messages
+    generations = body.get("generations")
+    if type(generations) is list and len(generations) == 1:
+        return _generation(generations[0])
+    if not is_api_object(body):
+        return None
+    if is_message(body) and "parts" not in body:
+        return [{"role": "assistant", **body}]
+    if (choices := objects(body.get("choices"))) and type(choices[0].get("text")) is str:
+        return [{"role": "assistant", "content": choices[0]["text"]}]
+    if type(get_nested(body, "content", "parts")) is list:  # Google's ADK
+        return [{**body["content"], "role": "assistant"}]
+    if body.keys() & {"content", "parts"}:
+        return [{**body, "role": "assistant"}]
+    wrapped = [key for key in _REPLY_KEYS if is_api_object(body.get(key))]
+    if len(wrapped) == 1:
+        return _reply(body[wrapped[0]])
+    return None
+
+
+def _generation(choices: Any) -> list[Any] | None:
+    """The reply in the first of LangChain's generations for one prompt."""
+    generation = next(iter(objects(choices) or objects([choices])), {})
+    generation = get_nested(generation, "kwargs") or generation
+    if message := get_nested(generation, "message"):
+        return [message]
+    if type(text := get_nested(generation, "text")) is str:
+        return [{"role": "assistant", "content": text}]
+    return None
+
+
+def _ai_sdk_reply(result: Row) -> list[Any] | None:
+    """The messages in a result of the AI SDK, which may hold several steps."""
+    if messages := objects(get_nested(result, "response", "messages")):
+        return messages
+    if steps := objects(result.get("steps")):
+        return [message for step in steps for message in _ai_sdk_reply(step) or [step]]
+    content = first_given(result, "content", "text")
+    if "object" in result:
+        content = raw_of(result["object"])
+    if content is None and not result.get("toolCalls"):
+        return None
+    reply = {"role": "assistant", "content": content, "toolCalls": result.get("toolCalls")}
+    if type(content) is list:
+        return [reply]
+    results = [{"type": "tool-result", **item} for item in objects(result.get("toolResults"))]
+    return [reply, *({"role": "tool", "content": [item]} for item in results)]
+
+
+def _finish(output: Any, messages: list[Any] | None) -> Any:
+    """Why the model stopped, from wherever its output says so."""
+    if reply := reply_of(output):
+        return reply.finish
+    holders = [output, *objects(output)[:1], get_nested(output, "llm_output")]
+    generations = get_nested(output, "generations")
+    if type(generations) is list and generations:
+        holders += objects(generations[0])[:1]
+    for last in (messages or [])[-1:]:
+        holders = [last, get_nested(last, "kwargs"), *holders]
+    if not is_api_object(output):
+        return None
+    return next(filter(None, map(finish_reason_in, objects(holders))), None)
