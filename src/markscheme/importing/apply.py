@@ -1,4 +1,4 @@
-"""Carry out an import: the cases first, then the answers, then the arm in grade.toml."""
+"""Carry out an import: the cases, the answers and the arms in grade.toml, either all or none."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import tomllib
 from typing import NamedTuple
 
 from markscheme.diagnostics import user_error
-from markscheme.files.atomic import replace_file
+from markscheme.files.atomic import all_or_nothing, append_text, replace_file
 from markscheme.files.detect import START_BYTES, detect_format
 from markscheme.files.text import read_bytes, wide_encoding
 from markscheme.importing.plan import ImportOptions, Plan
@@ -41,12 +41,18 @@ def import_answers(suite: LoadedSuite, path: str, options: ImportOptions) -> Imp
         plan = Plan(suite, path, options)
         if plan.new_cases:
             _verify_json_lines(cases_file)
-            _append(cases_file, "".join(dumps(case) + "\n" for case in plan.new_cases.values()))
-        store.extend(plan.rows)
-    config = suite.layout.path(CONFIG)
-    added = {row["arm"] for row in plan.rows}
-    absent = [arm for arm in plan.arms if suite.arms and arm not in suite.arms]
-    listed = [arm for arm in absent if arm in added and _list_arm(config, arm)]
+        config = suite.layout.path(CONFIG)
+        added = {row["arm"] for row in plan.rows}
+        absent = [arm for arm in plan.arms if suite.arms and arm not in suite.arms]
+        journals = [store.journal(arm) for arm in added]
+        for journal in journals:
+            if os.path.exists(journal.path):
+                journal.open()  # this may cut off a torn last line, which must not be undone
+        with all_or_nothing([cases_file, config, *(journal.path for journal in journals)]):
+            if plan.new_cases:
+                append_text(cases_file, "".join(dumps(case) + "\n" for case in plan.new_cases.values()))
+            store.extend(plan.rows)
+            listed = [arm for arm in absent if arm in added and _list_arm(config, arm)]
     retired = []
     if plan.rows and STARTER_ID not in plan.ids and not suite.lock and _drop_starter_case(suite, cases_file):
         retired.append(f"the case {STARTER_ID}")
@@ -94,8 +100,8 @@ def _list_arm(config: str, arm: str) -> bool:
     addition = f"\n{arm_heading(arm)}  # its answers come from `grade import`\n"
     try:
         tomllib.loads(f"{read_bytes(config).decode('utf-8-sig')}\n{addition}")
-        _append(config, addition)
-    except (ValueError, OSError):
+        append_text(config, addition)
+    except (ValueError, PermissionError):
         return False
     return True
 
@@ -104,17 +110,6 @@ def _verify_json_lines(path: str) -> None:
     start = _read_if_present(path)[:START_BYTES]
     if wide_encoding(start) or detect_format(start, path) != "lines":
         raise user_error("cases can be added only to a file of UTF-8 JSON lines", "add them to it yourself", path)
-
-
-def _append(path: str, text: str) -> None:
-    """Add text to a file, on a new line and with the file's own line endings."""
-    before = _read_if_present(path)
-    if before and not before.endswith(b"\n"):
-        text = "\n" + text
-    if b"\r\n" in before:
-        text = text.replace("\n", "\r\n")
-    with open(path, "ab") as file:
-        file.write(text.encode())
 
 
 def _read_if_present(path: str) -> bytes:

@@ -6,13 +6,15 @@ import os
 from collections import Counter
 from typing import Any, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
+from markscheme.conversation.messages import is_conversation
+from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
 from markscheme.files.jsonl import Batch
+from markscheme.importing.inputs import find_difference, is_same
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, finish_of, input_of, is_stamped, nest, raw_of
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS
 from markscheme.model.finish import BROKE_OFF
-from markscheme.model.json_text import loads
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
+from markscheme.store.own_columns import differing_columns
 from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
 from markscheme.store.sources import batches_of, sources_at
 from markscheme.store.starter import is_starter
@@ -20,40 +22,6 @@ from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 
 _COPIED_FIELDS = ("model", *REPLY_FIELDS, "refusal")
-
-
-def _find_difference(row: Row, case: Row, prompt: str | None) -> str | None:
-    """The name of the part of the row's input that differs from the case's, or None if none does.
-
-    A row that carries no input differs in nothing.
-    """
-    theirs, ours = input_of(row, is_answer=True), input_of(case)
-    if theirs in (None, "", {}) or _same(theirs, ours) or _same(theirs, prompt):
-        return None
-    if type(theirs) is dict and type(ours) is dict and (shared := [name for name in ours if name in theirs]):
-        return next((f"input.{name}" for name in shared if not _same(theirs[name], ours[name])), None)
-    if "input" not in nest(row) or _same(_sole_value(theirs), _sole_value(ours)):
-        return None
-    return "input"
-
-
-def _sole_value(given: Any) -> Any:
-    if type(given) is dict and len(given) == 1:
-        return next(iter(given.values()))
-    return given
-
-
-def _same(one: Any, other: Any) -> bool:
-    """Whether two inputs are equal, allowing that a table holds as text what JSON holds as a number or a list."""
-    if type(one) is dict and type(other) is dict:
-        return one.keys() == other.keys() and all(_same(one[name], other[name]) for name in one)
-    if (type(one) is str) != (type(other) is str):
-        text, value = (one, other) if type(one) is str else (other, one)
-        try:
-            return bool(loads(text) == value)
-        except ValueError:
-            pass
-    return raw_of(one).replace("\r\n", "\n").strip() == raw_of(other).replace("\r\n", "\n").strip()
 
 
 class ImportOptions(NamedTuple):
@@ -111,11 +79,17 @@ class Plan:
         self.arms = list(dict.fromkeys(answer.arm for answer in found))
         self._store = _Stored(suite)
         # A first cases file would cut off the stored answers that are their own cases.
-        self._makes_cases = suite.cases is not None or not self._store.own_cases
+        carries_cases = any(len(_carried_case(answer)) > 1 for answer in found)
+        self._uses_cases = suite.cases is not None or (carries_cases and not self._store.own_cases)
         self._has_own_cases = not all(map(is_starter, (suite.cases or {}).values())) or suite.cases == {}
         self.ids = {answer.id for answer in found}
+        self._overruled: Counter[str] = Counter()
         for answer in found:
             self._add(answer)
+        for name, count in self._overruled.items():
+            message = f"`{name}` differs from the case's in {plural(count, 'answer')}, and checks read the case's"
+            hint = "to grade by the file's values, import it into a suite with no cases"
+            self.read_diagnostics.warn(Diagnostic(message, hint, path))
 
     def _read(self) -> list[Answer]:
         found: list[Answer] = []
@@ -163,27 +137,45 @@ class Plan:
         case = self._case_for(answer.id, carried)
         if case is None or (stamp := self._stamp(answer, case)) is None:
             return
-        row = {"id": answer.id, "arm": answer.arm, "repeat": answer.repeat}
-        row |= {name: answer.row[name] for name in _COPIED_FIELDS if name in answer.row}
-        if "api_refusal" in answer.row:
-            row["refusal"] = answer.row["api_refusal"]
-        if self.suite.cases is None and not (self._makes_cases and len(case) > 1):
+        row = _stored_fields(answer)
+        origin: Row = {"file": os.path.basename(os.path.abspath(self.path))}
+        if not self._uses_cases:
             row = {**case, "input": input_of(case), **row}
         elif answer.id not in (self.suite.cases or ()):
             self.new_cases[answer.id] = case
-        others = {name: value for name, value in _other_columns(answer.row).items() if case.get(name) != value}
-        origin: Row = {"file": os.path.basename(os.path.abspath(self.path))}
-        if others:
-            origin["fields"] = others
+            origin["made_case"] = digest(case)
+        own = self._own_columns(answer, case)
+        kept = {**case, **own, **row}
+        columns = _other_columns(answer.row).items()
+        others = {name: value for name, value in columns if name not in own and kept.get(name) != value}
+        origin |= {name: value for name, value in (("own", own), ("fields", others)) if value}
         self.rows.append({**row, **stamp, "imported": origin})
         self.counts["errors" if _is_failed_call(answer) else "answers"] += 1
         if answer.key in self._store.keys:
             self.counts["replacing"] += 1
 
+    def _own_columns(self, answer: Answer, case: Row) -> Row:
+        """The columns that checks will read from the answer's row, in place of its case's."""
+        if not self._uses_cases:
+            return {}
+        carried = _carried_case(answer) | {name: answer.row[name] for name in LABEL_FIELDS if name in answer.row}
+        if answer.id in self.new_cases:
+            return differing_columns(carried, case, {**case, **carried})
+        # A case that an earlier import made, and that nobody has edited or locked, is no better than this row.
+        names = [name for name in carried if name in case and not is_same(carried[name], case[name])]
+        if digest(case) in self._store.made_cases and not self.suite.lock:
+            return differing_columns(carried, case, [*names, *(name for name in carried if name not in case)])
+        self._overruled.update(name for name in names if name not in ("id", "input", "messages"))
+        return {}
+
     def _case_for(self, id: str, carried: Row) -> Row | None:
         """The suite's case with this id, or else the carried one if it may be added. None after an error."""
+        if not self._uses_cases:
+            if len(carried) > 1:
+                return carried
+            return self._store.own_cases.get(id) or carried
         if self.suite.cases is None:
-            return self.new_cases.get(id) or self._store.own_cases.get(id) or carried
+            return self.new_cases.get(id) or carried
         if case := self.suite.cases.get(id) or self.new_cases.get(id):
             return case
         if (self.options.add_cases or not self._has_own_cases) and len(carried) > 1:
@@ -206,7 +198,8 @@ class Plan:
                 raise
             hint = "the suite has no cases, so the file must carry what the prompt reads: --map input.NAME=COLUMN"
             raise MarkschemeError(error.diagnostics[0]._replace(hint=hint)) from None
-        if not self.options.ignore_input and (differing := _find_difference(answer.row, case, request.prompt)):
+        known = self._store.own_cases.get(answer.id) or (self.suite.cases or {}).get(answer.id)
+        if known and not self.options.ignore_input and (differing := find_difference(answer.row, known, request.prompt)):
             message = f"answer {answer.id!r} was given to another `{differing}` than its case has, and was not imported"
             hint = "check the ids; if the file's input is the same one in other words, add --ignore-input"
             self.read_diagnostics.fault(Diagnostic(message, hint, self.path))
@@ -223,6 +216,10 @@ class _Stored:
         answers = list(every_stored_answer(suite, paths, Selection(), of_every_line))
         self.failed = {gap.key for gap in of_every_line.unanswered}
         self.unmatched = Counter(_content_hash(answer) for answer in answers)
+        self.every_key = {answer.key for answer in answers}
+        origins = [answer.row["imported"] for answer in answers if type(answer.row.get("imported")) is dict]
+        self.made_cases = {str(origin.get("made_case")) for origin in origins}
+        """The hashes of the cases that imports wrote."""
         self.own_cases = {answer.id: _carried_case(answer) for answer in answers if suite.cases is None}
         self.keys = {answer.key for answer in chosen_answers(suite, paths, Selection(), read_diagnostics)}
         self.stale = {gap.key for gap in read_diagnostics.stale}
@@ -230,14 +227,34 @@ class _Stored:
     def take_duplicate(self, answer: Answer) -> bool:
         """Whether a stored answer equals this one. Each stored answer is matched only once."""
         content = _content_hash(answer)
-        if not self.unmatched[content]:
+        is_further_repeat = "repeat" in answer.row and answer.key not in self.every_key
+        if is_further_repeat or not self.unmatched[content]:
             return False
         self.unmatched[content] -= 1
         return True
 
 
 def _content_hash(answer: Answer) -> str:
-    return digest([answer.id, answer.arm, raw_of(answer.row.get("output")), answer.row.get("tool_calls") or None])
+    row = answer.row
+    return digest([answer.id, answer.arm, raw_of(row.get("output")), row.get("tool_calls") or None, _conversation(row)])
+
+
+def _conversation(row: Row) -> Any:
+    """The row's `messages` if they are a conversation, and not some column of the user's."""
+    if is_conversation(row.get("messages")):
+        return row["messages"]
+    return None
+
+
+def _stored_fields(answer: Answer) -> Row:
+    """The answer's key, and the fields of its row that belong to it and not to its case."""
+    row = {"id": answer.id, "arm": answer.arm, "repeat": answer.repeat}
+    row |= {name: answer.row[name] for name in _COPIED_FIELDS if name in answer.row}
+    if "api_refusal" in answer.row:
+        row["refusal"] = answer.row["api_refusal"]
+    if messages := _conversation(answer.row):
+        row["messages"] = messages
+    return row
 
 
 def _renumber_repeats(found: list[Answer]) -> list[Answer]:
@@ -278,4 +295,8 @@ def _carried_case(answer: Answer) -> Row:
         id = answer.id
     columns = _other_columns(answer.row)
     case = nest(case_of(answer.row))
+    if "input" in case and _conversation(case):
+        del case["messages"]  # they are the answer's, and no part of the input
+    if case.get("group") == "":
+        del case["group"]
     return {"id": id, **{name: value for name, value in columns.items() if name in case}}
