@@ -17,12 +17,19 @@ LIKELY_COLUMNS = {
 }
 
 
-def map_hint(field: str, columns: Collection[str]) -> str:
-    """A hint with the `--map` flag that most likely names a field's column."""
+def map_hint(field: str, row: Row) -> str:
+    """A hint with the `--map` flag that most likely names a field's column. It never names a whole API response."""
     import shlex
 
-    mapping = f"{field}={_likeliest_column(field, columns) or 'COLUMN'}"
-    return f"say which one holds the {field}: --map {shlex.quote(mapping)}"
+    from markscheme.files.envelopes import is_envelope, text_paths
+
+    column = _likeliest_column(field, row) or "COLUMN"
+    if is_envelope(row.get(column)):
+        paths = list(text_paths(row[column], column))
+        if len(paths) != 1:
+            return f"`{column}` holds an API's response in no known shape; save the model's text as `{field}`"
+        [column] = paths
+    return f"say which one holds the {field}: --map {shlex.quote(f'{field}={column}')}"
 
 
 def _likeliest_column(field: str, columns: Collection[str]) -> str | None:

@@ -15,8 +15,11 @@ from markscheme.history.past import PastSuite
 from markscheme.model.answer import Answer, AnswerKey, Row
 from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Flip, Flips
+from markscheme.store.own_columns import with_own_columns
 from markscheme.suite.cases import has_flag
+from markscheme.store.own_columns import with_own_columns
 from markscheme.suite.holdout import HIDDEN
+from markscheme.store.own_columns import with_own_columns
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax.canonical import canonical
 
@@ -93,7 +96,7 @@ def _with_past_case(answer: Answer, past: PastSuite) -> Answer | None:
         return answer
     if answer.id not in past.cases:
         return None
-    return answer._replace(case=past.cases[answer.id])
+    return with_own_columns(answer._replace(case=past.cases[answer.id]))
 
 
 def _describe_flip(answer: Answer, then: _Inputs, now: _Inputs, hide_message: bool) -> Flip:

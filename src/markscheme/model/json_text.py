@@ -209,3 +209,13 @@ def _format_integer(number: int) -> str:
     half = number.bit_length() * 3 // 20
     high, low = divmod(number, 10**half)
     return _format_integer(high) + _format_integer(low).zfill(half)
+
+
+def parsed(value: Any) -> Any:
+    """The value that JSON text holds. Any other value is returned as it is."""
+    if type(value) is not str:
+        return value
+    try:
+        return loads(value)
+    except ValueError:
+        return value

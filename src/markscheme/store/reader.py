@@ -14,6 +14,7 @@ from markscheme.model.answer import STORE_FORMAT, Answer, AnswerKey, Gap, Row, i
 from markscheme.model.json_text import dumps
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
+from markscheme.store.own_columns import with_own_columns
 from markscheme.store.starter import STARTER_ID
 from markscheme.suite.loaded import LoadedSuite
 
@@ -122,7 +123,7 @@ def chosen_answers(
         hint = "they still count as fresh; to ask again, make any edit to the prompt's file"
         found.warnings.append(Diagnostic(message, hint, suite.label))
     read_diagnostics.merge(found)
-    return [choice.answer for choice in choices.values()]
+    return [with_own_columns(choice.answer) for choice in choices.values()]
 
 
 class _Choice(NamedTuple):
@@ -233,7 +234,8 @@ def _hidden_grades(suite: LoadedSuite, choice: _Choice) -> set[str]:
     """The grades of the findings that only the answers which were set aside have."""
 
     def findings(answer: Answer) -> set[tuple[str, str]]:
-        return {(finding.check, finding.grade) for finding in suite.program.judge(answer.row, answer.case).findings}
+        judgement = suite.program.judge(answer.row, with_own_columns(answer).case)
+        return {(finding.check, finding.grade) for finding in judgement.findings}
 
     hidden = set().union(*map(findings, choice.set_aside)) - findings(choice.answer)
     return {grade for _, grade in hidden}

@@ -15,10 +15,11 @@ from markscheme.files.mapping import found_fields
 from markscheme.files.opening import STDIN, open_bytes, read_whole
 from markscheme.files.options import ReadContext
 from markscheme.files.references import is_inside
-from markscheme.files.rows import batches_in
+from markscheme.files.rows import batches_in, unwrap_rows
 from markscheme.files.text import decode, read_bytes, wide_encoding
 from markscheme.model.answer import Row
 from markscheme.model.json_text import loads
+from markscheme.store.importers.base import is_plain_answer
 from markscheme.suite.layout import LABELS
 from markscheme.suite.loaded import LoadedSuite
 
@@ -27,6 +28,7 @@ _MAYBE_ROWS = (".json", ".csv", ".tsv", ".yaml", ".yml")
 ROW_ENDINGS = (*_ALWAYS_ROWS, *_MAYBE_ROWS)
 NOT_ANSWERS = (".", "~$", "README", "THUMBS.DB", "DESKTOP.INI")
 _DECIDING_ROWS = 20
+_MAX_CHUNKS = 500
 
 
 class Source(NamedTuple):
@@ -47,7 +49,7 @@ def is_plain_jsonl(start: bytes) -> bool:
         return False
     whole_lines = start.split(b"\n", _DECIDING_ROWS)[:-1]
     batch = next(jsonl_batches(io.BytesIO(b"\n".join(whole_lines)), ""), None)
-    return batch is not None and isinstance(batch.rows[0], dict) and not _is_foreign(batch.rows)
+    return batch is not None and isinstance(batch.rows[0], dict) and not _is_foreign(batch.rows) and not _stream_error(batch.rows, "")
 
 
 def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
@@ -92,6 +94,9 @@ def _answers_in(file: IO[bytes], path: str, read_context: ReadContext) -> Iterat
         return
     batches = batches_in(file, path, read_context, "answers")
     for first in batches:
+        if error := _stream_error(first.rows, path):
+            yield Batch([error], [0], first.size)
+            return
         # With `--map output=…`, the user has said how to read the rows.
         is_mapped = "output" in found_fields(_objects(first.rows[:_DECIDING_ROWS]), read_context.options.columns)
         if not is_mapped and _is_foreign(first.rows):
@@ -101,6 +106,15 @@ def _answers_in(file: IO[bytes], path: str, read_context: ReadContext) -> Iterat
         else:
             yield first
             yield from batches
+
+
+def _stream_error(rows: Sequence[Row | Diagnostic], path: str) -> Diagnostic | None:
+    """An error if the rows are the chunks of a streamed response, which no `--map` makes into answers."""
+    if not rows or (isinstance(rows[0], dict) and "output" in rows[0]):
+        return None
+    from markscheme.store.streams import stream_error
+
+    return stream_error(_objects(rows[:_MAX_CHUNKS]), path)
 
 
 def _inspect_archive(file: IO[bytes], path: str) -> Batch | None:
@@ -127,7 +141,7 @@ def _objects(rows: Sequence[Row | Diagnostic]) -> list[Row]:
 def _is_foreign(rows: Sequence[Row | Diagnostic]) -> bool:
     """Whether the first rows are another tool's. The importers are loaded only if a row lacks a plain `output`."""
     for row in _objects(rows[:_DECIDING_ROWS]):
-        if type(row.get("output", [])) is not list:
+        if is_plain_answer(row):
             return False
         from markscheme.store.importers.registry import is_foreign
 
@@ -165,6 +179,10 @@ def _raw_answer(file: str, read_context: ReadContext) -> Row | Diagnostic:
         text = decode(read_bytes(file), file, read_context)
     except MarkschemeError as error:
         return error.diagnostics[0]
+    from markscheme.store.streams import first_events, stream_error
+
+    if chunks := stream_error(first_events(text), file):
+        return chunks
     return {"id": id_of(file), **(_response_in(text) or {"output": text})}
 
 
@@ -183,7 +201,9 @@ def _response_in(text: str) -> Row | None:
 
 def _holds_rows(file: str, suite: LoadedSuite) -> bool:
     """Whether a file holds rows of answers. A raw answer may be JSON or CSV too, so such a file is looked into."""
-    if extension_of(file) in _ALWAYS_ROWS:
+    if extension_of(file.removesuffix(".out")) in _ALWAYS_ROWS:  # Bedrock adds `.out`
+        return True
+    if extension_of(file) == ".json" and _holds_traces(file):
         return True
     if extension_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
         return False
@@ -198,6 +218,17 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
     return any("output" in row for row in rows) or "output" in found_fields(rows, read_context.options.columns)
 
 
+def _holds_traces(file: str) -> bool:
+    from markscheme.store.importers.traces import TraceImporter
+
+    try:
+        with open_bytes(file) as content:
+            rows = _objects(next(batches_in(content, file, ReadContext(), "answers"), Batch([], [])).rows[:1])
+    except MarkschemeError:
+        return False
+    return any(TraceImporter.recognises(row) for first in rows for row in unwrap_rows(first) or [first])
+
+
 def _is_list_or_log(file: str, row: Row) -> bool:
     """Whether a JSON file with one row is a list or a log. One bare object is a raw answer, whatever its keys."""
     with open_bytes(file) as content:
@@ -205,7 +236,9 @@ def _is_list_or_log(file: str, row: Row) -> bool:
 
 
 def _is_summary(file: str, tables: list[str]) -> bool:
-    """Whether the file is the summary that lm-evaluation-harness writes beside its samples."""
+    """Whether the file is the summary that lm-evaluation-harness or Bedrock writes beside its answers."""
+    if os.path.basename(file) == "manifest.json.out":
+        return True
     return os.path.basename(file).startswith("results_") and os.path.basename(tables[0]).startswith("samples_")
 
 

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from markscheme.diagnostics import Diagnostic
 from markscheme.model.answer import Row
+
+_SPAN_KEYS = frozenset(
+    ("span_attributes", "root_span_id", "observations", "traceId", "trace_id")  # Braintrust's, then Langfuse's
+)
 
 
 class Importer(ABC):
@@ -29,6 +33,10 @@ class Importer(ABC):
         """The rows inside a document that only holds rows of this format. It is empty for any other document."""
         return []
 
+    def remaining(self) -> Iterable[Row | Diagnostic]:
+        """The answers that could not be made before the file ended."""
+        return ()
+
     def finish(self) -> None:  # noqa: B027
         """Fill in what depends on the whole file, by changing the rows that `convert` returned."""
 
@@ -36,3 +44,11 @@ class Importer(ABC):
 def without_nulls(row: Row) -> Row:
     """The row's fields that have a value."""
     return {name: value for name, value in row.items() if value is not None}
+
+
+def is_plain_answer(row: Row) -> bool:
+    """Whether the row's `output` makes it one of ours, so that no importer need look at it.
+
+    A list there may be a Responses API body, and a span has an output too.
+    """
+    return type(row.get("output", [])) is not list and _SPAN_KEYS.isdisjoint(row)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError
+from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
 from markscheme.files.documents import MAX_ROW_NESTING
 from markscheme.files.jsonl import as_row
 from markscheme.model.answer import Row
@@ -68,13 +68,20 @@ def _log_rows(log: Row, samples: Iterable[Row | Diagnostic], path: str) -> list[
     rows = [_sample_row(sample, model) if isinstance(sample, dict) else sample for sample in samples]
     if not rows:
         return [Diagnostic("this Inspect log holds no samples", "run the task without --no-log-samples", path)]
-    return [*rows, *_never_run(log, rows)]
+    return [*rows, *_never_run(log, rows, path)]
 
 
-def _never_run(log: Row, rows: list[Row | Diagnostic]) -> Iterator[Row]:
+def _never_run(log: Row, rows: list[Row | Diagnostic], path: str) -> Iterator[Row | Diagnostic]:
     """An error row for each planned sample that a stopped run did not reach, so that it cannot look complete."""
     planned, epochs = get_nested(log, "eval", "dataset", "sample_ids"), get_nested(log, "eval", "config", "epochs")
-    if log.get("status") == "success" or type(planned) is not list:
+    count = get_nested(log, "results", "total_samples")
+    is_short = type(count) is int and len(rows) < count  # a drained run still ends as a success
+    if log.get("status") in ("success", None) and not is_short:
+        return
+    if type(planned) is not list:
+        if is_short or type(count) is not int:
+            message = f"this Inspect run ended early, after {plural(len(rows), 'sample')}, and does not name the others"
+            yield Diagnostic(message, "finish it with `inspect eval-retry`", path)
         return
     done = {(str(get_nested(row, "id")), str(get_nested(row, "repeat"))) for row in rows}
     if type(epochs) is not int:

@@ -9,14 +9,17 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.files.jsonl import Batch
 from markscheme.files.rows import unwrap_rows
 from markscheme.model.answer import Row
-from markscheme.store.importers import apis, inspect_logs, lm_eval, promptfoo, transcripts
-from markscheme.store.importers.base import Importer
+from markscheme.store.importers import apis, cloud_batches, inspect_logs, lm_eval, promptfoo, traces, transcripts
+from markscheme.store.importers.base import Importer, is_plain_answer
 
 IMPORTERS: tuple[type[Importer], ...] = (
+    traces.TraceImporter,
     promptfoo.PromptfooImporter,
     inspect_logs.InspectImporter,
     lm_eval.SummaryImporter,
     lm_eval.SampleImporter,
+    cloud_batches.BedrockBatchImporter,
+    cloud_batches.VertexBatchImporter,
     apis.BatchResultImporter,
     apis.ResponseImporter,
     transcripts.TranscriptImporter,
@@ -64,8 +67,7 @@ class _Converter:
 
     def add(self, row: Row | Diagnostic, line: int) -> None:
         """Convert a row of the file. One that no importer recognises is kept as it is."""
-        # A list under `output` may be a Responses API body. Anything else there makes the row one of ours.
-        if isinstance(row, Diagnostic) or type(row.get("output", [])) is not list:
+        if isinstance(row, Diagnostic) or is_plain_answer(row):
             self.keep([row], line)
         elif importer := next((each for each in self.importers if each.recognises(row)), None):
             self.keep(importer.convert(row), line)
@@ -83,6 +85,7 @@ class _Converter:
     def finish(self) -> None:
         """Fill in what depends on the whole file."""
         for importer in self.importers:
+            self.keep(list(importer.remaining()), 0)
             importer.finish()
         rows = [row for row in self.rows if isinstance(row, dict)]
         # An error names no model, and would otherwise make an arm of its own.

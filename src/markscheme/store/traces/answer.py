@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from markscheme.conversation.messages import last_reply, user_text
 from markscheme.conversation.turns import as_tool_call, pair_calls
+from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.finish import finish_name
 from markscheme.store.responses import usage_of
-from markscheme.store.traces.payloads import Exchange, exchange_of, is_api_object, is_recorded
+from markscheme.store.traces.payloads import Exchange, exchange_of, is_recorded
 from markscheme.store.traces.span import Kind, Span, overlap
 from markscheme.store.traces.timeline import Timeline
 from markscheme.store.traces.tool_runs import ToolRun, tool_run_of, with_tool_kind
@@ -59,7 +60,7 @@ class _Trace:
         given = None
         if not exchanges:
             exchanges = [self._root_exchange()]
-            if not is_api_object(self.root.input):
+            if not is_envelope(self.root.input):
                 given = self.root.input
         timeline = Timeline()
         for exchange in exchanges:
@@ -147,7 +148,7 @@ class _Trace:
             raise _Unanswered(root.error)
         if not (is_whole and is_recorded(root.output)):
             raise _Unanswered("the trace holds no model call in a known convention, and no output")
-        if not is_api_object(root.output):
+        if not is_envelope(root.output):
             request = [{"role": "user", "content": raw_of(root.input)}]
             return Exchange(root, request, [{"role": "assistant", "content": raw_of(root.output)}], None)
         try:

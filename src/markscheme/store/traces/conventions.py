@@ -7,8 +7,9 @@ from typing import Any
 
 from markscheme.conversation.parts import first_given
 from markscheme.model.answer import Row, nest, raw_of
+from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects
-from markscheme.store.traces.span import Kind, Span, count_of, parsed
+from markscheme.store.traces.span import Kind, Span, count_of
 
 # Each tuple names one thing in several conventions. The first that a span has counts.
 _KINDS = (

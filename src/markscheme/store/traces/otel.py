@@ -9,9 +9,10 @@ from typing import Any
 
 from markscheme.conversation.parts import first_given
 from markscheme.model.answer import Row, raw_of
+from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects
 from markscheme.store.traces.conventions import with_attributes
-from markscheme.store.traces.span import Span, parsed, seconds_of
+from markscheme.store.traces.span import Span, seconds_of
 
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _FAILED = (2, "2", "STATUS_CODE_ERROR", "ERROR")

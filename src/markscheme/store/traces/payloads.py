@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from markscheme.conversation.messages import is_message, last_reply, read_messages, response_messages
 from markscheme.conversation.parts import first_given
+from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.finish import finish_reason_in
+from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects, reply_of
-from markscheme.store.traces.span import Span, parsed
+from markscheme.store.traces.span import Span
 
 _REQUEST_KEYS = ("messages", "contents", "input", "prompt", "prompts", "kwargs")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
@@ -19,13 +21,6 @@ _REPLY_KEYS = ("messages", "output", "outputs", "response", "result")
 _PART_TYPES = ("text", "input_text", "output_text", "thinking", "tool_use", "tool_result", "tool-call", "function")
 _AI_SDK_KEYS = frozenset(("finishReason", "toolCalls", "toolResults", "files", "warnings"))
 _HIDDEN = re.compile(r"(?i)[_<\[]+(redacted|omitted|elided|masked|hidden|scrubbed\b[^\]]*)[_>\]]+")
-_STARTS_AS_DATA = re.compile(r"\s*([{\[]|\w+\(|\w+=)")
-# Signs of an API's object, in JSON or as Python prints it. Data without them is the model's or the user's own.
-_API_SIGNS = re.compile(
-    r"""(?ix) \b(?: role|type )\\?["']?\s*[:=]\s*\\?["'](?:user|human|assistant|model|ai|tool[-_]\w+|function_call)\b
-    | \b(?: (?:tool|function)_?(?:calls?|use|name|call_?id) | call_id | (?:finish|stop)_?reason | part_kind
-          | generations | usage_?metadata | additional_kwargs | delta )\\?["']?\s*[:=]"""
-)
 
 
 class Exchange(NamedTuple):
@@ -63,12 +58,6 @@ def exchange_of(span: Span) -> Exchange | None:
     if last_reply(reply) is None:
         raise UnreadableMessage("its output holds no reply of the model's")
     return Exchange(span, request, reply, _finish(parsed(span.output), given) or span.finish)
-
-
-def is_api_object(value: Any) -> bool:
-    """Whether a value looks like a request, a response or messages, and not like someone's own text or data."""
-    text = raw_of(value)
-    return bool(_STARTS_AS_DATA.match(text) and _API_SIGNS.search(text))
 
 
 def _read(side: str, messages: list[Any] | None) -> list[Row]:
@@ -129,7 +118,7 @@ def _request(given: Any) -> list[Any] | None:
             holders = objects([value, value.get("config")])
             systems = [holder[name] for holder in holders for name in _SYSTEM_KEYS if holder.get(name)]
             return [message for system in systems for message in _system(system)] + messages
-    if is_api_object(given):
+    if is_envelope(given):
         return None
     return [{"role": "user", "content": raw_of(given)}]
 
@@ -141,7 +130,7 @@ def _reply(given: Any) -> list[Any] | None:
         return messages
     if type(value) is dict and (messages := _wrapped_reply(value)) is not None:
         return messages
-    if is_api_object(given):
+    if is_envelope(given):
         return None
     return [{"role": "assistant", "content": raw_of(given)}]
 
@@ -149,13 +138,13 @@ def _reply(given: Any) -> list[Any] | None:
 def _listed_reply(items: list[Any]) -> list[Any] | None:
     """The messages in a list of messages, of parts, of calls or of choices."""
     first = next(iter(objects(items)), {})
-    if any(map(is_message, items)) and is_api_object(items):
+    if any(map(is_message, items)) and is_envelope(items):
         return items
     if _has_parts(items):
         return [{"role": "assistant", "content": items}]
     if "toolCallId" in first:
         return [{"role": "assistant", "tool_calls": items}]
-    if is_api_object(first):
+    if is_envelope(first):
         return _wrapped_reply(first)
     return None
 
@@ -169,7 +158,7 @@ def _wrapped_reply(body: Row) -> list[Any] | None:
     generations = body.get("generations")
     if type(generations) is list and len(generations) == 1:
         return _generation(generations[0])
-    if not is_api_object(body):
+    if not is_envelope(body):
         return None
     if is_message(body) and "parts" not in body:
         return [{"role": "assistant", **body}]
@@ -179,7 +168,7 @@ def _wrapped_reply(body: Row) -> list[Any] | None:
         return [{**body["content"], "role": "assistant"}]
     if body.keys() & {"content", "parts"}:
         return [{**body, "role": "assistant"}]
-    wrapped = [key for key in _REPLY_KEYS if is_api_object(body.get(key))]
+    wrapped = [key for key in _REPLY_KEYS if is_envelope(body.get(key))]
     if len(wrapped) == 1:
         return _reply(body[wrapped[0]])
     return None
@@ -224,6 +213,6 @@ def _finish(output: Any, messages: list[Any] | None) -> Any:
         holders += objects(generations[0])[:1]
     for last in (messages or [])[-1:]:
         holders = [last, get_nested(last, "kwargs"), *holders]
-    if not is_api_object(output):
+    if not is_envelope(output):
         return None
     return next(filter(None, map(finish_reason_in, objects(holders))), None)

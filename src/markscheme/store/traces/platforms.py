@@ -7,9 +7,10 @@ from typing import Any
 
 from markscheme.conversation.parts import first_given
 from markscheme.model.answer import Row, raw_of
+from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects
 from markscheme.store.traces.conventions import kind_of, with_attributes
-from markscheme.store.traces.span import Kind, Span, cost_of, count_of, parsed, seconds_of
+from markscheme.store.traces.span import Kind, Span, cost_of, count_of, seconds_of
 
 _OBSERVATION_TYPES = (
     *("SPAN", "GENERATION", "EVENT", "AGENT", "TOOL", "CHAIN"),

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from markscheme.model.json_text import loads
+from markscheme.model.json_text import parsed
 
 
 class Kind(Enum):
@@ -74,16 +74,6 @@ def cost_of(value: Any) -> float | None:
     if type(value) in (int, float) and 0 < value < 1e9:
         return float(value)
     return None
-
-
-def parsed(value: Any) -> Any:
-    """The value that JSON text holds. Any other value is returned as it is."""
-    if type(value) is not str:
-        return value
-    try:
-        return loads(value)
-    except ValueError:
-        return value
 
 
 def overlap(one: Span, other: Span) -> bool:

@@ -14,8 +14,9 @@ from markscheme.conversation.turns import pair_calls
 from markscheme.extraction.read import visible_text
 from markscheme.model.answer import Row
 from markscheme.model.conversation import Call
+from markscheme.model.json_text import parsed
 from markscheme.store.traces.payloads import Exchange
-from markscheme.store.traces.span import Span, overlap, parsed
+from markscheme.store.traces.span import Span, overlap
 from markscheme.store.traces.tool_runs import ToolRun
 
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from markscheme.conversation.parts import result_text
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.json_text import dumps
+from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested
 from markscheme.store.traces.payloads import is_recorded
-from markscheme.store.traces.span import Kind, Span, parsed
+from markscheme.store.traces.span import Kind, Span
 
 # Spans that are marked as tools, and only sum up or follow from calls that have their own record.
 _NOT_A_RUN = re.compile(r"\(merged( tools)?\)$|^handoff to ")
