@@ -17,9 +17,7 @@ from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Flip, Flips
 from markscheme.store.own_columns import with_own_columns
 from markscheme.suite.cases import has_flag
-from markscheme.store.own_columns import with_own_columns
 from markscheme.suite.holdout import HIDDEN
-from markscheme.store.own_columns import with_own_columns
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.syntax.canonical import canonical
 

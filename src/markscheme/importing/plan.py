@@ -199,7 +199,11 @@ class Plan:
             hint = "the suite has no cases, so the file must carry what the prompt reads: --map input.NAME=COLUMN"
             raise MarkschemeError(error.diagnostics[0]._replace(hint=hint)) from None
         known = self._store.own_cases.get(answer.id) or (self.suite.cases or {}).get(answer.id)
-        if known and not self.options.ignore_input and (differing := find_difference(answer.row, known, request.prompt)):
+        if (
+            known
+            and not self.options.ignore_input
+            and (differing := find_difference(answer.row, known, request.prompt))
+        ):
             message = f"answer {answer.id!r} was given to another `{differing}` than its case has, and was not imported"
             hint = "check the ids; if the file's input is the same one in other words, add --ignore-input"
             self.read_diagnostics.fault(Diagnostic(message, hint, self.path))

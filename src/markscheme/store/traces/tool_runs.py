@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from markscheme.conversation.parts import result_text
 from markscheme.model.answer import Row, raw_of
-from markscheme.model.json_text import dumps
-from markscheme.model.json_text import parsed
+from markscheme.model.json_text import dumps, parsed
 from markscheme.store.responses import get_nested
 from markscheme.store.traces.payloads import is_recorded
 from markscheme.store.traces.span import Kind, Span
