@@ -6,18 +6,21 @@ import os
 from collections import Counter
 from typing import Any, NamedTuple
 
-from markscheme.conversation.messages import is_conversation
+from markscheme.conversation.messages import is_conversation, user_text
+from markscheme.conversation.turns import messages_of
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
 from markscheme.files.jsonl import Batch
-from markscheme.importing.inputs import find_difference, is_same
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, finish_of, input_of, is_stamped, nest, raw_of
+from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS
 from markscheme.model.finish import BROKE_OFF
+from markscheme.store.inputs import find_difference, is_same
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.own_columns import differing_columns
 from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
 from markscheme.store.sources import batches_of, sources_at
 from markscheme.store.starter import is_starter
+from markscheme.store.subfolders import find_unread_subfolders
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 
@@ -93,6 +96,8 @@ class Plan:
 
     def _read(self) -> list[Answer]:
         found: list[Answer] = []
+        for warning in find_unread_subfolders([self.path]):
+            self.read_diagnostics.warn(warning)
         for source in sources_at(self.path, self.suite):
             joiner = _Collector(self.suite, Selection(), self.read_diagnostics, source.path)
             joiner.cases = None  # they are joined later, since the file may bring its own
@@ -199,11 +204,9 @@ class Plan:
             hint = "the suite has no cases, so the file must carry what the prompt reads: --map input.NAME=COLUMN"
             raise MarkschemeError(error.diagnostics[0]._replace(hint=hint)) from None
         known = self._store.own_cases.get(answer.id) or (self.suite.cases or {}).get(answer.id)
-        if (
-            known
-            and not self.options.ignore_input
-            and (differing := find_difference(answer.row, known, request.prompt))
-        ):
+        if not known or self.options.ignore_input or _is_dialogue(answer.row):
+            return request.stamp()
+        if differing := find_difference(answer.row, known, request.prompt):
             message = f"answer {answer.id!r} was given to another `{differing}` than its case has, and was not imported"
             hint = "check the ids; if the file's input is the same one in other words, add --ignore-input"
             self.read_diagnostics.fault(Diagnostic(message, hint, self.path))
@@ -248,6 +251,15 @@ def _conversation(row: Row) -> Any:
     if is_conversation(row.get("messages")):
         return row["messages"]
     return None
+
+
+def _is_dialogue(row: Row) -> bool:
+    """Whether the row's input is only what its user said over several turns, which is worded anew in each run."""
+    try:
+        messages = messages_of(row) or []
+    except UnreadableMessage:
+        return False
+    return sum(message["role"] == "user" for message in messages) > 1 and row.get("input") == user_text(messages)
 
 
 def _stored_fields(answer: Answer) -> Row:

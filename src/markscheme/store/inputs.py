@@ -19,11 +19,11 @@ def find_difference(row: Row, case: Row, prompt: str | None) -> str | None:
     A row that carries no input differs in nothing.
     """
     theirs, ours = input_of(row, is_answer=True), input_of(case)
-    if theirs in (None, "", {}) or _same(theirs, ours) or _same(theirs, prompt):
+    if theirs in (None, "", {}) or is_same(theirs, ours) or is_same(theirs, prompt):
         return None
     if type(theirs) is dict and type(ours) is dict and (shared := [name for name in ours if name in theirs]):
-        return next((f"input.{name}" for name in shared if not _same(theirs[name], ours[name])), None)
-    if "input" not in nest(row) or _same(_sole_value(theirs), _sole_value(ours)):
+        return next((f"input.{name}" for name in shared if not is_same(theirs[name], ours[name])), None)
+    if "input" not in nest(row) or is_same(_sole_value(theirs), _sole_value(ours)):
         return None
     return "input"
 
@@ -34,10 +34,10 @@ def _sole_value(given: Any) -> Any:
     return given
 
 
-def _same(one: Any, other: Any) -> bool:
+def is_same(one: Any, other: Any) -> bool:
     """Whether two inputs are equal, allowing that a table holds as text what JSON holds as a number or a list."""
     if type(one) is dict and type(other) is dict:
-        return one.keys() == other.keys() and all(_same(one[name], other[name]) for name in one)
+        return one.keys() == other.keys() and all(is_same(one[name], other[name]) for name in one)
     if (type(one) is str) != (type(other) is str):
         text, value = (one, other) if type(one) is str else (other, one)
         try:
@@ -59,7 +59,7 @@ class CaseInputs:
     def disagree(self, row: Row, case: Row, arm: str) -> bool:
         """Whether the row shows that it answers something other than `case`."""
         theirs, ours = input_of(row, is_answer=True), input_of(case)
-        if theirs in (None, "", {}) or ours == {} or _same(theirs, ours):
+        if theirs in (None, "", {}) or ours == {} or is_same(theirs, ours):
             return False
         if type(theirs) is dict and type(ours) is dict and theirs.keys() & ours.keys():
             return find_difference(row, case, None) is not None

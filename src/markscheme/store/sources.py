@@ -49,12 +49,9 @@ def is_plain_jsonl(start: bytes) -> bool:
         return False
     whole_lines = start.split(b"\n", _DECIDING_ROWS)[:-1]
     batch = next(jsonl_batches(io.BytesIO(b"\n".join(whole_lines)), ""), None)
-    return (
-        batch is not None
-        and isinstance(batch.rows[0], dict)
-        and not _is_foreign(batch.rows)
-        and not _stream_error(batch.rows, "")
-    )
+    if batch is None or not isinstance(batch.rows[0], dict):
+        return False
+    return not _is_foreign(batch.rows) and not _stream_error(batch.rows, "")
 
 
 def sources_at(path: str, suite: LoadedSuite) -> list[Source]:

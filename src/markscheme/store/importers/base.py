@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from markscheme.diagnostics import Diagnostic
 from markscheme.model.answer import Row
 
-_SPAN_KEYS = frozenset(
-    ("span_attributes", "root_span_id", "observations", "traceId", "trace_id")  # Braintrust's, then Langfuse's
-)
+_SPAN_KEYS = frozenset(("span_attributes", "root_span_id", "observations", "startTime", "start_time"))
+"""Each of Braintrust's and Langfuse's rows has one of these."""
 
 
 class Importer(ABC):

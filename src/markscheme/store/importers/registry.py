@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.files.jsonl import Batch
-from markscheme.files.rows import unwrap_rows
+from markscheme.files.rows import find_unread_lists, unwrap_rows
 from markscheme.model.answer import Row
 from markscheme.store.importers import apis, cloud_batches, inspect_logs, lm_eval, promptfoo, traces, transcripts
 from markscheme.store.importers.base import Importer, is_plain_answer
@@ -46,7 +46,7 @@ def convert_file(batches: Iterable[Batch], path: str) -> Batch:
     except MarkschemeError as error:
         converter.keep(error.diagnostics, 0)
     converter.finish()
-    return Batch(converter.rows, converter.lines, size, notices=notices)
+    return Batch(converter.rows, converter.lines, size, notices=notices + converter.notices)
 
 
 def _inner_rows(document: Row) -> list[Row] | None:
@@ -64,6 +64,8 @@ class _Converter:
         self.importers = [importer(path) for importer in IMPORTERS]
         self.rows: list[Row | Diagnostic] = []
         self.lines: list[int] = []
+        self.notices: list[Diagnostic] = []
+        self._path = path
 
     def add(self, row: Row | Diagnostic, line: int) -> None:
         """Convert a row of the file. One that no importer recognises is kept as it is."""
@@ -72,6 +74,8 @@ class _Converter:
         elif importer := next((each for each in self.importers if each.recognises(row)), None):
             self.keep(importer.convert(row), line)
         elif (inner_rows := _inner_rows(row)) is not None:
+            if inner_rows is unwrap_rows(row):
+                self.notices += find_unread_lists(row, inner_rows, self._path)
             for inner in inner_rows:
                 self.add(inner, 0)
         else:

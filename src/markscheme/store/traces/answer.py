@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from markscheme.conversation.messages import last_reply, user_text
-from markscheme.conversation.turns import as_tool_call, pair_calls
+from markscheme.conversation.turns import pair_calls, transcript_fields
 from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import UnreadableMessage
@@ -74,9 +74,7 @@ class _Trace:
         assert reply
         return {
             "input": given or user_text(messages),
-            "output": reply["content"],
-            "messages": messages,
-            "tool_calls": [as_tool_call(call) for call in pair_calls(messages).calls] or None,
+            **transcript_fields(messages),
             "api_refusal": reply.get("refusal"),
             "finish": finish_name(exchanges[-1].finish),
             **_totals([exchange.span for exchange in exchanges]),

@@ -232,7 +232,7 @@ def _words(message: Row) -> str:
     text = message["content"]
     if message["role"] == "assistant":
         text = visible_text(text)
-    return message["role"] + ":" + "".join(text.split())
+    return f"{message['role']}:{''.join(text.split())}"
 
 
 def _find(message: Row, entries: list[_Entry], start: int) -> _Entry | None:
