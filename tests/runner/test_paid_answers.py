@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -39,3 +40,16 @@ def test_a_hangup_waits_for_the_calls_in_flight_unless_under_nohup(grade, server
     finally:
         signal.signal(signal.SIGHUP, previous)
     assert (result.code, len(answers(folder))) == (code, stored)
+
+
+def test_an_arm_that_prints_to_a_closed_terminal_still_answers(suite):
+    arm = "import os, signal, time\ndef f(prompt):\n    print('asked', flush=True)\n"
+    arm += "    while os.isatty(2): time.sleep(0.01)\n    os.kill(os.getpid(), signal.SIGHUP)\n    time.sleep(0.3)\n"
+    arm += "    print('done', flush=True)\n    return 'kept'\n"
+    folder = suite('[arms.a]\nprovider = "python"\nfunction = "app:f"\n', {"app.py": arm})
+    ours, theirs = os.openpty()
+    with subprocess.Popen([sys.executable, "-m", "markscheme", "run", folder], stdout=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as terminal:
+            next(line for line in terminal if b"asked" in line)
+    assert (process.returncode, [row["output"] for row in answers(folder)]) == (130, ["kept"])

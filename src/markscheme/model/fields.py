@@ -66,8 +66,8 @@ _TABLE = (
     Field("refusal", Role.STORE, (str,)),  # the provider's reason for not answering
     Field("call", Role.STORE, (str,)),  # the id of the call in the ledger
     Field("code", Role.STORE, (dict,)),  # a hash of each file of the arm's own code
-    Field("worst", Role.STORE, (str,)),  # the worst grade when it was stored
-    Field("grader", Role.STORE, (str,)),  # the fingerprint of the checks that gave `worst`
+    Field("worst", Role.STORE, (str,)),  # the worst grade when it was stored; only the first release wrote it
+    Field("grader", Role.STORE, (str,)),  # the fingerprint of the checks when it was stored
     Field("imported", Role.STORE, (dict,)),  # the file that it came from, and that file's other columns
     # The attempts of an arm that retries or escalates:
     Field("attempt", Role.STORE, (int,)),

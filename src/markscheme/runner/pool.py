@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import signal
 import sys
 import threading
@@ -138,7 +139,7 @@ class JobPool:
             self._record_result(job, result)
         self._progress.spent = self._caller.cap.spent_this_run
         if self._on_progress:
-            with suppress(OSError):  # the terminal may have closed
+            with suppress(OSError):  # whatever reads our output may have ended
                 self._on_progress(self._progress)
 
     def _record_result(self, job: Job, result: str | BaseException) -> None:
@@ -158,6 +159,7 @@ class JobPool:
             return
         # A closing terminal and its shell each send one, so a second does not end the wait.
         self._interrupts = max(self._interrupts, 1)
+        _discard_output_if_closed()
 
     def _begin_shutdown(self) -> None:
         diagnostic = Diagnostic("interrupted", "what arrived is stored; run again for the rest")
@@ -183,6 +185,16 @@ def _worst_grade(suite: LoadedSuite, row: Row, case: Row) -> str:
     except Exception:
         return "error"
     return min(grades, key=lambda grade: RANK.get(grade, -1), default="clean")
+
+
+def _discard_output_if_closed() -> None:
+    """Send output nowhere once its terminal has closed, or else a `print` in the user's arm would fail its call."""
+    for descriptor in (1, 2):
+        try:
+            os.write(descriptor, b"")
+        except OSError:
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), descriptor)
 
 
 @contextmanager
