@@ -11,10 +11,11 @@ from itertools import groupby
 
 from markscheme import exit_codes
 from markscheme.diagnostics import escape_unprintable
-from markscheme.model.finding import Finding, SuiteError
+from markscheme.model.finding import GRADES, Finding, SuiteError
 from markscheme.model.report import Changes, Report, worst_verdict
 from markscheme.report import wording
 from markscheme.report.blockers import find_blockers_or_verdict, is_gated
+from markscheme.report.figures import Table, UserText, measure_tables, rate_tables
 from markscheme.report.terminal import Style, clip, escape_ci_commands, numeric_columns
 from markscheme.report.wording import join_parts
 
@@ -69,7 +70,9 @@ def _report_lines(report: Report, heading: str) -> Iterator[str]:
     yield from _blocker_list(report)
     if report.arms and list(report.arms) != ["default"]:
         yield from _arm_table(report)
+    yield from _figure_tables(rate_tables(report))
     yield from _finding_lists(report, f"{heading}#")
+    yield from _figure_tables(measure_tables(report))
     for warning in report.warnings:
         yield from (join_parts("Warning", code(warning.message), code(warning.place), code(warning.hint)), "")
     for note in report.notes:
@@ -121,13 +124,24 @@ def _format_advice(advice: str) -> str:
 
 def _arm_table(report: Report) -> Iterator[str]:
     names = sorted(report.arms, key=lambda name: _verdict_rank(report.arms[name].verdict))
-    rows: list[list[object]] = [["arm", *wording.SCORE_HEADINGS, "verdict"]]
+    rows: list[list[object]] = [
+        ["arm", "answers", "clean answers", *(f"{grade} findings" for grade in GRADES), "verdict"]
+    ]
     for name in names[:_MAX_ROWS]:
         arm = report.arms[name]
         rows.append([code(name), *wording.score_cells(arm.score), wording.arm_verdict(arm)])
     yield from table(rows)
     if len(names) > _MAX_ROWS:
         yield from (f"… and {len(names) - _MAX_ROWS:,} more arms, none worse", "")
+
+
+def _figure_tables(tables: Iterable[Table]) -> Iterator[str]:
+    for figures in tables:
+        if figures.title:
+            yield from (f"**{prose(figures.title)}**", "")
+        yield from table([[code(cell) if type(cell) is UserText else cell for cell in row] for row in figures.rows])
+        if figures.note:
+            yield from (figures.note, "")
 
 
 def _check_list(report: Report, grade: str, items: Sequence[Finding | SuiteError]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
 from markscheme.diagnostics import display_width, escape_unprintable
+from markscheme.model.finding import GRADES
 
 _ANSI_CODES = {
     "fatal": "1;31",
@@ -39,6 +40,12 @@ class Style(NamedTuple):
         if self.colour and text:
             return f"\x1b[{_ANSI_CODES[look]}m{text}\x1b[0m"
         return text
+
+
+class Figure(str):
+    """A table's cell that is text, such as `87.5%`, and is aligned as a number."""
+
+    __slots__ = ()
 
 
 def printable_lines(text: str) -> str:
@@ -78,7 +85,7 @@ def pad(text: str, cells: int) -> str:
 
 def numeric_columns(rows: Sequence[Sequence[object]]) -> list[bool]:
     """For each column of a table, whether it holds a number."""
-    return [any(type(cell) is int for cell in column) for column in zip(*rows, strict=True)]
+    return [any(type(cell) in (int, Figure) for cell in column) for column in zip(*rows, strict=True)]
 
 
 def table(rows: Sequence[Sequence[object]]) -> list[str]:
@@ -87,6 +94,14 @@ def table(rows: Sequence[Sequence[object]]) -> list[str]:
     widths = [max(map(display_width, column)) for column in zip(*texts, strict=True)]
     numeric = numeric_columns(rows)
     return ["  ".join(map(_align, row, widths, numeric)).rstrip() for row in texts]
+
+
+def score_table(rows: Sequence[Sequence[object]]) -> list[str]:
+    """Like `table`, under a line that marks the columns of the grades as counts of findings, not of answers."""
+    lines = table(rows)
+    last = rows[0].index(GRADES[-1])
+    start, end = (display_width(table([row[:stop] for row in rows])[0]) for stop in (last + 1 - len(GRADES), last + 1))
+    return [" " * (start + 2) + " findings ".center(end - start - 2, "─"), *lines]
 
 
 def _cell_text(cell: object) -> str:

@@ -10,8 +10,9 @@ from markscheme.model.finding import Finding, SuiteError
 from markscheme.model.report import Changes, Report, worst_verdict
 from markscheme.report import wording
 from markscheme.report.blockers import GAP_KINDS, Blocker, find_blockers
+from markscheme.report.figures import Table, measure_tables, rate_tables
 from markscheme.report.flips import format_flips
-from markscheme.report.terminal import Style, log_text, pad, table
+from markscheme.report.terminal import Style, log_text, pad, score_table, table
 
 _MAX_GROUP_ROWS = 40
 _MAX_GAPS = 12
@@ -44,6 +45,7 @@ def _report_lines(report: Report, style: Style) -> Iterator[str]:
     notes = [style.paint(note, "dim") for note in report.notes]
     paragraphs = (
         _blocker_lines(report, style),
+        *(_table_lines(each, style) for each in (*measure_tables(report), *rate_tables(report))),
         _group_table(report),
         _arm_table(report),
         [*warning_lines(report.warnings, style), *notes],
@@ -130,11 +132,16 @@ def _blocker_lines(report: Report, style: Style) -> list[str]:
     return lines
 
 
+def _table_lines(figures: Table, style: Style) -> list[str]:
+    lines = [style.paint(figures.title, "bold"), *table(figures.rows), style.paint(figures.note, "dim")]
+    return [line for line in lines if line]
+
+
 def _arm_table(report: Report) -> list[str]:
     if list(report.arms) == ["default"]:
         return []
     rows = [[name, *wording.score_cells(arm.score), wording.arm_verdict(arm)] for name, arm in report.arms.items()]
-    return table([["arm", *wording.SCORE_HEADINGS, "verdict"], *rows])
+    return score_table([["arm", *wording.SCORE_HEADINGS, "verdict"], *rows])
 
 
 def _group_table(report: Report) -> list[str]:
@@ -151,7 +158,7 @@ def _group_table(report: Report) -> list[str]:
         rows.append([group or "(none)", arm, *wording.score_cells(scores[group, arm])])
     if len(report.arms) == 1:
         rows = [[group, *numbers] for group, _arm, *numbers in rows]
-    lines = table(rows)
+    lines = score_table(rows)
     if left_out > 0:
         lines.append(f"… and {left_out:,} more, none worse; --format json has them all")
     return lines
