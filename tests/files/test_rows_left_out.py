@@ -29,6 +29,31 @@ def test_two_stray_quotes(rescore_files, text, code, answers, warning):
     assert [warning in message for message in warnings] == [True] * bool(warning)
 
 
+@pytest.mark.parametrize(
+    ("others", "name"),
+    [({"more": [BAD]}, "more"), ({"retry": {"second": [BAD]}}, "retry.second"), ({"models": [{"name": "m"}]}, None)],
+)
+def test_a_second_list(rescore_files, others, name):
+    warnings = [f"the list `{name}` looks like 1 more row, and was not read"] * bool(name)
+    assert summary(rescore_files(CHECK, {"a.json": {"answers": [GOOD], **others}})) == (0, 1, warnings)
+    files = {"b.jsonl": [GOOD], "c.json": {"cases": [{"id": "a"}], **others}}
+    assert summary(rescore_files(CHECK, files, "--cases", "c.json")) == (0, 1, warnings)
+
+
+def test_a_subfolder(rescore_files):
+    files = {"raw/1.txt": "ok", "raw/sub/deep/2.txt": "BAD", "raw/.cache/x": "", "raw/notes/README.md": ""}
+    warning = "the files in 1 subfolder were not read: sub"
+    assert summary(rescore_files(CHECK, files, "--answers", "raw")) == (0, 1, [warning])
+    assert summary(rescore_files(CHECK, files, "--answers", "raw", "--answers", "raw/sub/deep")) == (1, 2, [])
+
+
+def test_a_subfolder_of_the_store_or_of_an_import(write, grade):
+    folder = write({"a.checks": CHECK, "answers/m.jsonl": [GOOD], "answers/old/m.jsonl": [BAD]})
+    assert "1 subfolder were not read: old" in grade("--rescore", cwd=folder).out
+    write({"raw/c.txt": "ok", "raw/sub/d.txt": "BAD"})
+    assert "1 subfolder were not read: sub" in grade("import", "raw", cwd=folder).err
+
+
 def merged(rows, *ranges):
     book = openpyxl.Workbook()
     for row in rows:

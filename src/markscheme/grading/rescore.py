@@ -19,6 +19,7 @@ from markscheme.model.report import Report
 from markscheme.store.join import Columns, Joiner, ReadDiagnostics
 from markscheme.store.reader import chosen_answers, store_files
 from markscheme.store.sources import Source, batches_of, sources_at
+from markscheme.store.subfolders import find_unread_subfolders
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 
@@ -46,6 +47,8 @@ def tally_answers(suite: LoadedSuite, options: GradingOptions, progress: Progres
     grader = BatchGrader(suite, options)
     tally = grader.tally
     tally.from_store = not sources
+    for warning in find_unread_subfolders(options.answers or [suite.store or ""]):
+        tally.read_diagnostics.warn(warning)
     grader.grade(Columns.of(chosen_answers(suite, stored, options.selection, tally.read_diagnostics)))
     if sources:
         executor, planned = _choose_executor(suite, options, sources)
