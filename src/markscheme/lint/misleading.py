@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 
 from markscheme.diagnostics import Diagnostic
+from markscheme.engine.check.analysis import Analysis
 from markscheme.engine.program import Program
+from markscheme.extraction.reasoning_forms import FORMS, any_mark
 from markscheme.syntax import nodes as n
 
 # `{name}` or `{name.path}`, but not a template's `{{name}}` or a pattern's `\p{L}`.
@@ -21,15 +23,22 @@ def find_literal_braces(program: Program) -> Iterator[Diagnostic]:
     Other names are left alone, since a check may be looking for a placeholder that a prompt left unfilled.
     """
     lets = program.criteria.lets
-    statements: list[n.Node] = [check.node for check in program.checks if not check.statement.in_pack]
-    statements += [let.node for let in lets.values() if not let.statement.in_pack]
-    for statement in statements:
-        nodes = [node for part in statement.children() if not isinstance(part, n.Example) for node in part.walk()]
+    for statement in _own_statements(program):
+        nodes = _nodes_outside_examples(statement)
         names = {*lets, *(name for node in (statement, *nodes) for name in _names_defined_by(node))}
         for node in nodes:
             if isinstance(node, n.Literal) and (value := _placeholder_in(str(node.value), names)):
                 message = f"`{{{value}}}` is plain text here: braces are filled in only in a message"
                 yield Diagnostic.at(node.span, message, f'join the parts, as in "[" + string({value}) + "]"')
+
+
+def _own_statements(program: Program) -> list[n.Node]:
+    statements: list[n.Node] = [check.node for check in program.checks if not check.statement.in_pack]
+    return statements + [let.node for let in program.criteria.lets.values() if not let.statement.in_pack]
+
+
+def _nodes_outside_examples(statement: n.Node) -> list[n.Node]:
+    return [node for part in statement.children() if not isinstance(part, n.Example) for node in part.walk()]
 
 
 def _names_defined_by(node: n.Node) -> tuple[str, ...]:
@@ -45,6 +54,49 @@ def _placeholder_in(text: str, names: set[str]) -> str | None:
     for found in _PLACEHOLDER.finditer(text):
         if found["name"] in names or (found["name"] in _ROOTS and found["path"]):
             return found["value"]
+    return None
+
+
+def find_reasoning_sought_in_text(program: Program) -> Iterator[Diagnostic]:
+    """A warning for each comparison or call that seeks a mark of reasoning in `text`, which leaves reasoning out."""
+    analysis = program.analysis
+    for statement in _own_statements(program):
+        for node in _nodes_outside_examples(statement):
+            if isinstance(node, n.Compare):
+                operands = node.operands
+            elif isinstance(node, n.Call):
+                operands = node.arguments
+            else:
+                continue
+            if any(_is_text(operand, analysis) for operand in operands) and (
+                mark := _reasoning_mark(node, [analysis.origin(operand) for operand in operands])
+            ):
+                message = f"`text` leaves out the reasoning at the start of an answer, and with it `{mark}`"
+                yield Diagnostic.at(
+                    node.span, message, "to look at the reasoning, write `answer.raw` in place of `text`"
+                )
+
+
+def _is_text(node: n.Expr, analysis: Analysis) -> bool:
+    """Whether the expression is `text`, perhaps inside calls such as `lower(text)`."""
+    node = analysis.origin(node)
+    while isinstance(node, n.Call) and len(node.arguments) == 1:
+        node = analysis.origin(node.arguments[0])
+    return analysis.root(node) == "text"
+
+
+def _reasoning_mark(node: n.Expr, operands: list[n.Expr]) -> str | None:
+    """The first mark of reasoning in the literal operands, which may be regexes or the name of a tag."""
+    for operand in operands:
+        if not (isinstance(operand, n.Literal) and isinstance(operand.value, str)):
+            continue
+        sought = operand.value.replace("\\", "").replace("</?", "<")
+        if isinstance(node, n.Call) and node.function.name in ("tag", "tags"):
+            sought = f"<{sought}>"
+        if mark := any_mark().search(sought):
+            return mark[0]
+        if any(re.match(form.opening, sought.lstrip("^") + " ") for form in FORMS if form.is_plain_words):
+            return sought.lstrip("^")
     return None
 
 

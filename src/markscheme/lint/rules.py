@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markscheme import exit_codes
 from markscheme.diagnostics import Diagnostic
 from markscheme.lint.absent_paths import find_absent_paths
-from markscheme.lint.misleading import find_fatal_allowances, find_literal_braces
+from markscheme.lint.misleading import find_fatal_allowances, find_literal_braces, find_reasoning_sought_in_text
 from markscheme.lint.schemas import find_misspelt_keywords, find_unasserted_formats
 from markscheme.lint.statements import (
     find_undated_files,
@@ -58,6 +58,7 @@ def lint(suite: LoadedSuite, read_answers: Callable[[], Iterator[Answer]], revea
         "unfinished": find_unfinished_checks(suite.program),
         "literal-braces": find_literal_braces(suite.program),
         "fatal-allowance": find_fatal_allowances(suite.program),
+        "reasoning-in-text": find_reasoning_sought_in_text(suite.program),
         "unused-let": find_unused_lets(suite),
         "unreached-arm": find_unreached_branches(suite, read_answers()),  # as released in the JSON report
         "duplicate-id": duplicate_ids,

@@ -12,7 +12,7 @@ from markscheme.engine.values import MISSING, type_of
 
 SAMPLES = [
     *(None, True, 0, -1, 2.5, 1e308, 5e-324, 10**5000),
-    *("", " ", "a,b 1.5", "(", "\ud800", "1e999", "NaN"),
+    *("", " ", "a,b 1.5", "(", ",", "\ud800", "1e999", "NaN"),
     *([], [1, 2.5], ["b", "a"], [None, True, {}], {}, {"a": [1], "b c": None}),
 ]
 

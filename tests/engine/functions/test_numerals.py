@@ -57,6 +57,17 @@ READINGS = {
     "12 m²": [12],
     "007": [7],
     "987654321098765432109.0": [987654321098765432109],
+    "-\\$5, -R$45, -US$ 6, -EUR 7, -Rs. 8, \u20119 and \u20101": [-5, -45, -6, -7, -8, -9, -1],
+    "3\u20115, CUP\u20118, A-R$4, -SKU 6": [3, 5, 8, 4, 6],
+    "45.00-\n1.234,50- EUR\n$7-": [-45, -1234.5, -7],
+    "1.50- and 2.00-inch, 3.00-4.00, 5- or 6-day, ₹1,500/-": [1.5, 2, 3, 4, 5, 6, 1500],
+    "(1,234.50)": [-1234.5],
+    "Net: ($1,830). | (45.00) | a loss of (€9) and $(7)": [-1830, -45, -9, -7],
+    "Net income (1,234.50)\nThe Pro plan ($20)\n(2019)\nIt is (3)": [-1234.5, 20, 2019, 3],
+    "₹2,35,000 and 1,23,45,678.50 (2,35,000 in all)": [235000, 12345678.5, 235000],
+    "[1,22,333]": [1, 22, 333],
+    "#DIV/0! #¡DIV/0! Err:502 7": [7],
+    "9,\\!500 and 9\\,500": [9500, 9500],
     "no digits": [],
 }
 
@@ -68,6 +79,22 @@ def test_numbers(text, wanted):
 
 def test_number_needs_exactly_one():
     assert [number(x) for x in ("about 4 kg", 2.5, "4 or 4", "")] == [4, 2.5, MISSING, MISSING]
+
+
+def test_a_decimal_comma():
+    assert numbers("60.000, 1,250, 1.234,5, 0.250, 2.5 and 09.04.2031", ",") == [
+        60000,
+        1.25,
+        1234.5,
+        0.25,
+        2.5,
+        9,
+        4,
+        2031,
+    ]
+    assert number("-1.250,00 €", ",") == -1250
+    with pytest.raises(BadArgument):
+        number("1", "comma")
 
 
 def test_integers_are_exact_past_pythons_digit_limit():

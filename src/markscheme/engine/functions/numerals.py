@@ -10,13 +10,18 @@ from typing import Any
 from markscheme import limits
 from markscheme.engine.functions.arithmetic import Number, as_ratio, quotient
 from markscheme.engine.functions.folding import invisible
-from markscheme.engine.functions.registry import BadArgument, builtin, lazy_regex
+from markscheme.engine.functions.registry import BadArgument, builtin, format_value, lazy_regex
 from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
 
 NumberSpan = tuple[int, int, Number]
 """The start, end and value of a number. A plain tuple, since one is built for every number in every text."""
 
 CURRENCIES = "$€£¥₩₹₽₺₪₫฿"
+_CURRENCY_CODES = "USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN|ZAR|KRW"
+_CURRENCY = rf"(?:[A-Z]{{0,3}}\\?[{CURRENCIES}]|{_CURRENCY_CODES}|R[sp]\.?|kr\.?)[ \xa0]?"
+_DASHES = "\\-−–‐‑‒"
+_LONGEST_SIGN = 7  # as in "-USD$ "
+_LOOK_BACK = 20  # enough to see what stands before a bracket
 _FRACTIONS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _SAFE_DIGITS = 600  # int() takes this many, whatever Python's own limit is set to
 _SMALLEST_EXPONENT = -300
@@ -33,43 +38,74 @@ _bracketed = lazy_regex(r"\[[-−+\d.,\seE]++\]|\([-−+\d.,\s]++\)|(?<!\w)\{[-�
 # A hyphen after a word, a number or another hyphen joins: "B-250", "3-5", "3%-5%". Chinese, Japanese
 # and Thai put no space before a sign.
 _minus = lazy_regex(
-    rf"(?:(?<![^\W_]|[-−–)\]%°])(?<!\d[{CURRENCIES}])|(?<=[\u0e01-\u0e4e\u3040-\u30ff\u4e00-\u9fff]))"
-    rf"[-−–][{CURRENCIES}]?\Z"
+    rf"(?:(?<![^\W_]|[{_DASHES})\]%°])(?<!\d[{CURRENCIES}])|(?<=[\u0e01-\u0e4e\u3040-\u30ff\u4e00-\u9fff]))"
+    rf"[{_DASHES}](?:{_CURRENCY})?\Z"
 )
+# Accounts write a negative amount as "45.00-" or "(45.00)". Prose has brackets too, so the place matters.
+_trailing_minus = lazy_regex(rf"[{_DASHES}](?![\w{_DASHES}{CURRENCIES}]| ?[{CURRENCIES}]?\d|,? (?:and|or|to)\b| [a-z])")
+_opening_bracket = lazy_regex(rf"(?P<outside>[{CURRENCIES}] ?)?\((?P<inside>{_CURRENCY})?\Z")
+_closing_bracket = lazy_regex(
+    rf"(?P<inside> ?(?:[{CURRENCIES}]|{_CURRENCY_CODES}))?(?: ?(?:[mb]illion|bn)|[kKmMB])?\)(?!\$)"
+    r"(?P<ends_cell>[*_]*+(?:[ \r]*+(?:[\n\t|]|\Z)|  ))?"
+)
+_after_label = lazy_regex(r"(?:[:=|\t]|  |\b(?:is|was|were|of))[ *_]*+\Z")
+_starts_line = lazy_regex(r"(?:\A|\n)[ *_]*+\Z")
+_cents = lazy_regex(r"[.,]\d\d\Z")
+_thousands = lazy_regex(r"\d[.,'’\xa0\u2009\u202f]\d{3}(?!\d)")
+_spreadsheet_error = lazy_regex(r"#¡?[^\W\d]{3,4}/0!|\bErr:5\d\d\b")
+_latex_comma = lazy_regex(r"(?<=\d)(?:\{,\}|,\\!)")
+_latex_space = lazy_regex(r"(?<=\d)\\,(?=\d{3}(?!\d))")
+_decimal_mark = lazy_regex(r"(?<=\d)[.,](?=\d)")
 _point_decimal = lazy_regex(r"(\d*)(?:\.(\d+))?")
 _comma_decimal = lazy_regex(r"(\d+),(\d+)")
 _comma_groups = lazy_regex(r"((?!0)\d+(?:,\d{3})+)(?:\.(\d+))?")
+_indian_groups = lazy_regex(r"((?!0)\d{1,2}(?:,\d\d)+,\d{3})(?:\.(\d+))?")
 _point_groups = lazy_regex(r"((?!0)\d{1,3}(?:\.\d{3})+)(?:,(\d+))?")
 _other_groups = lazy_regex(r"((?!0)\d{1,3}(?:['’\xa0\u2009\u202f]\d{3})+)(?:[.,](\d+))?")
 _ratio = lazy_regex(r"(0|(?!0)\d+)/((?!0)\d+)")
 _spaced_comma = lazy_regex(r",\s")
 _not_digit = lazy_regex(r"\D")
 _wide_mark = lazy_regex(r"(?<=[０-９])[，．／](?=[０-９])|[－﹣⁄٫٬]")
+_OTHER_MARK = {".": ",", ",": "."}
 _NARROW = dict(zip("，．／－﹣⁄٫٬", ",./--/.,", strict=True))
 
 
-@builtin(STRING, returns=LIST)
-def numbers(s: str) -> list[Number]:
-    """Every number in the text, in order."""
-    return list(each_number(s))
+@builtin(STRING, STRING, returns=LIST)
+def numbers(s: str, decimal: str = ".") -> list[Number]:
+    """Every number in the text, in order. `decimal` is the mark that "1.250" and "1,250" are read by."""
+    return list(each_number(s, decimal))
 
 
-@builtin(STRING | NUMBER, returns=NUMBER | ABSENT)
-def number(x: Any) -> Any:
+@builtin(STRING | NUMBER, STRING, returns=NUMBER | ABSENT)
+def number(x: Any, decimal: str = ".") -> Any:
     """The one number in a text, or a number itself. Missing if the text has none or several."""
     if type(x) is not str:
         return x
-    found = list(islice(each_number(x), 2))
+    found = list(islice(each_number(x, decimal), 2))
     if len(found) != 1:
         return MISSING
     return found[0]
 
 
-def each_number(text: str) -> Iterator[Number]:
+def each_number(text: str, decimal: str = ".") -> Iterator[Number]:
     """Every number in the text, read only as far as the caller asks."""
+    text = plain_digits(text)
+    if decimal == ",":
+        text = _decimal_mark().sub(lambda mark: _OTHER_MARK[mark[0]], text)
+    elif decimal != ".":
+        raise BadArgument(1, f'is {format_value(decimal)}, but the decimal mark is "." or ","')
+    return (value for _, _, value in number_spans(text))
+
+
+def plain_digits(text: str) -> str:
+    """The text with plain marks between its digits, and without a spreadsheet's errors, which hold no number."""
     if not text.isascii():
         text = _wide_mark().sub(lambda mark: _NARROW[mark[0]], invisible().sub("", text))
-    return (value for _, _, value in number_spans(text.replace("{,}", ",")))  # LaTeX's 1{,}000
+    if "{,}" in text or "\\" in text:
+        text = _latex_space().sub("\u2009", _latex_comma().sub(",", text))
+    if "/0!" in text or "Err:" in text:
+        text = _spreadsheet_error().sub("#", text)
+    return text
 
 
 def number_spans(text: str) -> Iterator[NumberSpan]:
@@ -84,11 +120,35 @@ def number_spans(text: str) -> Iterator[NumberSpan]:
         if bracket and bracket.start() < start:
             enclosing = bracket
         spans = _read_digit_run(run, enclosing)
-        lead = text[max(start - 2, 0) : start]
+        lead = text[max(start - _LONGEST_SIGN, 0) : start]
         if ("-" in lead or not lead.isascii()) and (sign := _minus().search(text, start - len(lead), start)):
             _, end, value = spans[0]
             spans[0] = sign.start(), end, -value
+        elif len(spans) == 1 and _is_negative_in_accounts(run, lead):
+            start, end, value = spans[0]
+            spans[0] = start, end, -value
         yield from spans
+
+
+def _is_negative_in_accounts(run: re.Match[str], lead: str) -> bool:
+    """Whether the run is an amount with a minus after it, or an amount in brackets that stands as a figure."""
+    text, (start, end) = run.string, run.span()
+    if text[end : end + 1] in _DASHES and _trailing_minus().match(text, end):
+        return bool(_cents().search(run[0]) or _thousands().search(run[0]) or lead.endswith(tuple(CURRENCIES)))
+    if "(" not in lead:
+        return False
+    opening, closing = _opening_bracket().search(text, start - len(lead), start), _closing_bracket().match(text, end)
+    if not opening or not closing:
+        return False
+    has_cents, has_thousands = _cents().search(run[0]), _thousands().search(run[0])
+    if opening["outside"]:
+        return True
+    if not (opening["inside"] or closing["inside"] or has_thousands or (has_cents and "." in run[0])):
+        return False
+    before = text[max(opening.start() - _LOOK_BACK, 0) : opening.start()]
+    if _after_label().search(before):
+        return True
+    return closing["ends_cell"] is not None and bool(_starts_line().search(before) or (has_cents and has_thousands))
 
 
 def _read_digit_run(run: re.Match[str], bracket: re.Match[str] | None) -> list[NumberSpan]:
@@ -117,6 +177,8 @@ def _is_list(run: re.Match[str], bracket: re.Match[str] | None) -> bool:
     `[1,250]`, `(3,4)` and `[1,2,"a"]` are lists. `(1,250)`, `[1,000]` and the items of `[1,250, 2,500]` are not.
     """
     text, digits, (start, end) = run.string, run["digits"], run.span()
+    if _indian_groups().fullmatch(digits) and (",0" in digits or "." in digits):
+        return False
     if not _comma_groups().fullmatch(digits):
         return bool(bracket) or text[start - 1 : start] + text[end : end + 1] in ("[,", ",]")
     if not bracket or text[bracket.start()] != "[" or ",0" in digits:
@@ -144,7 +206,7 @@ def _one_number(digits: str) -> Number | None:
     """The value of a run that is shaped like a single number, or None."""
     if digits.isdecimal():
         return _integer(digits)
-    for shape in (_point_decimal, _comma_groups, _point_groups, _other_groups):
+    for shape in (_point_decimal, _comma_groups, _indian_groups, _point_groups, _other_groups):
         if parts := shape().fullmatch(digits):
             return _decimal(_not_digit().sub("", parts[1]), parts[2] or "")
     if parts := _comma_decimal().fullmatch(digits):

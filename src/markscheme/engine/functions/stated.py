@@ -1,0 +1,137 @@
+"""The `stated_number` and `stated_choices` functions, which read what a short final answer commits to."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any
+
+from markscheme.engine.functions.arithmetic import quotient
+from markscheme.engine.functions.latex import plain_math
+from markscheme.engine.functions.numerals import CURRENCIES, plain_digits
+from markscheme.engine.functions.registry import builtin, lazy_regex
+from markscheme.engine.functions.scales import ScaledNumber, find_scaled_numbers
+from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
+
+_LOOK_AROUND = 40  # how many characters on each side of a number or letter are examined
+
+_emphasis = lazy_regex(r"\*\*|__|`")
+# A name such as `x`, `a_1` or `f(2)`, or else a sum in digits, on the left of an equals sign.
+_left_sides = lazy_regex(rf"(?:(?:[^\W\d][\w ]*+(?:\(\w++\) ?)?|[-+*/×÷^()\d.,% {CURRENCIES}]++(?<!, ))[=≈] ?)++")
+_scientific = lazy_regex(r"(?<=\d) ?[×x*] ?10\^\(?(-?\d{1,3})(?!\d)\)?")
+_unit_power = lazy_regex(r"\b((?:[kcdm]?m|s|in|ft|yd|mi)|[A-Za-z]{3,}+) ?\^-?[123](?!\d)|(?<=\d)([kcdm]?m)\^[23](?!\d)")
+_operator = lazy_regex(r"[\\√∛π∞^<>≤≥≠±∓+×÷|=]|!(?!\.?\Z| [A-Z])")
+# Words or marks beside a number that make it something other than the answer.
+_changes_from_before = lazy_regex(
+    r"(?i)(?:\b(?:not|never|cannot|neither|except)\b|n['’]t\b)[^.,;:]*+\Z"
+    r"|(?:\b(?:than|at least|at most|up to|over|under|above|below|twice|sqrt|log|ln|sin|cos|tan|exp"
+    r"|(?:root|square|cube|half|third|quarter|factorial|multiples?) of)|\b[a-z] ?[-/*]|\b[a-z] minus)"
+    rf"[ ({CURRENCIES}]*+\Z"
+)
+_changes_from_after = lazy_regex(
+    r"(?i:[ %]*+(?:or (?:more|less|fewer|greater|higher|lower|above|below)|squared|cubed|factorial|pi)\b"
+    r"| (?:is not|isn['’]t|is wrong|is incorrect)\b)"
+    r"|[abeijknqruwxyzθ](?![A-Za-z])| ?[-/*] ?[a-z](?![A-Za-z-])(?<!/[hsmlg])"
+)
+_word_or_bracket = lazy_regex(r"[^\W\d]{2}| \(")
+_minus_word = lazy_regex(rf"(?i)\b(?:negative|minus) [{CURRENCIES}]?\Z|\A- [{CURRENCIES}]?\Z")
+_fraction = lazy_regex(r"\d{1,20}/\d{1,20}|\D")
+
+_markup = lazy_regex(r"[*_`$\"“”]")
+_NAMED = r"(?i:(?:option|choice|letter|answer) )?"
+# A bare "A", "a" or "I" before a word is an article or a pronoun, unless the word goes on from a choice.
+_GOES_ON = r"(?:or|and|because|since|as|is|was|seems|which|with|but|given|for|based|due|only|if|in)\b"
+_LETTER = (
+    rf"(?:[(\[] ?(?P<bracketed>[A-Za-z]) ?[)\]]"
+    rf"|(?<![\w'’.])(?P<bare>[B-HJ-Z]|[AI](?! (?!{_GOES_ON})[a-z\d])|[a-z](?! (?!{_GOES_ON})\w))(?![\w'’]|[-.]\w))"
+)
+_HEDGE = r"(?i:or|maybe|possibly|perhaps|probably|alternatively|could be|might be)"
+_opening_letter = lazy_regex(rf"[\s:-]*+(?i:either |both )?{_NAMED}{_LETTER}")
+_joined_letter = lazy_regex(rf"(?:[ ,;/&+()]|\b(?:and|also|{_HEDGE})\b)++{_NAMED}{_LETTER}")
+_joined_bracketed = lazy_regex(r"(?:[ ,;/&+]|\band\b)*+[(\[](?P<bracketed>[A-Za-z])[)\]]")
+_hedged_letter = lazy_regex(rf"(?:\b(?P<other>[A-Z])\)?,? )?\b{_HEDGE},? (?:also |even )?{_NAMED}{_LETTER}")
+_pointed_letter = lazy_regex(
+    r"\((?P<bracketed>[A-Z])\)|\b(?i:option|choice|pick|choose|select) (?P<bare>[A-Z])(?![\w'’])"
+)
+_denial = lazy_regex(rf"(?i)(?:\b(?:not|than|unlike|except|neither|nor|instead of)|n['’]t(?: \w+)?) {_NAMED}\Z")
+_reason = lazy_regex(r"(?i)\b(?:because|since|whereas|while)\b")
+_sentence_end = lazy_regex(r"[.!?] ")
+
+
+@builtin(STRING | NUMBER, returns=NUMBER | ABSENT)
+def stated_number(x: Any) -> Any:
+    """The number that a short answer gives as its value. Missing for a formula, a bound, a denial or a hedge."""
+    if type(x) is not str:
+        return x
+    text = plain_digits(plain_math(_emphasis().sub("", x)))
+    if left_sides := _left_sides().match(text):
+        if " or " in left_sides[0] or " and " in left_sides[0]:
+            return MISSING
+        text = text[left_sides.end() :]
+    text = _unit_power().sub(r"\1\2", _scientific().sub(r"e\1", text))
+    # "5!" alone is a factorial, while "It is 5!" is an exclamation.
+    if _operator().search(text) or (text.endswith("!") and text[:-1].isdecimal()):
+        return MISSING
+    values = set()
+    found_numbers = _join_mixed_numbers(text)
+    for first, second in pairwise(found_numbers):
+        if not _word_or_bracket().search(text, first.end, second.start):  # "3*3" does not say 3 twice
+            return MISSING
+    for found in found_numbers:
+        before = text[max(found.start - _LOOK_AROUND, 0) : found.start]
+        if _changes_from_before().search(before) or _changes_from_after().match(text, found.end):
+            return MISSING
+        if _minus_word().search(before):
+            values.add(-found.value)
+        else:
+            values.add(found.value)
+    if len(values) != 1:
+        return MISSING
+    return values.pop()
+
+
+def _join_mixed_numbers(text: str) -> list[ScaledNumber]:
+    """The numbers in the text, with "1 1/4" as one."""
+    joined: list[ScaledNumber] = []
+    for found in find_scaled_numbers(text):
+        is_fraction = 0 < found.value < 1 and _fraction().fullmatch(text, found.start, found.end)
+        if is_fraction and joined and type(joined[-1].value) is int and text[joined[-1].end : found.start] == " ":
+            joined[-1] = _add_fraction(joined[-1], text[found.start : found.end], found.end)
+        else:
+            joined.append(found)
+    return joined
+
+
+def _add_fraction(whole: ScaledNumber, fraction: str, end: int) -> ScaledNumber:
+    from unicodedata import normalize
+
+    top, bottom = map(int, normalize("NFKC", fraction).replace("⁄", "/").split("/"))
+    if whole.value < 0:
+        top = -top
+    return whole._replace(end=end, value=quotient(int(whole.value) * bottom + top, bottom))
+
+
+@builtin(STRING, returns=LIST)
+def stated_choices(s: str) -> list[str]:
+    """The capital letter of each option that a short answer picks, so that "B or C" gives two."""
+    text = _markup().sub("", plain_math(s.replace("（", "(").replace("）", ")")))
+    letters, position = [], 0
+    letter = _opening_letter().match(text)
+    while letter:
+        letters.append(letter["bracketed"] or letter["bare"])
+        position = letter.end()
+        letter = _joined_bracketed().match(text, position) or _joined_letter().match(text, position)
+    # A reason, or a later sentence, names other options only to reject them, unless it hedges.
+    end = len(text)
+    if letters and (reason := _reason().search(text, position)):
+        end = reason.start()
+    sentence_end = end
+    if letters and (stop := _sentence_end().search(text, position, end)):
+        sentence_end = stop.start()
+    for pointed in _pointed_letter().finditer(text, position, sentence_end):
+        if not _denial().search(text[max(pointed.start() - _LOOK_AROUND, 0) : pointed.start()]):
+            letters.append(pointed["bracketed"] or pointed["bare"])
+    if letters:
+        for hedged in _hedged_letter().finditer(text, position, end):
+            if hedged["other"] in (None, letters[0]):  # not "vitamin A or C"
+                letters.append(hedged["bracketed"] or hedged["bare"])
+    return list(dict.fromkeys(letter.upper() for letter in letters))
