@@ -1,9 +1,4 @@
-"""The hook with `--fail-on new`, and docs/regressions.md followed in a real shell and a real repository."""
-
-from support import ROOT
-from test_docs import FENCE
-
-from .test_repo_guide import Shell
+"""The hook with `--fail-on new`."""
 
 CHECK = 'check "right" fatal require text == "right"'
 
@@ -14,14 +9,6 @@ def answers(*texts):
 
 def hook(repo, *words):
     return repo.grade("hook", "--fail-on", "new", *words)
-
-
-def test_a_team_with_old_failures_is_refused_for_the_new_one_alone(repo):
-    page = (ROOT / "docs/regressions.md").read_text("utf-8")
-    Shell(repo.folder).run(FENCE.sub(lambda block: block[0].replace("console skip", "console", 1), page))
-    assert repo.git("log", "--format=%s").splitlines() == ["Ask for a queue", "Grade the triage prompt"]
-    refused = repo.commit("-a")
-    assert refused.code == 1 and [id for id in ("t-1", "t-2", "t-3") if id in refused.out + refused.err] == ["t-3"]
 
 
 def test_it_judges_what_is_staged_against_head_and_follows_a_move(repo):

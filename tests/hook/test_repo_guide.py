@@ -1,4 +1,4 @@
-"""docs/repo.md, followed to the letter in a real shell and a real repository."""
+"""docs/repo.md and docs/regressions.md, followed to the letter in a real shell and a real repository."""
 
 import os
 import shutil
@@ -38,6 +38,14 @@ def test_init_run_commit_edit_be_refused_run_commit_and_then_the_workflow(repo):
     result = run_program("bash", "-e", "-c", script, cwd=repo.folder, env=env)
     assert result.code == 0, result.out + result.err
     assert all("prompts/reply" in (repo.folder / name).read_text() for name in ("summary.md", "grade.html"))
+
+
+def test_a_team_with_old_failures_is_refused_for_the_new_one_alone(repo):
+    page = (ROOT / "docs/regressions.md").read_text("utf-8")
+    Shell(repo.folder).run(FENCE.sub(lambda block: block[0].replace("console skip", "console", 1), page))
+    assert repo.git("log", "--format=%s").splitlines() == ["Ask for a queue", "Grade the triage prompt"]
+    refused = repo.commit("-a")
+    assert refused.code == 1 and [id for id in ("t-1", "t-2", "t-3") if id in refused.out + refused.err] == ["t-3"]
 
 
 @pytest.mark.skipif(not (shutil.which("actionlint") or os.environ.get("CI")), reason="needs actionlint")
