@@ -293,3 +293,6 @@ def test_compare_sets_each_arm_against_its_past_on_the_cases_that_both_have(gate
     ]
     assert [arm["answers"] for arm in done.report["arms"]] == [2, 2]
     assert done.report["notes"] == ["left out: 1 case with no answer at HEAD"]
+    assert grade("compare", "--since", "HEAD", cwd=tmp_path).out.endswith(
+        "m@HEAD ranks first; today, m → do not ship\n"
+    )

@@ -70,6 +70,8 @@ class Comparison(NamedTuple):
     suspect_keys: Sequence[str]
     """The ids of the cases whose answer key may be wrong."""
     notes: Sequence[str]
+    past_sides: Sequence[str]
+    """The names of the sides that come from an earlier revision."""
     worst_check: Callable[[str], str]
     """Gives the check behind a case's worst finding, from the case's id."""
 
@@ -113,6 +115,7 @@ def compare(suite: LoadedSuite, lineup: Lineup, reveal: bool = False) -> Compari
         moves=[find_moves(suite.program, by_name[before], by_name[after]) for before, after in pairs],
         suspect_keys=[case.id for case in cases if key_is_suspect(suite.program, side_cases, case, reveal)],
         notes=[*lineup.notes, *_notes(sides, results, mispaired)],
+        past_sides=lineup.past_sides,
         worst_check=partial(worst_check, side_cases),
     )
 

@@ -274,6 +274,11 @@ def _conclusion(comparison: Comparison, quote: Quote) -> str:
         ranking += " ranks first"
     if comparison.status == "incomplete":
         return f"{ranking}, with what is unanswered or stale ranked as fatal → incomplete"
+    if comparison.past_sides:
+        # Only today's answers can ship, however well those of then did.
+        today = [side for side in comparison.sides if side.name not in comparison.past_sides]
+        leaders = [side for side in today if side.rank == today[0].rank]
+        ranking += f"; today, {_list_names([side.name for side in leaders], quote, _MAX_TIED_NAMES)}"
     if all(side.verdict == "ship" for side in leaders):
         return f"{ranking} → ship"
     return f"{ranking} → do not ship"

@@ -46,6 +46,8 @@ class Lineup(NamedTuple):
     pairs: Sequence[tuple[str, str]] = ()
     """The names of the sides to set against each other, as before and after. Empty if the user gave no order."""
     notes: Sequence[str] = ()
+    past_sides: Sequence[str] = ()
+    """The names of the sides that come from an earlier revision."""
 
 
 def grade_sides(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Lineup:
@@ -88,7 +90,7 @@ def grade_revisions(
     report = build_report(suite, options, grader.tally)._replace(warnings=())
     then = [side._replace(name=f"{side.arm}@{since}") for side in _arms_as_sides(report, grader.tally)]
     pairs = [(old.name, side.name) for old in then for side in today if old.arm == side.arm]
-    return Lineup([*then, *today], pairs or _against_first([*then, *today]).pairs, notes)
+    return Lineup([*then, *today], pairs or _against_first([*then, *today]).pairs, notes, [side.name for side in then])
 
 
 def grade_every_arm(suite: LoadedSuite, options: GradingOptions) -> Report:

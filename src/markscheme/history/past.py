@@ -63,8 +63,7 @@ class _CommitLoader:
 
     def __init__(self, suite: LoadedSuite, options: GradingOptions, baseline: Baseline, snapshot: Snapshot) -> None:
         self.suite = suite
-        # An arm that is selected today may have had another name.
-        self.options = options._replace(selection=Selection(ids=options.selection.ids))
+        self.options = options
         self.baseline = baseline
         self.snapshot = snapshot
         self.commit = snapshot.commit[:8]
@@ -160,7 +159,9 @@ class _CommitLoader:
         answers = []
         if committed or not copies:
             diagnostics = ReadDiagnostics()
-            answers = list(each_answer(then, self.options._replace(answers=committed), diagnostics))
+            # An arm that is selected today may have had another name.
+            every_arm = Selection(ids=self.options.selection.ids)
+            answers = list(each_answer(then, GradingOptions(committed, every_arm), diagnostics))
             if diagnostics.faults:
                 errors = [error._replace(excerpt="") for error in diagnostics.faults]
                 self._tolerate(errors, "so the answers that could not be read count as having had no finding")

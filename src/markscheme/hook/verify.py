@@ -90,6 +90,7 @@ def _verify(
     lines += (line for name in unverified for line in _unverified_lines(suite, report, name, style))
     if report.changes and report.exit_verdict == "block":
         lines.append(escape_unprintable(wording.changes_summary(report)))
+        lines.append(style.paint(f"then: {report.changes.past_description}", "dim"))
     lines += doubts
     # Lint only warns, so it is shown only where it may help to explain a failure.
     if verdict != "incomplete" and not errors:

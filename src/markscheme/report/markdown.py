@@ -86,7 +86,7 @@ def _change_lines(report: Report, changes: Changes, heading: str) -> Iterator[st
             title = wording.mark_ungated("**NEWLY BLOCKED**", is_gated(report, arm))
             yield from (f"{title} · {code(arm)} does not meet {code(str(gate))}", "")
     yield from _finding_lists(report.with_findings(changes.new), f"{heading}# New")
-    yield from _finding_lists(report.with_findings(changes.fixed), f"{heading}# Fixed")
+    yield from _finding_lists(report.with_findings(wording.fixed_in_brief(changes)), f"{heading}# Fixed")
     if changes.old.total:
         yield from (f"{heading}# Old", "", f"{wording.old_counts(changes)}. `grade --rescore` lists them.", "")
     yield from (f"{heading}# In all", "", prose(wording.changes_summary(report)), "")

@@ -64,7 +64,8 @@ def _change_lines(report: Report, changes: Changes, style: Style) -> Iterator[st
     """The lines for the new findings, the suite errors, the fixed findings and the flips. Old findings get none."""
     yield from format_findings(report.with_findings(changes.new), style, f"{style.paint('NEW', 'bold')} ")
     yield from format_findings(report._replace(findings=()), style)
-    yield from format_findings(report.with_findings(changes.fixed), style, f"{style.paint('FIXED', 'ship')} ")
+    fixed = wording.fixed_in_brief(changes)
+    yield from format_findings(report.with_findings(fixed), style, f"{style.paint('FIXED', 'ship')} ")
     yield from format_flips(changes, len(report.arms) > 1, style)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from markscheme.diagnostics import plural
 from markscheme.model.answer import Gap
 from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
-from markscheme.model.report import ArmResult, Bucket, Changes, Graded, Report, Score
+from markscheme.model.report import ArmResult, Bucket, Changes, FindingList, Graded, Report, Score
 
 VERDICTS = {
     "ship": "ship",
@@ -165,6 +165,12 @@ def old_counts(changes: Changes) -> str:
         counts[bucket.grade] += count
     by_grade = [f"{grade.upper()} {counts[grade]:,}" for grade in GRADES if counts[grade]]
     return f"{plural(changes.old.total, 'old finding')}: {join_parts(*by_grade)}"
+
+
+def fixed_in_brief(changes: Changes) -> FindingList:
+    """The fixed findings with their messages alone, as nobody has to act on them."""
+    findings = [finding._replace(because="", condition="", details=()) for finding in changes.fixed.findings]
+    return changes.fixed._replace(findings=findings)
 
 
 def flips_summary(changes: Changes) -> str:
