@@ -48,7 +48,7 @@ _RESULT_KEYS = ("functionResponse", "function_response", "toolResult")
 
 
 def read_messages(value: Any) -> list[Row]:
-    """The stored form of a list of messages, of one message, or of either as JSON text.
+    """The stored form of a list of messages, one message or an API's response, or of any of them as JSON text.
 
     Raises UnreadableMessage for anything in them that it does not know. `value` is not changed, and the result may
     share messages with it.
@@ -57,7 +57,7 @@ def read_messages(value: Any) -> list[Row]:
         return value
     value = _parsed(value)
     if type(value) is dict:
-        value = [value]
+        value = response_messages(value) or [value]
     if type(value) is not list:
         raise UnreadableMessage("the messages are not a list")
     writer = _Writer()
@@ -74,11 +74,13 @@ def read_messages(value: Any) -> list[Row]:
 
 def is_conversation(value: Any) -> bool:
     """Whether a value is meant as a list of messages, readable or not. If not, it is some data of the user's."""
-    if type(value) is str and value.lstrip().startswith("["):
+    if type(value) is str and value.lstrip().startswith(("[", "{")):
         try:
             value = loads(value)
         except ValueError:
             return re.search(r"""["']role["']\s*:""", value) is not None
+    if type(value) is dict:
+        return response_messages(value) is not None
     return isinstance(value, list) and any(map(is_message, value))
 
 
@@ -102,6 +104,11 @@ def is_from_assistant(value: Any) -> bool:
     return _role_of(message) == "assistant" and bool(message.keys() & {"content", "parts", *_CALL_KEYS})
 
 
+def is_reply_list(value: Any) -> bool:
+    """Whether a value is a list of nothing but messages, at least one of which is the assistant's."""
+    return type(value) is list and all(map(is_message, value)) and any(map(is_from_assistant, value))
+
+
 def response_messages(body: Any) -> list[Any] | None:
     """The first reply in an API's response, or an assistant's message, as a list that `read_messages` takes.
 
@@ -115,6 +122,13 @@ def response_messages(body: Any) -> list[Any] | None:
             reply = replies[0].get(inner)
             if type(reply) is dict and reply.keys() & {"role", "parts", "tool_calls"}:
                 return [{**reply, "role": "assistant"}]
+    # An agent's whole state has `messages`, and a result of the AI SDK has them under `response`.
+    for state in (body, body.get("response")):
+        if type(state) is dict and is_reply_list(state.get("messages")):
+            return list(state["messages"])
+    match body.get("generations"):  # LangChain's
+        case [[{"message": message}, *_], *_] if is_from_assistant(message):
+            return [message]
     output = body.get("output")
     if type(output) is list and (body.get("object") == "response" or ("status" in body and is_conversation(output))):
         return output

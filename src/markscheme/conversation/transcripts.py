@@ -9,6 +9,7 @@ from markscheme.conversation.turns import messages_of, transcript_fields
 from markscheme.model.answer import Row
 from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.finish import finish_name, finish_reason_in
+from markscheme.model.json_text import loads
 
 
 def transcript_row(row: Row, messages: list[Row]) -> Row:
@@ -68,8 +69,15 @@ def _ending(row: Row, messages: list[Row]) -> Row:
 
 def _last_finish_reason(messages: Any) -> Any:
     """The reason for stopping that the assistant's last message gives, in the vendor's own messages."""
-    if type(messages) is not list:
-        return None
+    if type(messages) is str:
+        messages = loads(messages)
+    if type(messages) is dict:  # one message, or an API's response
+        if messages.get("status") == "incomplete":
+            return "incomplete"
+        replies = messages.get("choices") or messages.get("candidates")
+        if type(replies) is list and type(replies[0]) is dict:
+            return finish_reason_in(replies[0])
+        return finish_reason_in(messages)
     for message in reversed(messages):
         if type(message) is dict and (message.get("role") == "assistant" or is_from_assistant(message)):
             fields = message.get("kwargs") or message.get("data")  # LangChain's wrappers

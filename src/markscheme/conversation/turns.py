@@ -9,8 +9,7 @@ from typing import Any
 
 from markscheme.conversation.messages import (
     is_conversation,
-    is_from_assistant,
-    is_message,
+    is_reply_list,
     last_reply,
     read_messages,
     response_messages,
@@ -69,11 +68,9 @@ def messages_in_output(output: Any) -> list[Any] | None:
             output = loads(output)
         except ValueError:
             return None
-    if type(output) is dict and type(output.get("messages")) is list:  # an agent's whole state
-        output = output["messages"]
     if type(output) is not list:
         return response_messages(output) or _calls_as_message([output])
-    if all(map(is_message, output)) and any(map(is_from_assistant, output)):
+    if is_reply_list(output):
         return output
     return _calls_as_message(output)
 

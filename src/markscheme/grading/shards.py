@@ -69,7 +69,7 @@ def split(source: Source, size: int, suite: LoadedSuite, opener: Opener = open_l
         return [Shard(source, size)]
     try:
         with opener(source.path) as file:
-            beginning = file.read(_PEEK_BYTES)
+            beginning = file.read(_PEEK_BYTES) + file.readline(SHARD_BYTES)  # one conversation may be longer
     except OSError as error:
         raise read_error(source.path, error) from None
     if not is_plain_jsonl(beginning):

@@ -234,6 +234,9 @@ def _measure_warnings(suite: LoadedSuite, tally: Tally) -> Iterator[Diagnostic]:
 def _collect_notes(suite: LoadedSuite, tally: Tally, from_store: bool) -> list[str]:
     notes = _mock_notes(suite, tally, from_store)
     notes += (note.message for note in tally.read_diagnostics.warnings if isinstance(note, Note))
+    if count := tally.read_diagnostics.ended_on_user:
+        ends = "conversations end" if count > 1 else "conversation ends"
+        notes.append(f"{count:,} {ends} on the user's turn; the answer is the assistant's last message before it")
     first_time = tally.read_diagnostics.first_time
     if suite.lock or first_time:
         from markscheme.grading.provenance import provenance_notes

@@ -6,13 +6,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from markscheme.conversation.transcripts import ends_on_user
 from markscheme.diagnostics import Diagnostic, did_you_mean, display_path
 from markscheme.files.jsonl import Batch
 from markscheme.files.mapping import found_fields, map_hint, map_row
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row, finish_of
+from markscheme.model.conversation import StoredMessages
 from markscheme.model.fields import LABEL_FIELDS
 from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in, is_finish_column
 from markscheme.store.inputs import CaseInputs
+from markscheme.store.transcripts import read_transcript, wrapped_output_warning
 from markscheme.suite.cases import ID_HINT, has_flag, name_as_text
 from markscheme.suite.loaded import LoadedSuite
 
@@ -63,6 +66,8 @@ class ReadDiagnostics:
         self.stale: list[Gap] = []
         self.unverified: dict[str, int] = {}
         """For each arm, how many stored answers do not say which request they answered."""
+        self.ended_on_user = 0
+        """How many conversations were graded although the user spoke last."""
         self.first_time: str | None = None
         """When the oldest stored answer was made, if it says."""
         self.other_arms: set[str] = set()
@@ -91,6 +96,7 @@ class ReadDiagnostics:
             self.warn(warning)
         self.unanswered += later.unanswered
         self.stale += later.stale
+        self.ended_on_user += later.ended_on_user
         self.first_time = min(filter(None, (self.first_time, later.first_time)), default=None)
         self.other_arms |= later.other_arms
         for arm, count in later.unverified.items():
@@ -132,7 +138,9 @@ class Joiner:
             self.read_diagnostics.warn(notice)
         if self.columns or batch.text_cells:
             batch = self._map_and_parse(batch)
-        answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(batch))
+        if self._is_first_batch:
+            self._warn_of_wrapped_outputs(batch.rows)
+        answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(self._with_transcripts(batch)))
         self.rows_before += len(batch.rows)
         self._is_first_batch = self._is_first_batch and not batch.rows
         return answers
@@ -199,6 +207,8 @@ class Joiner:
                 row["error"] = row.get("error") or f"the provider broke off, with the finish {row['finish']!r}"
                 self.note_failed_call(row, Gap(id, arm, repeat))
             elif row.get("output") or self._has_output(row, Gap(id, arm, repeat), batch, index):
+                if type(row.get("messages")) is StoredMessages and ends_on_user(row["messages"]):
+                    self.read_diagnostics.ended_on_user += 1
                 yield Answer(id, arm, repeat, row, case)
 
     def note_no_case(self, id: str, line: int) -> None:
@@ -221,6 +231,18 @@ class Joiner:
         if has_flag((self.cases or {}).get(gap.id, row), "holdout"):
             error = "held out"  # an error can quote the request
         self.read_diagnostics.unanswered.append(gap._replace(reason=str(error)[:300]))
+
+    def _with_transcripts(self, batch: Batch) -> Batch:
+        """The batch with each transcript turned into its answer."""
+        rows = list(batch.rows)
+        for index, row in enumerate(rows):
+            if isinstance(row, dict) and "messages" in row:
+                rows[index] = read_transcript(row, self.path, batch.lines[index], batch.text_cells)
+        return batch._replace(rows=rows)
+
+    def _warn_of_wrapped_outputs(self, rows: list[Row | Diagnostic]) -> None:
+        if warning := wrapped_output_warning([row for row in rows if isinstance(row, dict)], self.path):
+            self.read_diagnostics.warn(warning)
 
     def _map_and_parse(self, batch: Batch) -> Batch:
         """The batch with `--map` applied, and with a table's cells parsed."""

@@ -6,7 +6,10 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from markscheme.conversation.messages import read_messages
+from markscheme.conversation.turns import tool_calls_in
 from markscheme.model.answer import Row, raw_of
+from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in
 from markscheme.model.json_text import dumps
 from markscheme.model.usage import PRICE_OPTIONS, USUAL_OPTIONS
@@ -31,6 +34,10 @@ class Reply(NamedTuple):
     model: str | None = None
     error: str | None = None
     """Set when the body holds no answer to grade."""
+    messages: list[Row] | None = None
+    """The reply in the stored form, when it is several turns, as when the provider ran tools itself."""
+    unread: list[Any] | None = None
+    """The provider's own messages, when they have a part that cannot be read."""
 
     def row(self) -> Row:
         """The fields of an answer that was read from a user's file, where `refusal` may be a column of their own."""
@@ -41,7 +48,9 @@ class Reply(NamedTuple):
 
     def stored_row(self) -> Row:
         """The fields of a stored answer."""
-        answer: Row = {"output": self.text, "tool_calls": self.tool_calls or None}
+        answer: Row = {"output": self.text, "tool_calls": self.tool_calls or None, "messages": self.messages}
+        if self.unread:  # kept whole, as it was paid for; reading it back reports the part
+            answer = {"messages": self.unread}
         if self.error:
             answer = {"error": self.error}
         more = {"finish": self.finish, "usage": self.usage, "refusal": self.refusal, "model": self.model}
@@ -100,38 +109,25 @@ def objects(value: Any) -> list[Row]:
     return [item for item in value if type(item) is dict]
 
 
-def text_of(content: Any) -> str:
-    """A message's text, whether it is one string or a list of parts. Reasoning is left out."""
-    if type(content) is not list:
-        return raw_of(content)
-    parts = (part if type(part) is dict else {"text": part} for part in content)
-    said = (part for part in parts if part.get("type", "text") in ("text", "input_text", "output_text"))
-    return "".join(part["text"] for part in said if type(part.get("text")) is str and not part.get("thought"))
-
-
 def message_reply(message: Any) -> Reply:
-    """The text and tool calls of one message, in any provider's form."""
-    content = get_nested(message, "parts")  # Gemini's name for it
-    if content is None:
-        content = get_nested(message, "content")
-    parts = objects(content)
-    calls = [
-        *objects(get_nested(message, "tool_calls")),
-        *objects([get_nested(message, "function_call")]),
-        *(part for part in parts if part.get("type") == "tool_use"),
-        *objects([part.get("functionCall") or part.get("function_call") for part in parts]),
-    ]
-    refusal = get_nested(message, "refusal") or "".join(text_of(part.get("refusal")) for part in parts)
-    return Reply(text_of(content), [_tool_call(call) for call in calls], refusal=text_of(refusal) or None)
+    """The text and tool calls of one message of the assistant's, in any provider's form."""
+    if type(message) is not dict:
+        return Reply()
+    return _read_reply([{"content": None, **message, "role": "assistant"}])
 
 
-def _tool_call(call: Row) -> Row:
-    inner = next(iter(objects([call.get("function"), call.get("custom")])), call)
-    arguments: Any = next((inner[key] for key in ("arguments", "input", "args") if inner.get(key) is not None), {})
-    stored = {"name": inner.get("name") or inner.get("function"), "arguments": raw_of(arguments)}
-    if id := call.get("call_id") or call.get("id"):
-        stored["id"] = id
-    return stored
+def _read_reply(vendor_messages: list[Any]) -> Reply:
+    try:
+        messages = read_messages(vendor_messages)
+    except UnreadableMessage:
+        return Reply(unread=vendor_messages)
+    said = [message for message in messages if message["role"] == "assistant"]
+    text = "".join(message["content"] for message in said)
+    refusal = "".join(message.get("refusal", "") for message in said)
+    reply = Reply(text, tool_calls_in(messages), refusal=refusal or None)
+    if len(messages) > 1:
+        return reply._replace(messages=StoredMessages(messages))
+    return reply
 
 
 def _parser_of(body: Row) -> Callable[[Row], list[Reply]] | None:
@@ -155,7 +151,7 @@ def _parser_of(body: Row) -> Callable[[Row], list[Reply]] | None:
 
 def _has_items(body: Row) -> bool:
     types = [item.get("type") for item in objects(body["output"])]
-    return "status" in body and any(name in ("message", "function_call", "reasoning") for name in types)
+    return "status" in body and any(name in ("message", "function_call", "reasoning", "mcp_call") for name in types)
 
 
 def _model(body: Row, key: str = "model") -> str | None:
@@ -216,10 +212,12 @@ def _parse_openai_chat(body: Row) -> list[Reply]:
 
 def _parse_openai_responses(body: Row) -> list[Reply]:
     items = objects(body["output"])
-    said = [item for item in items if item.get("type") == "message" and item.get("phase") != "commentary"]
+    reply = _read_reply(body["output"])
+    said = [item for item in items if item.get("type") == "message"]
+    final = [item for item in said if item.get("phase") != "commentary"]
+    if len(final) < len(said) and not reply.unread:  # commentary is a turn, and no part of the answer
+        reply = reply._replace(text=_read_reply(final).text, messages=StoredMessages(read_messages(items)))
     calls = [item for item in items if item.get("type") in ("function_call", "custom_tool_call")]
-    parts = [part for item in said for part in objects(item.get("content"))]
-    reply = message_reply({"content": parts, "tool_calls": calls})
     status = body.get("status") or "completed"
     if status == "incomplete":
         filtered = get_nested(body, "incomplete_details", "reason") == "content_filter"
@@ -243,7 +241,7 @@ def _parse_anthropic(body: Row) -> list[Reply]:
     reply = _with_finish(message_reply(body), body.get("stop_reason"))
     reply = reply._replace(usage=_with_price_options(tokens, usage), refusal=None, model=_model(body))
     if reply.finish == "refusal":
-        reply = reply._replace(refusal=text_of(get_nested(body, "stop_details", "explanation") or "refused"))
+        reply = reply._replace(refusal=raw_of(get_nested(body, "stop_details", "explanation") or "refused"))
     elif reply.finish == "schema_enforcement_failed":
         reply = reply._replace(error="the provider could not enforce the schema")
     return [reply]
@@ -280,6 +278,6 @@ def _parse_gemini_candidate(candidate: Row) -> Reply:
     if type(reason) is int:
         reason = _GEMINI_FINISH_NUMBERS.get(reason)
     reply = _with_finish(message_reply(candidate.get("content")), reason)
-    if reply.finish == "stop" and reply.tool_calls:
+    if reply.finish == "stop" and any("result" not in call for call in reply.tool_calls or ()):
         return reply._replace(finish="tool_calls")
     return reply

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import IO, NamedTuple
 
+from markscheme.conversation.messages import is_conversation
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, user_error
 from markscheme.files.detect import ZIP, detect_format, extension_of
 from markscheme.files.jsonl import Batch, jsonl_batches
@@ -99,8 +100,9 @@ def _answers_in(file: IO[bytes], path: str, read_context: ReadContext) -> Iterat
         if error := _stream_error(first.rows, path):
             yield Batch([error], [0], first.size)
             return
-        # With `--map output=…`, the user has said how to read the rows.
-        is_mapped = "output" in found_fields(_objects(first.rows[:_DECIDING_ROWS]), read_context.options.columns)
+        # With `--map output=…` or `messages=…`, the user has said how to read the rows.
+        mapped = found_fields(_objects(first.rows[:_DECIDING_ROWS]), read_context.options.columns)
+        is_mapped = bool(mapped & {"output", "messages"})
         if not is_mapped and _is_foreign(first.rows):
             from markscheme.store.importers.registry import convert_file
 
@@ -217,7 +219,9 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
         return False
     if extension_of(file) == ".json" and len(rows) == 1 and not _is_list_or_log(file, rows[0]):
         return False
-    return any("output" in row for row in rows) or "output" in found_fields(rows, read_context.options.columns)
+    if any("output" in row or is_conversation(row.get("messages")) for row in rows):
+        return True
+    return bool(found_fields(rows, read_context.options.columns) & {"output", "messages"})
 
 
 def _holds_traces(file: str) -> bool:

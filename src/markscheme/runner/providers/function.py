@@ -9,8 +9,11 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
+from markscheme.conversation.messages import is_conversation
+from markscheme.conversation.transcripts import with_conversation
 from markscheme.diagnostics import MarkschemeError, display_path
 from markscheme.model.answer import Row
+from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.fields import REPLY_FIELDS
 from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in, is_finish_column
 from markscheme.model.json_text import dumps
@@ -38,7 +41,7 @@ _ARGUMENT_NAMES = (
 # Stands for a first parameter with any other name. It gets the prompt, or with no prompt file, the input.
 _FIRST_PARAMETER = ""
 # The runner times a call itself, and a function reports an error by raising it.
-_ANSWER_FIELDS = set(REPLY_FIELDS) - {"seconds", "error"}
+_ANSWER_FIELDS = {*REPLY_FIELDS, "messages"} - {"seconds", "error"}
 
 
 class FunctionProvider(Provider):
@@ -168,10 +171,9 @@ def _parse_result(result: Any) -> Row:
         fields = {name: item for name, item in value.items() if not is_finish_column(name)}
         if "output" in fields and fields.keys() <= _ANSWER_FIELDS:
             value = {**fields, "finish": finish_reason_in(value)}
-    is_whole_answer = type(value) is dict and value.keys() & {"output", "tool_calls"} and value.keys() <= _ANSWER_FIELDS
-    if not is_whole_answer:
+    if not _is_whole_answer(value):
         return {"output": value}
-    row = {"output": "", **{name: item for name, item in value.items() if item is not None}}
+    row = {name: item for name, item in value.items() if item is not None}
     for name in ("steps", "tool_calls"):
         if type(items := row.get(name, [])) is not list or any(type(item) is not dict for item in items):
             raise _unusable_result(f"`{name}` is not a list of dicts", dumps(value))
@@ -183,7 +185,21 @@ def _parse_result(result: Any) -> Row:
         if finish == BROKE_OFF:
             raise _broken_result(f"the provider broke off, with the finish {row['finish']!r}", value, row.get("usage"))
         row["finish"] = finish
-    return row
+    if "messages" not in row:
+        return {"output": "", **row}
+    try:
+        return with_conversation(row)
+    except UnreadableMessage:
+        return row  # kept as it came, since it was paid for; reading it back reports the part
+
+
+def _is_whole_answer(value: Any) -> bool:
+    """Whether a function's result is an answer's fields. If not, it is the model's own JSON."""
+    if type(value) is not dict or not value.keys() <= _ANSWER_FIELDS:
+        return False
+    if value.get("messages") is not None:
+        return is_conversation(value["messages"])
+    return bool(value.keys() & {"output", "tool_calls"})
 
 
 def _broken_result(message: str, result: Any, usage: Row | None) -> CallFailed:

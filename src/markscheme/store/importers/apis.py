@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from markscheme.conversation.messages import is_conversation, read_messages, user_text
 from markscheme.model.answer import Row
+from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.fields import CASE_FIELDS
 from markscheme.store.importers.base import Importer, without_nulls
-from markscheme.store.importers.transcripts import user_text
 from markscheme.store.responses import Reply, error_text, get_nested, replies_of
 
 _RESPONSE_KEYS = ("response", "body", "completion", "result", "raw_response")
@@ -51,8 +54,9 @@ class ResponseImporter(Importer):
             replies, fields = replies_of(row), _added_fields(row)
         else:
             replies, fields = replies_of(row[key]), {name: value for name, value in row.items() if name != key}
-        if asked := user_text(get_nested(row, "request", "messages") or row.get("messages")):
-            fields.setdefault("input", asked)
+        with suppress(UnreadableMessage):  # the request is not graded, and a check that reads `turns` reports it
+            if asked := user_text(read_messages(get_nested(row, "request", "messages") or row.get("messages"))):
+                fields.setdefault("input", asked)
         if row.get("custom_id"):
             fields["id"] = row["custom_id"]
         elif "id" not in row and row.get("key"):
@@ -73,6 +77,11 @@ def _added_fields(response: Row) -> Row:
 def _answer_rows(replies: list[Reply], fields: Row) -> list[Row]:
     """A row for each reply. Several choices in one response become repeats."""
     rows = [{**reply.row(), **without_nulls(fields)} for reply in replies]
+    for reply, row in zip(replies, rows, strict=True):
+        if reply.unread:
+            row["messages"] = reply.unread
+        elif reply.messages and type(fields.get("messages")) is list and is_conversation(fields["messages"]):
+            row["messages"] = [*fields["messages"], *reply.messages]
     if len(rows) > 1:
         for repeat, row in enumerate(rows):
             row["repeat"] = repeat

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from markscheme.conversation.messages import last_reply, read_messages, user_text
+from markscheme.conversation.turns import tool_calls_in
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
 from markscheme.files.documents import MAX_ROW_NESTING
 from markscheme.files.jsonl import as_row
 from markscheme.model.answer import Row
+from markscheme.model.conversation import UNREADABLE_HINT, StoredMessages, UnreadableMessage
 from markscheme.model.finish import finish_name
 from markscheme.model.json_text import loads
 from markscheme.store.importers.base import Importer, without_nulls
-from markscheme.store.importers.transcripts import tool_calls_in, user_text
-from markscheme.store.responses import error_text, get_nested, objects, text_of, total, usage_of
+from markscheme.store.responses import error_text, get_nested, objects, total, usage_of
 
 if TYPE_CHECKING:
     from markscheme.files.archive import Archive
@@ -65,7 +67,7 @@ def _read_member(archive: Archive, name: str) -> Row | Diagnostic:
 
 def _log_rows(log: Row, samples: Iterable[Row | Diagnostic], path: str) -> list[Row | Diagnostic]:
     model = get_nested(log, "eval", "model")
-    rows = [_sample_row(sample, model) if isinstance(sample, dict) else sample for sample in samples]
+    rows = [_read_sample(sample, model, path) if isinstance(sample, dict) else sample for sample in samples]
     if not rows:
         return [Diagnostic("this Inspect log holds no samples", "run the task without --no-log-samples", path)]
     return [*rows, *_never_run(log, rows, path)]
@@ -97,11 +99,18 @@ def _never_run(log: Row, rows: list[Row | Diagnostic], path: str) -> Iterator[Ro
                 }
 
 
+def _read_sample(sample: Row, model: Any, path: str) -> Row | Diagnostic:
+    try:
+        return _sample_row(sample, model)
+    except UnreadableMessage as error:
+        return Diagnostic(f"sample {sample.get('id')!r} cannot be read: {error}", UNREADABLE_HINT, path)
+
+
 def _sample_row(sample: Row, model: Any) -> Row:
     used = {name: sample.get(name) for name in ("input", "messages", "output")}
     given, messages, output = _resolve_attachments(used, sample.get("attachments")).values()
     if type(given) is list:
-        given = user_text(given)
+        given = user_text(read_messages(given))
     repeat = sample.get("epoch", 1)
     if type(repeat) is int:
         repeat -= 1  # epochs count from 1
@@ -113,7 +122,7 @@ def _sample_row(sample: Row, model: Any) -> Row:
         "expected": sample.get("target") or None,
         "choices": sample.get("choices") or None,
         "metadata": sample.get("metadata") or None,
-        **_reply_fields(output, objects(messages), sample.get("error") or get_nested(output, "error")),
+        **_reply_fields(output, read_messages(messages or []), sample.get("error") or get_nested(output, "error")),
         "usage": _usage(get_nested(sample, "model_usage", str(model)) or get_nested(output, "usage")),
         "seconds": sample.get("total_time"),
     }
@@ -123,12 +132,15 @@ def _sample_row(sample: Row, model: Any) -> Row:
 def _reply_fields(output: Any, messages: list[Row], error: Any) -> Row:
     choice = next(iter(objects(get_nested(output, "choices"))), None)
     finish = finish_name(get_nested(choice, "stop_reason"))
-    text = get_nested(output, "completion") or text_of(get_nested(choice, "message", "content"))
+    replies = read_messages([{"role": "assistant", **message} for message in objects([get_nested(choice, "message")])])
+    text = get_nested(output, "completion") or (last_reply(replies) or {}).get("content", "")
     # A scorer's error leaves a finished answer, which is still worth grading.
     if (error and not (text and finish == "stop")) or not (choice or text):
         return {"error": error_text(error or "the sample has no output")}
-    calls = tool_calls_in(messages) or tool_calls_in(objects([get_nested(choice, "message")]))
-    return {"output": text, "finish": finish, "tool_calls": calls or None}
+    if last_reply(messages) is None:
+        messages = messages + replies
+    calls = tool_calls_in(messages) or tool_calls_in(replies)
+    return {"output": text, "finish": finish, "tool_calls": calls or None, "messages": StoredMessages(messages) or None}
 
 
 def _usage(usage: Any) -> dict[str, int] | None:

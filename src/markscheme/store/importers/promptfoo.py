@@ -9,7 +9,8 @@ from markscheme.model.answer import Row
 from markscheme.model.finish import finish_name
 from markscheme.model.json_text import dumps
 from markscheme.store.importers.base import Importer, without_nulls
-from markscheme.store.responses import error_text, get_nested, message_reply, objects, usage_of
+from markscheme.store.importers.promptfoo_calls import output_and_calls
+from markscheme.store.responses import error_text, get_nested, objects, usage_of
 
 
 class PromptfooImporter(Importer):
@@ -101,7 +102,7 @@ def _answer_row(result: Row, key: Row) -> Row:
         "input": result.get("vars"),
         "expected": get_nested(result, "vars", "expected"),
         "metadata": get_nested(result, "testCase", "metadata") or None,
-        **_answer(get_nested(response, "output"), get_nested(response, "error"), result.get("error")),
+        **_answer(response, result.get("error")),
         "finish": finish_name(get_nested(response, "finishReason")),
         "usage": usage_of(get_nested(usage, "prompt"), get_nested(usage, "completion"), reasoning=reasoning),
         "cost": result.get("cost"),
@@ -111,15 +112,9 @@ def _answer_row(result: Row, key: Row) -> Row:
     return without_nulls(row)
 
 
-def _answer(output: Any, provider_error: Any, any_error: Any) -> Row:
-    """A result's output and tool calls, or its error. Its `error` may only say that an assertion failed."""
+def _answer(response: Any, any_error: Any) -> Row:
+    """A result's output and tool calls, or its error. `any_error` may only say that an assertion failed."""
+    output, provider_error = get_nested(response, "output"), get_nested(response, "error")
     if output is None or (provider_error and not output):
         return {"error": error_text(provider_error or any_error or "the result has no output")}
-    items = objects(output)
-    if items and all(item.get("type") == "function" and "function" in item for item in items):
-        return message_reply({"tool_calls": items}).row()
-    if any(item.get("type") == "tool_use" for item in objects([output]) + items):
-        return message_reply({"content": items or [output]}).row()
-    if get_nested(output, "role") == "assistant" and get_nested(output, "tool_calls"):
-        return message_reply(output).row()
-    return {"output": output}
+    return output_and_calls(response)

@@ -9,7 +9,7 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.files.jsonl import Batch
 from markscheme.files.rows import find_unread_lists, unwrap_rows
 from markscheme.model.answer import Row
-from markscheme.store.importers import apis, cloud_batches, inspect_logs, lm_eval, promptfoo, traces, transcripts
+from markscheme.store.importers import apis, cloud_batches, inspect_logs, lm_eval, promptfoo, traces
 from markscheme.store.importers.base import Importer, is_plain_answer
 
 IMPORTERS: tuple[type[Importer], ...] = (
@@ -22,7 +22,6 @@ IMPORTERS: tuple[type[Importer], ...] = (
     cloud_batches.VertexBatchImporter,
     apis.BatchResultImporter,
     apis.ResponseImporter,
-    transcripts.TranscriptImporter,
 )
 """The first that recognises a row converts it, so the more specific shapes come first."""
 
