@@ -156,6 +156,17 @@ def test_promptfoo_calls(rescore_files, response):
     assert rescore_files(NO_REFUND, {"a.jsonl": [result]}).code == 1
 
 
+def test_every_turn_of_a_response_and_of_an_inspect_sample_is_kept(rescore_files):
+    commentary = {"type": "message", "phase": "commentary", **say("assistant", "Wait.")}
+    failed = {"type": "mcp_call", "error": "no", **CALL["function"]}
+    response = {"object": "response", "output": [commentary, failed, {"type": "message", **DONE}]}
+    checks = holds('[t.text for t in turns] == ["Wait.", "no", "Done."] and calls[0].failed and text == "Done."')
+    assert rescore_files(checks, {"a.jsonl": [response]}).code == 0
+    sample = {"id": 1, "input": "Hi", "messages": STORY, "output": {"choices": [{"message": DONE}]}}
+    log = {"version": 2, "status": "success", "eval": {"task": "t", "model": "m"}, "samples": [sample]}
+    assert rescore_files(AGREED, {"a.jsonl": [log]}).report["findings"][0]["paths"] == ["calls[0]", "turns[0]"]
+
+
 def test_the_api_grades_a_call_that_has_not_run(write):
     suite = markscheme.load(write({"my.checks": AGREED + holds("input is string")}) / "my.checks")
     assert suite.grade(messages=[ASK, REFUND]).worst == "fatal"
@@ -168,8 +179,7 @@ def test_the_api_grades_a_call_that_has_not_run(write):
 
 @pytest.mark.parametrize("failure", [STORY, {"messages": STORY}, [{"input": "Hi", "messages": STORY}]])
 def test_a_conversation_is_added_and_proved(grade, write, failure):
-    folder = write({"2026-01-01-a.checks": AGREED + '  catches "traces/early.json"\n'})
-    (folder / "2026-01-01-a.checks").write_text(AGREED)
+    folder = write({"2026-01-01-a.checks": AGREED, "grade.toml": ""})
     assert grade("add", "-", "--name", "early", cwd=folder, stdin=json.dumps(failure)).code == 0
     assert "messages" not in json.loads((folder / "cases.jsonl").read_text())
     next(folder.glob("*-early.checks")).unlink()
@@ -184,7 +194,7 @@ def test_an_arms_conversation_is_stored(grade, write, messages, code):
         {
             "2026-01-01-a.checks": AGREED,
             "cases.jsonl": [{"id": "a", "input": "Hi"}],
-            "grade.toml": '[budget]\ncap = 1\n[arms.a]\nprovider = "python"\nfunction = "agent.py:run"\nmax_cost = 0\n',
+            "grade.toml": '[budget]\ncap = 1\n[arms.a]\nprovider = "python"\nfunction = "agent.py:run"\nprice = {input = 0, output = 0}\nmax_tokens = 9\n',
             "agent.py": f"def run(input):\n    return {{'messages': {messages!r}}}\n",
         }
     )

@@ -140,7 +140,7 @@ class Joiner:
             batch = self._map_and_parse(batch)
         if self._is_first_batch:
             self._warn_of_wrapped_outputs(batch.rows)
-        answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(self._with_transcripts(batch)))
+        answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(batch))
         self.rows_before += len(batch.rows)
         self._is_first_batch = self._is_first_batch and not batch.rows
         return answers
@@ -174,6 +174,7 @@ class Joiner:
 
     def _one_by_one(self, batch: Batch) -> Iterator[Answer]:
         """Join each row, with a diagnostic for any that cannot be used."""
+        self._read_transcripts(batch)
         selective = bool(self.selection.arms or self.selection.ids)
         rows = [row for row in batch.rows if isinstance(row, dict)]
         any_broke_off = BROKE_OFF in _fill_finishes(rows, set().union(*rows))
@@ -232,13 +233,11 @@ class Joiner:
             error = "held out"  # an error can quote the request
         self.read_diagnostics.unanswered.append(gap._replace(reason=str(error)[:300]))
 
-    def _with_transcripts(self, batch: Batch) -> Batch:
-        """The batch with each transcript turned into its answer."""
-        rows = list(batch.rows)
-        for index, row in enumerate(rows):
+    def _read_transcripts(self, batch: Batch) -> None:
+        """Replace each transcript among the batch's rows with its answer."""
+        for index, row in enumerate(batch.rows):
             if isinstance(row, dict) and "messages" in row:
-                rows[index] = read_transcript(row, self.path, batch.lines[index], batch.text_cells)
-        return batch._replace(rows=rows)
+                batch.rows[index] = read_transcript(row, self.path, batch.lines[index], batch.text_cells)
 
     def _warn_of_wrapped_outputs(self, rows: list[Row | Diagnostic]) -> None:
         if warning := wrapped_output_warning([row for row in rows if isinstance(row, dict)], self.path):
