@@ -15,6 +15,15 @@ check "agreed" fatal
   for call in calls
   require last([t.text for t in turns[:call.turn] if t.role == "user"]) matches r"(?i)\byes\b"
 """
+CONFIG = """
+[budget]
+cap = 1
+[arms.a]
+provider = "python"
+function = "agent.py:run"
+price = { input = 0, output = 0 }
+max_tokens = 9
+"""
 CALL = {"id": "a", "type": "function", "function": {"name": "refund", "arguments": '{"order": 7}'}}
 TOOL_USE = {"type": "tool_use", "id": "a", "name": "refund", "input": {"order": 7}}
 
@@ -194,7 +203,7 @@ def test_an_arms_conversation_is_stored(grade, write, messages, code):
         {
             "2026-01-01-a.checks": AGREED,
             "cases.jsonl": [{"id": "a", "input": "Hi"}],
-            "grade.toml": '[budget]\ncap = 1\n[arms.a]\nprovider = "python"\nfunction = "agent.py:run"\nprice = {input = 0, output = 0}\nmax_tokens = 9\n',
+            "grade.toml": CONFIG,
             "agent.py": f"def run(input):\n    return {{'messages': {messages!r}}}\n",
         }
     )
