@@ -16,9 +16,12 @@ _STARTS_VALUE = re.compile(r"""\{\s*+(?:["'/]|\w++\s*+:)|\[\s*+["'{\[\dtfnTFN-]"
 LONE_STRING = re.compile(r'\s*+(?:```(?:json)?+\s*+)?+"(?:[^"\\\n]++|\\.)*+(?:(?P<closed>")[\s`]*+|\\)?\Z')
 
 _CODE = re.compile(r"^```[^\n`]*+\n(?:(?!```)[^\n]*+\n)*+```[ \t\r]*+$|(?<!`)`[^`\n]{1,120}+`(?!`)", re.M)
-_QUOTE_PAIRS = ("``", '""', "''", "“”", "‘’", "«»", "「」", "()", "**")
+# Not the end of a string or fence before the mark, and the start of another after it.
+_QUOTE_BEFORE = re.compile(r"""(?:(?<![^\s(*])[`"'*]|[“‘«「(]|<code>)\Z""")
+_QUOTE_AFTER = re.compile(r"""[`"'*](?![\w`])|[”’»」)]|</code>""")
 _SENTENCE_BEFORE = re.compile(r"(?:[^\W\d]|[,:]) \Z")
-_SENTENCE_AFTER = re.compile(r"[.,;:!?)](?:\s|\Z)|[。，、]| [a-z]")
+_SENTENCE_AFTER = re.compile(r"[.,;:!?)](?:\s|\Z)|[。，、]")
+_WORD_AFTER = re.compile(r" [a-z]")
 _JSON_AFTER = re.compile(r"\s*+(?:[{\[]|```)")
 
 
@@ -91,7 +94,7 @@ def _closing_of_opened(raw: str, form: ReasoningForm) -> re.Match[str] | None:
     for mark in _marks_outside_json(raw, form, opened=True):
         if _is_quoted(mark):
             continue
-        if not code.holds(mark) and not (_follows_words(mark) and _SENTENCE_AFTER.match(raw, mark.end())):
+        if not code.holds(mark) and not (_follows_words(mark) and _sentence_goes_on(mark)):
             return mark
         doubtful = doubtful or mark
     return doubtful
@@ -101,7 +104,7 @@ def _lone_closing(raw: str, form: ReasoningForm) -> re.Match[str] | None:
     """Return the first closing mark that has no opening mark before it, and is not merely mentioned."""
     code = _CodeSpans(raw)
     for mark in _marks_outside_json(raw, form, opened=False):
-        if _is_quoted(mark) or _follows_words(mark) or _SENTENCE_AFTER.match(raw, mark.end()) or code.holds(mark):
+        if _is_quoted(mark) or _follows_words(mark) or _sentence_goes_on(mark) or code.holds(mark):
             continue
         if re.compile(form.opening).search(raw, 0, mark.start()):
             return None
@@ -110,18 +113,22 @@ def _lone_closing(raw: str, form: ReasoningForm) -> re.Match[str] | None:
 
 
 def _is_quoted(mark: re.Match[str]) -> bool:
+    """Return whether the mark stands alone between quotes, backticks or brackets."""
     text, (start, end) = mark.string, mark.span()
-    before, after = text[max(start - 2, 0) : start], text[end : end + 2]
-    # A fence or a JSON string may end the reasoning, and another may start the answer.
-    if before == "``" or after == "``" or (after[:1] in "\"'(*" and after[1:].isalnum()):
-        return False
-    return before[-1:] + after[:1] in _QUOTE_PAIRS and before[:1] in " \n(*`" + before[-1:]
+    return bool(_QUOTE_BEFORE.search(text, max(start - len("<code>"), 0), start) and _QUOTE_AFTER.match(text, end))
 
 
 def _follows_words(mark: re.Match[str]) -> bool:
     """Return whether the mark stands as the next word of a sentence, with no JSON after it."""
     text, (start, end) = mark.string, mark.span()
     return bool(_SENTENCE_BEFORE.search(text[max(start - 2, 0) : start])) and not _JSON_AFTER.match(text, end)
+
+
+def _sentence_goes_on(mark: re.Match[str]) -> bool:
+    """Return whether punctuation follows the mark, or it stands apart as a word with a lower-case word after it."""
+    text, (start, end) = mark.string, mark.span()
+    stands_apart = not text[start - 1 : start].strip()
+    return bool(_SENTENCE_AFTER.match(text, end) or (stands_apart and _WORD_AFTER.match(text, end)))
 
 
 class _CodeSpans:

@@ -47,9 +47,11 @@ FORMS = (
     ReasoningForm("Here is my thought process:", "Here is my response:", is_plain_words=True),  # Granite
     # promptfoo joins a provider's reasoning to its answer. It marks the end only for Anthropic's models. For others,
     # the end is the blank line before a last paragraph of JSON, or else the first blank line.
-    ReasoningForm("Thinking: ", r"\nSignature: \S*+(?:\n\n|\Z)", is_plain_words=True),
-    ReasoningForm("Thinking: ", r"\n\n(?=[{\[](?:[^\n]++|\n(?!\n))*+(?<=[}\]])\s*+\Z)", is_plain_words=True),
-    ReasoningForm("(?:Redacted )?Thinking: ", r"\n\n", is_plain_words=True),
+    ReasoningForm("Thinking: ", r"\nSignature: \S*+(?:\s++Redacted Thinking: \S++)*+(?:\r?\n|\Z)", is_plain_words=True),
+    ReasoningForm(
+        "Thinking: ", r"\n\r?\n(?=[{\[](?:[^\r\n]++|\r?\n(?=[^\r\n]))*+(?<=[}\]])\s*+\Z)", is_plain_words=True
+    ),
+    ReasoningForm("(?:Redacted )?Thinking: ", r"\n\r?\n", is_plain_words=True),
 )
 
 # Every form starts with one of these, or has one of `_SIGNS` in its marks. They spare most answers a regex search.

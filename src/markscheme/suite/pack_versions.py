@@ -1,7 +1,7 @@
 """The hash of every version of each pack, so that a lock keeps holding when a pack is corrected."""
 
 PACK_VERSIONS = {
-    "std/final.checks": ["449db6fc09265dbc", "ffa52494138b82ae"],
+    "std/final.checks": ["449db6fc09265dbc", "a7037bb86edb9f69"],
     "std/grounding.checks": ["c729f201e2c1fc4f", "38074f2b63bc5e8b"],
     "std/instructions.checks": ["259378e5af16ef0b"],
     "std/json.checks": ["70690b1214acccb3"],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -14,29 +15,33 @@ from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
 
 _LOOK_AROUND = 40  # how many characters on each side of a number or letter are examined
 
-_emphasis = lazy_regex(r"\*\*|__|`")
+_emphasis_or_tag = lazy_regex(r"\*\*|__|`|</?[A-Za-z_]{2,}+>|</?[bi]>|<\|\w++\|>|\\\\\s*+\Z")
 # A name such as `x`, `a_1` or `f(2)`, or else a sum in digits, on the left of an equals sign.
-_left_sides = lazy_regex(rf"(?:(?:[^\W\d][\w ]*+(?:\(\w++\) ?)?|[-+*/×÷^()\d.,% {CURRENCIES}]++(?<!, ))[=≈] ?)++")
+_left_sides = lazy_regex(
+    rf"(?:(?:(?:m? ?\\angle |[^\W\d])[\w ]*+(?:\(\w++\) ?)?|[-+*/×÷^()\d.,% {CURRENCIES}]++(?<!, ))[=≈] ?)++"
+)
 _scientific = lazy_regex(r"(?<=\d) ?[×x*] ?10\^\(?(-?\d{1,3})(?!\d)\)?")
 _unit_power = lazy_regex(r"\b((?:[kcdm]?m|s|in|ft|yd|mi)|[A-Za-z]{3,}+) ?\^-?[123](?!\d)|(?<=\d)([kcdm]?m)\^[23](?!\d)")
+_unit_product = lazy_regex(r"(?<=[A-Za-z]) ?× ?(?=[msh]\b)")
 _operator = lazy_regex(r"[\\√∛π∞^<>≤≥≠±∓+×÷|=]|!(?!\.?\Z| [A-Z])")
 # Words or marks beside a number that make it something other than the answer.
 _changes_from_before = lazy_regex(
-    r"(?i)(?:\b(?:not|never|cannot|neither|except)\b|n['’]t\b)[^.,;:]*+\Z"
+    r"(?i)(?:\b(?:not|never|cannot|neither|except|anything but)\b|n['’]t\b)[^.,;:]*+\Z"
     r"|(?:\b(?:than|at least|at most|up to|over|under|above|below|twice|sqrt|log|ln|sin|cos|tan|exp"
-    r"|(?:root|square|cube|half|third|quarter|factorial|multiples?) of)|\b[a-z] ?[-/*]|\b[a-z] minus)"
+    r"|(?:root|square|cube|half|third|quarter|factorial|multiples?) of)|\b[a-z] ?[-/*]|\b[a-z] minus|-(?= ?\())"
     rf"[ ({CURRENCIES}]*+\Z"
 )
 _changes_from_after = lazy_regex(
-    r"(?i:[ %]*+(?:or (?:more|less|fewer|greater|higher|lower|above|below)|squared|cubed|factorial|pi)\b"
+    r"(?i:[ %]*+(?:or (?:more|less|fewer|greater|higher|lower|above|below)|squared|cubed|factorial|pi"
+    r"|dozen|halves|thirds?|fourths?|fifths?|tenths?|hundredths?)\b"
     r"| (?:is not|isn['’]t|is wrong|is incorrect)\b)"
-    r"|[abeijknqruwxyzθ](?![A-Za-z])| ?[-/*] ?[a-z](?![A-Za-z-])(?<!/[hsmlg])"
+    r"|[abeijknqruwxyzθ](?![A-Za-z])| [abijnxyzθ]\Z| ?[-/*] ?[a-z](?![A-Za-z-])(?<!/[hsmlg])"
 )
 _word_or_bracket = lazy_regex(r"[^\W\d]{2}| \(")
 _minus_word = lazy_regex(rf"(?i)\b(?:negative|minus) [{CURRENCIES}]?\Z|\A- [{CURRENCIES}]?\Z")
 _fraction = lazy_regex(r"\d{1,20}/\d{1,20}|\D")
 
-_markup = lazy_regex(r"[*_`$\"“”]")
+_markup = lazy_regex(r"[*_`$\"“”{}]|(?<!\w)['‘]|['’](?!\w)")
 _NAMED = r"(?i:(?:option|choice|letter|answer) )?"
 # A bare "A", "a" or "I" before a word is an article or a pronoun, unless the word goes on from a choice.
 _GOES_ON = r"(?:or|and|because|since|as|is|was|seems|which|with|but|given|for|based|due|only|if|in)\b"
@@ -44,15 +49,18 @@ _LETTER = (
     rf"(?:[(\[] ?(?P<bracketed>[A-Za-z]) ?[)\]]"
     rf"|(?<![\w'’.])(?P<bare>[B-HJ-Z]|[AI](?! (?!{_GOES_ON})[a-z\d])|[a-z](?! (?!{_GOES_ON})\w))(?![\w'’]|[-.]\w))"
 )
-_HEDGE = r"(?i:or|maybe|possibly|perhaps|probably|alternatively|could be|might be)"
+_HEDGE = r"(?i:or|maybe|possibly|perhaps|probably|alternatively|could be|might be|though|although)"
 _opening_letter = lazy_regex(rf"[\s:-]*+(?i:either |both )?{_NAMED}{_LETTER}")
-_joined_letter = lazy_regex(rf"(?:[ ,;/&+()]|\b(?:and|also|{_HEDGE})\b)++{_NAMED}{_LETTER}")
+_joined_letter = lazy_regex(rf"(?:[ ,;/&+()、或和]|\b(?:and|also|{_HEDGE})\b)++{_NAMED}{_LETTER}")
 _joined_bracketed = lazy_regex(r"(?:[ ,;/&+]|\band\b)*+[(\[](?P<bracketed>[A-Za-z])[)\]]")
 _hedged_letter = lazy_regex(rf"(?:\b(?P<other>[A-Z])\)?,? )?\b{_HEDGE},? (?:also |even )?{_NAMED}{_LETTER}")
 _pointed_letter = lazy_regex(
-    r"\((?P<bracketed>[A-Z])\)|\b(?i:option|choice|pick|choose|select) (?P<bare>[A-Z])(?![\w'’])"
+    r"\((?P<bracketed>[A-Z])\)|\b(?i:option|choice|pick|choose|select|think|say|it is|clearly) (?P<bare>[A-Z])"
+    r"(?![\w'’]|(?<=[AI]) [a-z])"
 )
 _denial = lazy_regex(rf"(?i)(?:\b(?:not|than|unlike|except|neither|nor|instead of)|n['’]t(?: \w+)?) {_NAMED}\Z")
+_rejection = lazy_regex(r"\)? (?:(?:is|are) (?:wrong|incorrect|false|not|a trap)\b|(?:is|are|does)n['’]t)")
+_names_other_options = lazy_regex(r"[).:]? (?i:both|neither|either|all|none|only)\b")
 _reason = lazy_regex(r"(?i)\b(?:because|since|whereas|while)\b")
 _sentence_end = lazy_regex(r"[.!?] ")
 
@@ -62,12 +70,13 @@ def stated_number(x: Any) -> Any:
     """The number that a short answer gives as its value. Missing for a formula, a bound, a denial or a hedge."""
     if type(x) is not str:
         return x
-    text = plain_digits(plain_math(_emphasis().sub("", x)))
+    text = plain_digits(plain_math(_emphasis_or_tag().sub("", x)))
     if left_sides := _left_sides().match(text):
         if " or " in left_sides[0] or " and " in left_sides[0]:
             return MISSING
         text = text[left_sides.end() :]
     text = _unit_power().sub(r"\1\2", _scientific().sub(r"e\1", text))
+    text = _unit_product().sub(" ", text)
     # "5!" alone is a factorial, while "It is 5!" is an exclamation.
     if _operator().search(text) or (text.endswith("!") and text[:-1].isdecimal()):
         return MISSING
@@ -113,25 +122,53 @@ def _add_fraction(whole: ScaledNumber, fraction: str, end: int) -> ScaledNumber:
 @builtin(STRING, returns=LIST)
 def stated_choices(s: str) -> list[str]:
     """The capital letter of each option that a short answer picks, so that "B or C" gives two."""
-    text = _markup().sub("", plain_math(s.replace("（", "(").replace("）", ")")))
-    letters, position = [], 0
-    letter = _opening_letter().match(text)
-    while letter:
-        letters.append(letter["bracketed"] or letter["bare"])
-        position = letter.end()
-        letter = _joined_bracketed().match(text, position) or _joined_letter().match(text, position)
-    # A reason, or a later sentence, names other options only to reject them, unless it hedges.
+    from unicodedata import normalize
+
+    text = _markup().sub("", plain_math(normalize("NFKC", s)))
+    opening = _opening_letter().match(text)
+    if not opening:
+        picks = _pointed_letters(text, 0, len(text))
+        if picks:
+            picks += _hedged_letters(text, picks[0], len(text))
+    elif _names_other_options().match(text, opening.end()):  # "D) Both (A) and (B)"
+        picks = [opening]
+    else:
+        picks = [opening, *_further_letters(text, opening)]
+    # The first may be called wrong and still be the pick, when the question asks which statement is wrong.
+    picks[1:] = [pick for pick in picks[1:] if not _rejection().match(text, pick.end())]
+    return list(dict.fromkeys(map(_letter, picks)))
+
+
+def _letter(pick: re.Match[str]) -> str:
+    return (pick["bracketed"] or pick["bare"]).upper()
+
+
+def _further_letters(text: str, opening: re.Match[str]) -> list[re.Match[str]]:
+    """The options picked after the opening one. A reason or a later sentence picks none, unless it hedges."""
+    picks, position = [], opening.end()
+    while joined := _joined_bracketed().match(text, position) or _joined_letter().match(text, position):
+        picks.append(joined)
+        position = joined.end()
     end = len(text)
-    if letters and (reason := _reason().search(text, position)):
+    if reason := _reason().search(text, position):
         end = reason.start()
-    sentence_end = end
-    if letters and (stop := _sentence_end().search(text, position, end)):
-        sentence_end = stop.start()
-    for pointed in _pointed_letter().finditer(text, position, sentence_end):
-        if not _denial().search(text[max(pointed.start() - _LOOK_AROUND, 0) : pointed.start()]):
-            letters.append(pointed["bracketed"] or pointed["bare"])
-    if letters:
-        for hedged in _hedged_letter().finditer(text, position, end):
-            if hedged["other"] in (None, letters[0]):  # not "vitamin A or C"
-                letters.append(hedged["bracketed"] or hedged["bare"])
-    return list(dict.fromkeys(letter.upper() for letter in letters))
+    picks += _hedged_letters(text, opening, end)
+    if stop := _sentence_end().search(text, position, end):
+        end = stop.start()
+    return picks + _pointed_letters(text, position, end)
+
+
+def _pointed_letters(text: str, start: int, end: int) -> list[re.Match[str]]:
+    """The letters in this span that are in brackets or follow a word such as "option", and are not denied."""
+    return [
+        pick
+        for pick in _pointed_letter().finditer(text, start, end)
+        if not _denial().search(text[max(pick.start() - _LOOK_AROUND, 0) : pick.start()])
+    ]
+
+
+def _hedged_letters(text: str, first: re.Match[str], end: int) -> list[re.Match[str]]:
+    """The letters after `first` that follow a word such as "or". In "vitamin A or C", neither is an option."""
+    return [
+        pick for pick in _hedged_letter().finditer(text, first.end(), end) if pick["other"] in (None, _letter(first))
+    ]
