@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -59,8 +58,8 @@ def find_flips(suite: LoadedSuite, today: Tally, past: PastSuite, options: Gradi
         compared += 1
         if same_rules and is_same(old.row, answer.row) and is_same(old.case, answer.case):
             continue
-        then = _Inputs(past.rules.program, separate_case(old), old.row)
-        if then.verdict() != _worst(today.findings_of(answer)):
+        if _worst(past.rules.program.raw_findings(old.row, old.case)) != _worst(today.findings_of(answer)):
+            then = _Inputs(past.rules.program, separate_case(old), old.row)
             now = _Inputs(suite.program, separate_case(answer), answer.row)
             is_held_out = has_flag(answer.case, "holdout") or has_flag(old.case, "holdout")
             flips.append(_describe_flip(answer, then, now, hide_message=is_held_out and not options.reveal))
@@ -70,7 +69,9 @@ def find_flips(suite: LoadedSuite, today: Tally, past: PastSuite, options: Gradi
 
 
 def _worst(findings: Sequence[RawFinding]) -> str:
-    return min((finding.grade for finding in findings), key=VERDICTS.index, default=CLEAN)
+    if not findings:
+        return CLEAN
+    return min((finding.grade for finding in findings), key=VERDICTS.index)
 
 
 def _criteria_of(suite: LoadedSuite) -> object:
@@ -80,7 +81,7 @@ def _criteria_of(suite: LoadedSuite) -> object:
 
 def _with_unique_keys(answers: Iterable[Answer]) -> Iterator[tuple[tuple[AnswerKey, int], Answer]]:
     """Yield each answer with its key, and with how many earlier answers have that key."""
-    seen: Counter[AnswerKey] = Counter()
+    seen: dict[AnswerKey, int] = {}
     for answer in answers:
         key = answer.key
         earlier = seen.get(key, 0)

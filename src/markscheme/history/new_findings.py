@@ -48,11 +48,13 @@ def find_new_and_fixed(
         old_answers = answers_then.get(case_and_arm, [])
         if _have_same_rows(old_answers, answers):
             continue
-        now = [_Result(answer, today.findings_of(answer)) for answer in answers]
-        before = []
-        for old in old_answers:
-            answer = with_todays_key(old, separate_case(answers[0]))
-            before.append(_Result(answer, suite.program.raw_findings(answer.row, answer.case)))
+        case = separate_case(answers[0])
+        with_key = [with_todays_key(old, case) for old in old_answers]
+        old_findings = [suite.program.raw_findings(old.row, old.case) for old in with_key]
+        findings = list(map(today.findings_of, answers))
+        if not (any(old_findings) or any(findings)):
+            continue
+        before, now = list(map(_Result, with_key, old_findings)), list(map(_Result, answers, findings))
         is_held_out = has_flag(answers[0].case, "holdout")
         new.add(_find_worse(now, before), now, before, is_held_out)
 
@@ -75,7 +77,7 @@ def _by_case_and_arm(answers: Iterable[Answer]) -> dict[tuple[str, str], list[An
 
 
 def _have_same_rows(one: Sequence[Answer], other: Sequence[Answer]) -> bool:
-    return len(one) == len(other) and all(is_same(a.row, b.row) for a, b in zip(one, other, strict=True))
+    return is_same([answer.row for answer in one], [answer.row for answer in other])
 
 
 def _stopped_checks(results: Iterable[_Result]) -> Iterator[str]:
@@ -98,8 +100,6 @@ def _count(results: Iterable[_Result]) -> Counter[Bucket]:
 
 def _find_worse(ours: Sequence[_Result], theirs: Sequence[_Result]) -> Mapping[Bucket, int]:
     """Count the findings of `ours` that are additional to those of `theirs`, or graver, check by check."""
-    if not any(result.findings for result in ours):
-        return {}
     our_counts, their_counts = _count(ours), _count(theirs)
     # Findings of equal grade cancel out. The rest are paired within each check, worst with worst.
     their_ranks = defaultdict(list)

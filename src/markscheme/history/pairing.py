@@ -9,9 +9,9 @@ from markscheme.model.answer import Answer, Row, case_of, input_of
 from markscheme.model.json_text import dumps
 
 
-def is_same(one: Row, other: Row) -> bool:
-    """Whether two rows are the same JSON. To Python's `==`, 1 and true are equal."""
-    return dumps(one) == dumps(other)
+def is_same(one: object, other: object) -> bool:
+    """Whether two values are the same JSON. To Python's `==`, 1 and true are equal."""
+    return one == other and dumps(one) == dumps(other)
 
 
 def separate_case(answer: Answer) -> Row:
@@ -56,6 +56,8 @@ def _without_arm(answer: Answer) -> str:
 
 def with_todays_key(old: Answer, case: Row) -> Answer:
     """Return an answer of then, joined to today's `case`. It keeps the input that it was given."""
+    if old.case == case:
+        return old
     given, today = input_of(separate_case(old)), input_of(case)
     if type(given) is dict and type(today) is dict:
         given = today | given  # today's checks may read a field that has been added since
