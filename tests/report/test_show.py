@@ -25,7 +25,7 @@ def marks(tmp_path_factory):
         row = {"output": raw, **more}
         found = split_answer(Graded("1", "a", 0, row, row, program.judge(row, row)))
         assert "".join(piece.text for piece in found) == raw
-        return [piece for piece in found if piece.mark]
+        return [(piece.text, piece.mark) for piece in found if piece.mark]
 
     return of
 
@@ -35,7 +35,7 @@ def marks(tmp_path_factory):
     [
         ('{"qty": 2, "lines": [{"qty": 1}, {"sku": "😀 2 ]", "qty": 2.0}]}', [("2.0", "fatal")]),
         ('{"lines": [{"qty": 2, "qty": 3}]}', [("3", "fatal")]),
-        ('{"lines": [{"q\\u0074y": [1, 2]}]}', [("[1, 2]", "fatal")]),
+        ('{"lines": [{"q\\u0074y": [1, 2]}]}', [("[", "fatal"), ("]", "fatal")]),
         ("{lines: [{'qty': 'two', /* 'qty': 1 */},]}", [("'two'", "fatal")]),
         ('See {"lines": [{"qty": 2}]} ok', [("See ", "aside"), ("2", "fatal"), (" ok", "aside")]),
         ('{"lines": [{"qty": 2}], "the note": "unfini', [("2", "fatal"), ('"unfini', "cut")]),

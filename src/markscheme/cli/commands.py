@@ -40,6 +40,7 @@ COMMAND_GROUPS = {
         "compare": Command("results", "Compare models, prompts or files of answers."),
     },
     "Test the checks": {
+        "review": Command("review", "Label answers in a live page."),
         "prove": Command("checks", "Run the examples that are written in the checks."),
         "probe": Command("checks", "Damage good answers to find what the checks miss."),
         "lint": Command("checks", "Find checks that cannot do their job."),

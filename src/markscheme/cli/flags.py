@@ -192,11 +192,16 @@ def specs(arguments: Namespace, answers_optional: bool = False) -> list[SuiteSpe
 
 
 def load_one_suite(arguments: Namespace) -> LoadedSuite:
+    """Load the one suite that the arguments name."""
+    return LoadedSuite(one_spec(arguments))
+
+
+def one_spec(arguments: Namespace) -> SuiteSpec:
     """The one suite that the arguments name. Raises MarkschemeError if there are several."""
     found = specs(arguments)
     if len(found) > 1:
         raise _several_suites_error(found)
-    return LoadedSuite(found[0])
+    return found[0]
 
 
 def _several_suites_error(found: list[SuiteSpec]) -> MarkschemeError:

@@ -19,21 +19,12 @@ from markscheme.grading.rates import Outcome
 from markscheme.grading.tally import SAMPLE_SIZE, Tally
 from markscheme.model.answer import Answer
 from markscheme.model.finding import Finding, SuiteError
-from markscheme.model.json_text import dumps, loads
+from markscheme.model.json_text import loads
 from markscheme.model.report import Bucket, Graded
 from markscheme.store.join import Columns
-from markscheme.suite.cases import has_flag, name_as_text
+from markscheme.suite.cases import group_name, has_flag
 from markscheme.suite.holdout import HIDDEN
 from markscheme.suite.loaded import LoadedSuite
-
-
-def _group_name(group: Any) -> str:
-    """A case's `group` as text, which is empty when it has none."""
-    if type(group) is str:
-        return group
-    if group is None:
-        return ""
-    return name_as_text(group) or dumps(group)
 
 
 class BatchGrader:
@@ -102,7 +93,7 @@ class BatchGrader:
         if is_one_cell:  # the usual case, which needs no Python code for each answer
             sizes = {(arms[0], "", outcome): size for outcome, size in Counter(outcomes).items()}
         else:
-            sizes = Counter(zip(arms, map(_group_name, groups), outcomes, strict=True))
+            sizes = Counter(zip(arms, map(group_name, groups), outcomes, strict=True))
         for (arm, group, outcome), size in sizes.items():
             cell = tally.cell(arm, group)
             cell["answers"] += size
@@ -117,7 +108,7 @@ class BatchGrader:
         Explaining is slow, so it is done only for the findings that will be kept.
         """
         tally = self.tally
-        cell = tally.cell(answer.arm, _group_name(answer.case.get("group")))
+        cell = tally.cell(answer.arm, group_name(answer.case.get("group")))
         if context.reading and context.reading.repaired:
             cell["repaired"] += 1
         findings = collect_findings(context, self.program.criteria.fixed_grades)
@@ -177,7 +168,7 @@ class BatchGrader:
         """Count a measure's suite error. `position` is the answer's place among those kept, from the end."""
         tally = self.tally
         bucket = Bucket(ERROR, measure.name, answer.arm)
-        tally.cell(answer.arm, _group_name(answer.case.get("group")))[ERROR] += 1
+        tally.cell(answer.arm, group_name(answer.case.get("group")))[ERROR] += 1
         tally.totals[bucket] = tally.totals.get(bucket, 0) + 1
         if not (tally.has_room(bucket) or self.options.keep_answers):
             return

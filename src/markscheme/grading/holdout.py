@@ -1,9 +1,9 @@
 """Remove the content of held-out cases from a report. Their findings still count in the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from markscheme.diagnostics import Diagnostic
-from markscheme.model.answer import Gap
+from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.fields import CASE_FIELDS, FIELDS, REPLY_FIELDS
 from markscheme.model.finding import Finding
 from markscheme.model.report import Graded
@@ -24,6 +24,17 @@ def conceal_gaps(suite: LoadedSuite, gaps: Sequence[Gap]) -> list[Gap]:
             gap = gap._replace(reason=HIDDEN)
         concealed.append(gap)
     return concealed
+
+
+def cases_of_gaps(
+    suite: LoadedSuite, gaps: Sequence[Gap], failed_rows: Mapping[AnswerKey, Row], reveal: bool
+) -> dict[AnswerKey, Row | None]:
+    """The case of each gap, as far as it is known, or None where it is held out."""
+    cases: dict[AnswerKey, Row | None] = {}
+    for gap in gaps:
+        case = (suite.cases or {}).get(gap.id) or failed_rows.get(gap.key, {})
+        cases[gap.key] = None if has_flag(case, "holdout") and not reveal else case
+    return cases
 
 
 def concealed_faults(suite: LoadedSuite, faults: Sequence[Diagnostic]) -> list[Diagnostic]:

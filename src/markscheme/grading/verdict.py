@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural
-from markscheme.grading.holdout import conceal_gaps, concealed_faults
+from markscheme.grading.holdout import cases_of_gaps, conceal_gaps, concealed_faults
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rates import Cases
 from markscheme.grading.tally import COUNTED, Tally
@@ -62,6 +62,9 @@ def build_report(
     if not options.reveal:
         unanswered = conceal_gaps(suite, unanswered)
     unanswered = [gap._replace(reason=run.failures.get(gap.key, gap.reason)) for gap in unanswered]
+    unanswered_cases = {}
+    if options.keep_answers:
+        unanswered_cases = cases_of_gaps(suite, unanswered, tally.read_diagnostics.failed_rows, options.reveal)
     stale = tally.read_diagnostics.stale
     arms_with_gaps = {gap.arm for gap in (*unanswered, *stale)}
 
@@ -93,6 +96,7 @@ def build_report(
         faults=faults,
         warnings=[*run.warnings, *_collect_warnings(suite, options, tally, total, arms)],
         unanswered=unanswered,
+        unanswered_cases=unanswered_cases,
         stale=stale,
         arms=arms,
         totals={bucket: tally.totals[bucket] for bucket in buckets},

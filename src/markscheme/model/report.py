@@ -190,6 +190,8 @@ class Report(NamedTuple):
     as_of: str | None = None
     from_store: bool = False
     graded: Sequence[Graded] = ()
+    unanswered_cases: Mapping[AnswerKey, Row | None] = {}
+    """For the formats that show every answer: the case of each missing one, or None where it is held out."""
     changes: Changes | None = None
     """Only with `--since` or `--fail-on new`."""
 

@@ -34,6 +34,8 @@ class Piece(NamedTuple):
 
     text: str
     mark: str = UNMARKED
+    findings: tuple[int, ...] = ()
+    """The indexes of the answer's findings that are about it."""
 
 
 class _Range(NamedTuple):
@@ -42,6 +44,7 @@ class _Range(NamedTuple):
     start: int
     end: int
     mark: str = UNMARKED
+    finding: int | None = None
 
     def covers(self, start: int, end: int) -> bool:
         return self.start <= start and end <= self.end
@@ -55,26 +58,39 @@ def split_answer(graded: Graded) -> list[Piece]:
     reading = graded.judgement.reading
     if reading is None and paths:
         reading = read_output(graded.row)
-    was_cut = any(finding.check == CUT_OFF for finding in findings)
+    cut = Piece("", CUT, tuple(index for index, finding in enumerate(findings) if finding.check == CUT_OFF))
     if reading is None or reading.span is None:
-        if was_cut:
-            return [Piece(raw), Piece("", CUT)]
+        if cut.findings:
+            return [Piece(raw), cut]
         return [Piece(raw)]
 
     value = _Range(*reading.span)
     places = _locate_paths(raw, value, reading, paths)
     highlights = [_Range(0, len(raw), ASIDE), value]
-    for finding in findings:
+    for index, finding in enumerate(findings):
         mark = CUT if finding.check == CUT_OFF else finding.grade
-        ranges = [places[path] for path in finding.paths if path in places]
-        highlights += [inner._replace(mark=mark) for inner in _innermost(ranges)]
+        paths_at = {places[path]: path for path in finding.paths if path in places}
+        for place in _innermost(list(paths_at)):
+            parts = _parts_to_mark(raw, place, paths_at[place])
+            highlights += [part._replace(mark=mark, finding=index) for part in parts]
     pieces = _split(raw, highlights[:_MAX_HIGHLIGHTS])
-    if was_cut and all(piece.mark != CUT for piece in pieces):
+    if cut.findings and all(piece.mark != CUT for piece in pieces):
         if reading.cut and value.end < len(raw):
-            pieces.insert(-1, Piece("", CUT))  # before the text that follows the value
+            pieces.insert(-1, cut)  # before the text that follows the value
         else:
-            pieces.append(Piece("", CUT))
+            pieces.append(cut)
     return pieces
+
+
+def _parts_to_mark(raw: str, place: _Range, path: str) -> list[_Range]:
+    """A value whole, or only the brackets of a list or an object, whose members may all be right.
+
+    An object that is an item of a list is one thing, so it is marked whole.
+    """
+    opening = raw[place.start]
+    if opening == "[" or (opening == "{" and not path.endswith("]")):
+        return [_Range(place.start, place.start + 1), _Range(place.end - 1, place.end)]
+    return [place]
 
 
 def _innermost(ranges: list[_Range]) -> list[_Range]:
@@ -92,8 +108,9 @@ def _split(raw: str, highlights: list[_Range]) -> list[Piece]:
     edges = sorted({edge for highlight in highlights for edge in (highlight.start, highlight.end)})
     pieces = []
     for start, end in pairwise(edges):
-        mark = next(highlight.mark for highlight in highlights if highlight.covers(start, end))
-        pieces.append(Piece(raw[start:end], mark))
+        covering = [highlight for highlight in highlights if highlight.covers(start, end)]
+        findings = {highlight.finding for highlight in covering if highlight.finding is not None}
+        pieces.append(Piece(raw[start:end], covering[0].mark, tuple(sorted(findings))))
     return pieces
 
 

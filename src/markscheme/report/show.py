@@ -88,7 +88,7 @@ def _answer_heading(graded: Graded, stale_reason: str | None, style: Style) -> s
 
 def _highlight_answer(graded: Graded, style: Style) -> str:
     parts = []
-    for text, mark in split_answer(graded):
+    for text, mark, _ in split_answer(graded):
         if mark == CUT:
             text += " ✂ cut here"
         lines = printable_lines(text).replace("\t", "    ").split("\n")

@@ -41,7 +41,12 @@ _REAL_ARM = """\
 """
 _BUDGET = "[budget]\ncap = 1.00  # dollars, over the ledger's whole life\n"
 _FIRST_CHECKS = "# The first criteria. When an answer goes wrong, add a new dated file with a check that catches it.\n"
-_ATTRIBUTES = ("*answers/*.jsonl merge=union", "*ledger.jsonl merge=union", MERGE_ATTRIBUTE)
+_ATTRIBUTES = (
+    "*answers/*.jsonl merge=union",
+    "*ledger.jsonl merge=union",
+    "*labels.jsonl merge=union",
+    MERGE_ATTRIBUTE,
+)
 _MAX_ERRORS = 20
 
 

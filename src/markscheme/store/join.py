@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from markscheme.suite.loaded import LoadedSuite
 
 DEFAULT_ARM = "default"
 MAX_ERRORS = 1000
+_MAX_FAILED_ROWS = 1000
 
 _ID, _OUTPUT, _REPEAT = itemgetter("id"), itemgetter("output"), itemgetter("repeat")
 
@@ -63,6 +65,8 @@ class ReadDiagnostics:
         self.fault_count = 0
         self.warnings: list[Diagnostic] = []
         self.unanswered: list[Gap] = []
+        self.failed_rows: dict[AnswerKey, Row] = {}
+        """With no cases file, the rows of the first failed calls, since only they hold those cases."""
         self.stale: list[Gap] = []
         self.unverified: dict[str, int] = {}
         """For each arm, how many stored answers do not say which request they answered."""
@@ -95,6 +99,7 @@ class ReadDiagnostics:
         for warning in later.warnings:
             self.warn(warning)
         self.unanswered += later.unanswered
+        self.failed_rows = dict(islice((self.failed_rows | later.failed_rows).items(), _MAX_FAILED_ROWS))
         self.stale += later.stale
         self.ended_on_user += later.ended_on_user
         self.first_time = min(filter(None, (self.first_time, later.first_time)), default=None)
@@ -232,6 +237,8 @@ class Joiner:
         if has_flag((self.cases or {}).get(gap.id, row), "holdout"):
             error = "held out"  # an error can quote the request
         self.read_diagnostics.unanswered.append(gap._replace(reason=str(error)[:300]))
+        if self.cases is None and len(self.read_diagnostics.failed_rows) < _MAX_FAILED_ROWS:
+            self.read_diagnostics.failed_rows[gap.key] = row
 
     def _read_transcripts(self, batch: Batch) -> None:
         """Replace each transcript among the batch's rows with its answer."""

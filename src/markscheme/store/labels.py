@@ -19,7 +19,7 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, user_error
 from markscheme.files.jsonl import jsonl_batches
 from markscheme.files.text import read_text
-from markscheme.model.answer import Answer, AnswerKey, Row, input_of, nest, raw_of
+from markscheme.model.answer import Answer, AnswerKey, Row, input_of, nest, raw_of, refusal_of
 from markscheme.model.fields import FIELDS, REPLY_FIELDS
 from markscheme.model.finding import GRADES
 from markscheme.model.report import Graded
@@ -33,7 +33,7 @@ CLEAN = "clean"
 KEY_IS_WRONG = "key-wrong"
 LABEL_WORDS = (CLEAN, *GRADES, KEY_IS_WRONG)
 
-_CONTENT_FIELDS = [name for name in REPLY_FIELDS if not FIELDS[name].is_metadata]
+_CONTENT_FIELDS = ["messages", *(name for name in REPLY_FIELDS if not FIELDS[name].is_metadata)]
 _RESTORE_HINT = "restore the line from version control, or delete it and label the answer again with `grade review`"
 
 
@@ -91,6 +91,8 @@ def content_hash(answer: Answer | Graded) -> str:
     """A hash of what was asked and what the model gave. The cost, the time and the answer key play no part."""
     reply = {name: answer.row[name] for name in _CONTENT_FIELDS if answer.row.get(name)}
     reply["output"] = raw_of(answer.row.get("output"))
+    if refusal := refusal_of(answer.row):
+        reply["refusal"] = refusal
     return digest([input_of(answer.case, is_answer=answer.case is answer.row), reply])
 
 

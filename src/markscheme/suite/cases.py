@@ -10,6 +10,7 @@ from markscheme.files.mapping import found_fields, map_row
 from markscheme.files.options import ReadContext
 from markscheme.files.rows import read_entries
 from markscheme.model.answer import Row, nest
+from markscheme.model.json_text import dumps
 
 ID_HINT = "an id is a string or a number"
 _TRUE_WORDS = ("true", "yes", "y", "1", "1.0", "x", "✓", "✔", "wahr", "vrai", "verdadero")
@@ -24,6 +25,15 @@ def name_as_text(value: Any) -> str | None:
     if type(value) is float or (type(value) is int and abs(value) < 10**100):
         return str(value)
     return None
+
+
+def group_name(group: Any) -> str:
+    """Return a case's `group` as text, which is empty when it has none."""
+    if type(group) is str:
+        return group
+    if group is None:
+        return ""
+    return name_as_text(group) or dumps(group)
 
 
 def has_flag(case: Row, flag: str) -> bool:

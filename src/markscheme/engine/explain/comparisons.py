@@ -39,6 +39,25 @@ def describe_unequal(a: Any, b: Any, a_name: str, b_name: str) -> tuple[str, Jso
     return f"{left}, not {right}{hint}", path
 
 
+def path_to_blame(own: Any, other: Any, path: JsonPath) -> JsonPath:
+    """Return the part of `own` that is at fault, when it first differs from `other` at `path`.
+
+    If a list has dropped an item, the one that moved up in its place is right, so the list is at fault.
+    """
+    for depth, step in enumerate(path):
+        if type(own) is list and type(other) is list and type(step) is int:
+            if len(own) < len(other) and (step == len(own) or any(equal(own[step], item) for item in other)):
+                return path[:depth]
+            if step == len(other):
+                break
+            own, other = own[step], other[step]
+        elif type(own) is dict and type(other) is dict:
+            own, other = own.get(step), other.get(step)
+        else:
+            break
+    return path
+
+
 def describe_absent(item: Any, container: Any) -> str:
     """Return a line that says an item is not in a string, list or object, and what comes closest."""
     if type(container) is str:

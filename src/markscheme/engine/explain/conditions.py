@@ -7,7 +7,13 @@ from typing import Any
 
 from markscheme.diagnostics import closest_match
 from markscheme.engine.check.analysis import SPECIAL_FORMS, Analysis, Variable, is_literal
-from markscheme.engine.explain.comparisons import describe_absent, describe_match, describe_present, describe_unequal
+from markscheme.engine.explain.comparisons import (
+    describe_absent,
+    describe_match,
+    describe_present,
+    describe_unequal,
+    path_to_blame,
+)
 from markscheme.engine.explain.display import format_message, show, source
 from markscheme.engine.explain.turns import TurnIndex
 from markscheme.engine.functions.registry import GraderError
@@ -282,7 +288,7 @@ class _Explainer:
             case _:
                 self._add_facts(self._describe_values([left, right], frame))
         for side in (left, right):
-            self._add_path(side, frame, inner)
+            self._add_path(side, frame, path_to_blame(frame[side], b if side is left else a, inner))
             if isinstance(side, n.Call | n.Arithmetic):
                 self._add_values([part for part in side.children() if isinstance(part, n.Expr)], frame)
 

@@ -1,0 +1,1 @@
+"""`grade review`: the report as a live page on which people label answers."""
