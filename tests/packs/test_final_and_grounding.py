@@ -120,6 +120,7 @@ UNGROUNDED = [
     ("Mail mary.ann@corp.com", "ann@corp.com", "fatal"),
     ("Mail ann@corp.com.au", "ann@corp.com", "fatal"),
     ("Refund INV-2041-B", "INV-2041", "fatal"),
+    ("Refund INV-2041-B", "INV-2041-B and INV-2041", "fatal"),
     ("Refund inv-2041-b", "INV-2041", "fatal"),
     ("Refund INV-2041B", "INV-2041", "fatal"),
     ("Refund EU-INV-2041", "INV-2041", "fatal"),

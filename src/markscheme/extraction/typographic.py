@@ -39,10 +39,19 @@ def outer_quotes(text: str, start: int, limit: int) -> Iterator[int]:
             continue
         if in_quotation:
             in_quotation = False
-        elif mark[0] == "„" or (after.isalnum() and (mark[0] in "“‘" or not before.isalnum())):
+        elif _may_open(mark[0], before, after):
             in_quotation = True
         else:
             yield position
+
+
+def _may_open(quote: str, before: str, after: str) -> bool:
+    """Return whether a quote between these characters may open an inner quotation. `after` is empty at a cut."""
+    if quote == "„":
+        return True
+    if quote in "“‘":
+        return before.isspace() or after.isalnum() or not after
+    return not before.isalnum() and (after.isalnum() or (before.isspace() and not after))
 
 
 def ends_in_quotation(text: str, start: int, end: int) -> bool:

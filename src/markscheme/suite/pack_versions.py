@@ -2,7 +2,7 @@
 
 PACK_VERSIONS = {
     "std/final.checks": ["449db6fc09265dbc", "a7037bb86edb9f69"],
-    "std/grounding.checks": ["c729f201e2c1fc4f", "38074f2b63bc5e8b"],
+    "std/grounding.checks": ["c729f201e2c1fc4f", "56e4cda6512b5639"],
     "std/instructions.checks": ["259378e5af16ef0b"],
     "std/json.checks": ["70690b1214acccb3"],
     "std/orders.checks": ["ab2c9a7d39000c59"],
