@@ -84,7 +84,8 @@ class _Trace:
         """The spans around this one, innermost first."""
         found: dict[str, Span] = {}
         while span.parent in self._by_id and span.parent not in found:
-            span = found[span.parent] = self._by_id[span.parent]
+            span = self._by_id[span.parent]
+            found[span.id] = span
         return list(found.values())
 
     def _is_scoring(self, span: Span) -> bool:

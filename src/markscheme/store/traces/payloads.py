@@ -44,8 +44,11 @@ def exchange_of(span: Span) -> Exchange | None:
     if not (is_recorded(span.input) and (is_recorded(span.output) or is_empty_reply)):
         return None
     request = _read("input", _request(span.input))
-    if span.instructions and all(message["role"] != "system" for message in request):
-        request = _read("instructions", _system(span.instructions)) + request
+    output, instructions = parsed(span.output), span.instructions
+    if get_nested(output, "object") == "response":  # OpenAI's Responses API sends them back
+        instructions = instructions or output.get("instructions")
+    if instructions and all(message["role"] != "system" for message in request):
+        request = _read("instructions", _system(instructions)) + request
     given = _reply(span.output)
     reply = _read("output", given)
     if len(reply) > len(request) and reply[: len(request)] == request:  # an agent's output repeats its input
@@ -57,7 +60,7 @@ def exchange_of(span: Span) -> Exchange | None:
         return None
     if last_reply(reply) is None:
         raise UnreadableMessage("its output holds no reply of the model's")
-    return Exchange(span, request, reply, _finish(parsed(span.output), given) or span.finish)
+    return Exchange(span, request, reply, _finish(output, given) or span.finish)
 
 
 def _read(side: str, messages: list[Any] | None) -> list[Row]:
@@ -96,6 +99,8 @@ def _has_parts(value: Any) -> bool:
 
 def _system(instructions: Any) -> list[Any]:
     content = parsed(instructions)
+    if any("role" in item for item in objects(content)):
+        return objects(content)
     if not (objects(content) or get_nested(content, "parts")):
         content = instructions
     return [{"role": "system", "content": content}]

@@ -105,11 +105,14 @@ class Timeline:
         known: dict[int, _Call] = {}
         unmatched = self._calls[::-1]
         for position, call in reversed(list(enumerate(pair_calls(messages).calls))):
-            alike = [other for other in unmatched if _may_be_same(other, call)]
-            # Ids can be reused, so equal arguments choose among those that share one.
-            if equal := [other for other in alike if _same_arguments(other.arguments, call.arguments)] or alike:
-                known[position] = equal[0]
-                unmatched.remove(equal[0])
+            # Ids can be reused, so one with equal arguments comes before one that only shares the id.
+            alike = (other for other in unmatched if _may_be_same(other, call))
+            match = next((other for other in alike if _same_arguments(other.arguments, call.arguments)), None)
+            if match is None:
+                match = next((other for other in unmatched if _is_rewritten(other, call)), None)
+            if match:
+                known[position] = match
+                unmatched.remove(match)
         return known
 
     def _add(self, messages: list[Row], known: dict[int, _Call], time: float, made_by: Span | None = None) -> None:
@@ -120,9 +123,13 @@ class Timeline:
         old = []
         if made_by is None:
             old = self._repeatable(has_history)
+        places = {entry: place for place, entry in enumerate(old)}
+        made: dict[int, list[int]] = {}
+        for position, call in enumerate(calls):
+            made.setdefault(call.turn, []).append(position)
         place = 0  # in `old`, just after the last entry that the messages repeated
         for index, message in enumerate(messages):
-            positions = [position for position, call in enumerate(calls) if call.turn == index]
+            positions = made.get(index, [])
             if message["role"] == "tool":
                 self._add_result(message, known.get(answered.get(index, -1)), time)
                 continue
@@ -132,8 +139,8 @@ class Timeline:
             if entry is None:
                 entry = _Entry(message, time)
                 self._entries.append(entry)
-            elif entry in old:
-                place = max(place, old.index(entry) + 1)
+            elif entry in places:
+                place = max(place, places[entry] + 1)
             for position in positions:
                 if position not in known:
                     call = calls[position]
@@ -244,11 +251,13 @@ def _find(message: Row, entries: list[_Entry], start: int) -> _Entry | None:
 
 
 def _may_be_same(known: _Call, call: Call) -> bool:
-    if known.name != call.name:
-        return False
-    if known.id and call.id:
-        return known.id == call.id
-    return _same_arguments(known.arguments, call.arguments)
+    return known.name == call.name and (known.id == call.id or not (known.id and call.id))
+
+
+def _is_rewritten(known: _Call, call: Call) -> bool:
+    """Whether a history holds the known call under its id, with arguments that a framework filled in or dropped."""
+    is_named = known.name == call.name and bool(call.id) and known.id == call.id
+    return is_named and not _disagree(known.arguments, call.arguments)
 
 
 def _same_arguments(one: Any, other: Any) -> bool:
