@@ -12,7 +12,7 @@ from markscheme.store.journal import Journal
 
 # Each check fails, and its message shows a value that an import could change.
 CHECKS = "\n".join(
-    f'check "{number}" missed because "{{{value}}}" require {value} == "never"'
+    f'let v{number} = {value}\ncheck "{number}" missed because "{{v{number}}}" require v{number} != v{number}'
     for number, value in enumerate(
         [
             *("text", "input", 'expected ?? "none"', 'case.human ?? "none"', 'case.meta.score ?? "none"'),

@@ -112,6 +112,22 @@ def test_a_failed_model_call_leaves_no_answer_unless_it_was_tried_again(read, ex
     assert read(export([ROOT, failed, Step("llm", "chat", [ASKED], [DONE])]))[0]["output"] == "Done."
 
 
+def test_two_libraries_may_record_one_call_side_by_side(read):
+    def twice(name, ids):
+        steps = [Step("llm", "chat", [ASKED], [ask((ids[0], "refund", {}))]), Step("llm", name, [ASKED])]
+        steps[1] = steps[1]._replace(output=[ask((ids[1], "refund", {}))])
+        spans = [{**span, "metrics": {"start": 1, "end": 2}} for span in braintrust([ROOT, *steps])]
+        return len(conversation_of(read(spans)[0]).calls)
+
+    assert [twice("chat", "aa"), twice("other", ["", ""])] == [1, 1]
+    assert [twice("other", "ab"), twice("chat", ["", ""])] == [2, 2]
+
+
+def test_parts_without_their_text_are_unanswered(read):
+    blank = [{"role": "assistant", "parts": [{"type": "text"}]}]
+    assert "not recorded" in read(langfuse([Step("llm", "chat", blank, blank)]))[0]["error"]
+
+
 def test_an_api_that_keeps_the_history_is_sent_only_what_is_new(read):
     yes, again = say("user", "Yes."), say("assistant", "Sure?")
     exchanges = [([ASKED], again), ([yes], again), ([yes], ask(REFUND)), ([result("a", "ok")], DONE)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from markscheme.conversation.messages import last_reply, user_text
 from markscheme.conversation.turns import pair_calls, transcript_fields
@@ -10,6 +11,7 @@ from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.finish import finish_name
+from markscheme.model.json_text import parsed
 from markscheme.store.responses import usage_of
 from markscheme.store.traces.payloads import Exchange, exchange_of, is_recorded
 from markscheme.store.traces.span import Kind, Span, overlap
@@ -30,7 +32,8 @@ def answer_of(spans: Sequence[Span]) -> Row:
     except _Unanswered as reason:
         return {**row, "error": str(reason)}
     row["steps"] = [_step(span) for span in trace.spans]
-    if (start := min(span.start for span in spans)) and (end := max(span.end for span in spans)) >= start:
+    start, end = min(span.start for span in trace.own), max(span.end for span in trace.own)
+    if 0 < start <= end:
         row["seconds"] = round(end - start, 3)
     row["expected"] = trace.root.expected
     return {name: value for name, value in row.items() if value is not None}
@@ -50,7 +53,8 @@ class _Trace:
         self._by_id = {span.id: with_tool_kind(span) for span in spans}
         self.spans = sorted(self._by_id.values(), key=lambda span: (span.start, len(self._ancestors(span)), span.end))
         self.root = next((span for span in self.spans if span.parent not in self._by_id), self.spans[0])
-        self._own = [span for span in self.spans if not self._is_scoring(span)]
+        self.own = [span for span in self.spans if not self._is_scoring(span)]
+        """The spans of the app itself, without those of scorers."""
 
     def reply_fields(self) -> Row:
         """The answer's conversation, and what the model calls took."""
@@ -104,7 +108,7 @@ class _Trace:
 
         A framework and the SDK below it often both record a call. The innermost record with content counts.
         """
-        models = [span for span in self._own if span.kind is Kind.MODEL]
+        models = [span for span in self.own if span.kind is Kind.MODEL]
         exchanges: list[Exchange] = []
         wrappers: list[Exchange] = []
         unrecorded: list[Span] = []
@@ -160,7 +164,7 @@ class _Trace:
 
     def _tool_runs(self) -> list[ToolRun]:
         """The runs of tools. Where a tool's span lies inside another of the same tool, they are one run."""
-        runs = {span.id: run for span in self._own if (run := tool_run_of(span))}
+        runs = {span.id: run for span in self.own if (run := tool_run_of(span))}
         for run in list(runs.values()):
             around = [runs[wrapper.id] for wrapper in self._wrappers(run.span) if wrapper.id in runs]
             if outer := next((other for other in around if other.name == run.name), None):
@@ -170,11 +174,22 @@ class _Trace:
 
 
 def _is_copy(one: Exchange, other: Exchange) -> bool:
-    """Whether two spans side by side record one model call: they ran at once, and made calls with the same ids."""
-    if not overlap(one.span, other.span) or one.request[-1:] != other.request[-1:]:
+    """Whether two libraries recorded one model call in spans side by side.
+
+    They ran at once and say the same. So might two real calls, but those have one name, and ids that differ.
+    """
+    if not overlap(one.span, other.span) or _gist(one) != _gist(other):
         return False
-    ids = [call.id for call in pair_calls(one.reply).calls]
-    return bool(ids) and all(ids) and ids == [call.id for call in pair_calls(other.reply).calls]
+    ids, other_ids = ([call.id for call in pair_calls(each.reply).calls] for each in (one, other))
+    if any(ids) and any(other_ids):
+        return ids == other_ids
+    return one.span.name != other.span.name
+
+
+def _gist(exchange: Exchange) -> list[Any]:
+    """What a model call was last told, and what it replied."""
+    turns, calls = pair_calls(exchange.request[-1:] + exchange.reply)
+    return [*(turn.text.strip() for turn in turns), *((call.name, parsed(call.arguments)) for call in calls)]
 
 
 def _totals(spans: list[Span]) -> Row:

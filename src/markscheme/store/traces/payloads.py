@@ -43,6 +43,8 @@ def exchange_of(span: Span) -> Exchange | None:
     is_empty_reply = span.output == "" and not span.error
     if not (is_recorded(span.input) and (is_recorded(span.output) or is_empty_reply)):
         return None
+    if any(map(_has_blank_part, (span.input, span.output))):
+        return None
     request = _read("input", _request(span.input))
     output, instructions = parsed(span.output), span.instructions
     if get_nested(output, "object") == "response":  # OpenAI's Responses API sends them back
@@ -61,6 +63,11 @@ def exchange_of(span: Span) -> Exchange | None:
     if last_reply(reply) is None:
         raise UnreadableMessage("its output holds no reply of the model's")
     return Exchange(span, request, reply, _finish(output, given) or span.finish)
+
+
+def _has_blank_part(content: Any) -> bool:
+    """Whether messages have a text part with no text, as some SDKs write them when they are told not to record it."""
+    return any({"type": "text"} in objects(message.get("parts")) for message in objects(parsed(content)))
 
 
 def _read(side: str, messages: list[Any] | None) -> list[Row]:
