@@ -37,7 +37,9 @@ def test_a_bedrock_jobs_folder(tmp_path, request_, response):
 
 
 def test_a_bedrock_response_of_an_unknown_shape_is_an_error(tmp_path):
-    outcome = rescore(tmp_path, {"job.jsonl.out": [{"recordId": "a", "modelInput": {}, "modelOutput": {"vector": [1]}}]})
+    outcome = rescore(
+        tmp_path, {"job.jsonl.out": [{"recordId": "a", "modelInput": {}, "modelOutput": {"vector": [1]}}]}
+    )
     assert outcome.code == 2 and "the response to a has no known shape" in outcome.out
 
 
@@ -61,7 +63,7 @@ def test_a_vertex_job_as_a_file_or_as_a_table(tmp_path, spell):
     ],
 )
 def test_a_hint_never_names_a_whole_response(tmp_path, response, hint):
-    fault = rescore(tmp_path, {"a.jsonl": [{"response": response}]}).report["faults"][0]
+    fault = rescore(tmp_path, {"a.jsonl": [{"response": response}]}).report["errors"][0]
     assert hint in fault["hint"] and fault["hint"].endswith(hint) == hint.startswith("--map")
 
 

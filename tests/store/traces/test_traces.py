@@ -123,6 +123,12 @@ def test_two_libraries_may_record_one_call_side_by_side(read):
     assert [twice("other", "ab"), twice("chat", ["", ""])] == [2, 2]
 
 
+def test_a_call_seen_only_in_an_agents_output_counts(read):
+    state = {"messages": [ASKED, ask(REFUND), result("a", "ok"), DONE]}
+    [row] = read(langfuse([ROOT._replace(output=state), Step("llm", "chat", [ASKED], [DONE])]))
+    assert story(row) == story(state)
+
+
 def test_parts_without_their_text_are_unanswered(read):
     blank = [{"role": "assistant", "parts": [{"type": "text"}]}]
     assert "not recorded" in read(langfuse([Step("llm", "chat", blank, blank)]))[0]["error"]

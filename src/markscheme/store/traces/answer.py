@@ -13,7 +13,7 @@ from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.finish import finish_name
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import usage_of
-from markscheme.store.traces.payloads import Exchange, exchange_of, is_recorded
+from markscheme.store.traces.payloads import Exchange, exchange_of, is_recorded, messages_returned
 from markscheme.store.traces.span import Kind, Span, overlap
 from markscheme.store.traces.timeline import Timeline
 from markscheme.store.traces.tool_runs import ToolRun, tool_run_of, with_tool_kind
@@ -60,17 +60,20 @@ class _Trace:
         """The answer's conversation, and what the model calls took."""
         if any(child not in self._by_id for span in self.spans for child in span.children):
             raise _Unanswered("the export lacks some of the trace's spans")
-        exchanges, wrappers = self._exchanges()
+        exchanges = self._exchanges()
         given = None
         if not exchanges:
             exchanges = [self._root_exchange()]
             if not is_envelope(self.root.input):
                 given = self.root.input
+        if error := exchanges[-1].span.error:
+            raise _Unanswered(f"the model call failed: {error}")
         timeline = Timeline()
         for exchange in exchanges:
             timeline.add_exchange(exchange)
-        for wrapper in wrappers:
-            timeline.add_missed_calls(wrapper)
+        for span in reversed(self.own):  # inner spans first, as they place a call more exactly
+            if span.kind is not Kind.TOOL:
+                timeline.add_missed_calls(messages_returned(span), span)
         for run in self._tool_runs():
             timeline.add_tool_run(run)
         messages = timeline.messages()
@@ -103,36 +106,30 @@ class _Trace:
             elif ancestor.kind is not Kind.OTHER:
                 return
 
-    def _exchanges(self) -> tuple[list[Exchange], list[Exchange]]:
-        """The trace's model calls, and the spans around them that record the same calls again.
+    def _exchanges(self) -> list[Exchange]:
+        """The trace's model calls, each once.
 
         A framework and the SDK below it often both record a call. The innermost record with content counts.
         """
         models = [span for span in self.own if span.kind is Kind.MODEL]
         exchanges: list[Exchange] = []
-        wrappers: list[Exchange] = []
         unrecorded: list[Span] = []
         wrapping: set[str] = set()
         for span in sorted(models, key=lambda span: -len(self._ancestors(span))):
-            try:
-                exchange = exchange_of(span)
-            except UnreadableMessage as error:
-                if span.id in wrapping:
-                    continue
-                raise UnreadableMessage(f"the model call {span.name[:60]!r} cannot be read: {error}") from None
             if span.id in wrapping:
-                wrappers += filter(None, [exchange])
-            elif exchange is None:
+                continue
+            exchange = _read(span)
+            if exchange is None:
                 unrecorded.append(span)
-            elif not any(_is_copy(exchange, other) for other in exchanges):
+                continue
+            wrapping.update(wrapper.id for wrapper in self._wrappers(span))
+            if not any(_is_copy(exchange, other) for other in exchanges):
                 exchanges.append(exchange)
-            if exchange:
-                wrapping.update(wrapper.id for wrapper in self._wrappers(span))
         places = {span.id: place for place, span in enumerate(models)}
         exchanges.sort(key=lambda exchange: places[exchange.span.id])
         for span in unrecorded:
             self._verify_covered(span, exchanges)
-        return exchanges, wrappers
+        return exchanges
 
     def _verify_covered(self, span: Span, exchanges: list[Exchange]) -> None:
         """Raise unless a model call with no content is recorded by a span around it, or failed and was followed up."""
@@ -154,10 +151,7 @@ class _Trace:
         if not is_envelope(root.output):
             request = [{"role": "user", "content": raw_of(root.input)}]
             return Exchange(root, request, [{"role": "assistant", "content": raw_of(root.output)}], None)
-        try:
-            exchange = exchange_of(root)
-        except UnreadableMessage as error:
-            raise UnreadableMessage(f"the span {root.name[:60]!r} cannot be read: {error}") from None
+        exchange = _read(root)
         if exchange is None:
             raise _Unanswered("the trace's content was not recorded")
         return exchange
@@ -171,6 +165,13 @@ class _Trace:
                 runs[outer.span.id] = outer._replace(failed=outer.failed or run.failed)
                 del runs[run.span.id]
         return list(runs.values())
+
+
+def _read(span: Span) -> Exchange | None:
+    try:
+        return exchange_of(span)
+    except UnreadableMessage as error:
+        raise UnreadableMessage(f"the span {span.name[:60]!r} cannot be read: {error}") from None
 
 
 def _is_copy(one: Exchange, other: Exchange) -> bool:

@@ -100,7 +100,7 @@ def _kind(name: str, attributes: Row, has_messages: bool) -> Kind:
 
 
 def _request(attributes: Row) -> Any:
-    return _messages(attributes, _REQUESTS, ("gen_ai.prompt.", "llm.input_messages."))
+    return _messages(attributes, _REQUESTS, ("gen_ai.prompt.", "llm.prompts.", "llm.input_messages."))
 
 
 def _reply(attributes: Row) -> Any:
@@ -108,7 +108,8 @@ def _reply(attributes: Row) -> Any:
     calls = attributes.get("ai.response.toolCalls")
     if text is not None or calls is not None:
         return [{"role": "assistant", "content": raw_of(text), "tool_calls": calls}]
-    return _messages(attributes, _REPLIES, ("gen_ai.completion.", "llm.output_messages."), "assistant")
+    prefixes = ("gen_ai.completion.", "llm.completions.", "llm.output_messages.")
+    return _messages(attributes, _REPLIES, prefixes, "assistant")
 
 
 def _messages(attributes: Row, keys: tuple[str, ...], prefixes: tuple[str, ...], role: str = "user") -> Any:
@@ -143,8 +144,8 @@ def _numbered_message(fields: Row) -> Row:
     if "function_call_name" in message:
         arguments = message.get("function_call_arguments_json")
         message["function_call"] = {"name": message["function_call_name"], "arguments": arguments}
-    if "user" in message:  # OpenLLMetry's name for the prompt of a text completion
-        message.setdefault("content", message["user"])
+    if prompt := message.get("user") or get_nested(message, "prompt", "text"):  # that of a text completion
+        message.setdefault("content", prompt)
     return message
 
 

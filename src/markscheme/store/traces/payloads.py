@@ -65,6 +65,16 @@ def exchange_of(span: Span) -> Exchange | None:
     return Exchange(span, request, reply, _finish(output, given) or span.finish)
 
 
+def messages_returned(span: Span) -> list[Row]:
+    """The messages in the output of any span, such as an agent's. It is empty if the output is anything else."""
+    if not is_envelope(span.output):
+        return []
+    try:
+        return _read("output", _reply(span.output))
+    except UnreadableMessage:
+        return []
+
+
 def _has_blank_part(content: Any) -> bool:
     """Whether messages have a text part with no text, as some SDKs write them when they are told not to record it."""
     return any({"type": "text"} in objects(message.get("parts")) for message in objects(parsed(content)))

@@ -76,13 +76,13 @@ class Timeline:
         self._add(exchange.request, self._known_calls(exchange.request), time)
         self._add(exchange.reply, {}, max(span.start, span.end), made_by=span)
 
-    def add_missed_calls(self, wrapper: Exchange) -> None:
-        """Add the calls that a model call's span shows, and that the model calls inside it do not."""
-        known = self._known_calls(wrapper.reply)
-        for position, call in enumerate(pair_calls(wrapper.reply).calls):
+    def add_missed_calls(self, messages: list[Row], span: Span) -> None:
+        """Add the calls in the messages that another span returned, where no model call shows them."""
+        known = self._known_calls(messages)
+        for position, call in enumerate(pair_calls(messages).calls):
             if position not in known:
-                made = self._insert_call(call.name, call.arguments, call.id, wrapper.span.start)
-                made.made_by = wrapper.span
+                made = self._insert_call(call.name, call.arguments, call.id, span.start)
+                made.made_by = span
                 if call.result is not None:
                     self._insert_result(made, call.result, call.failed)
 
