@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from markscheme.engine.criteria import Measure
@@ -64,9 +65,7 @@ class MeasureTally:
         for split, values in splits.items():
             by = _short_label(split)
             if kind == "mean":
-                numbers = [value for value in values if value != UNDECIDED]
-                sums = _Sums(len(values), len(values) - len(numbers), _exact_sum(numbers))
-                _add_row(self.rows, _Key(by, held_out=held_out), sums)
+                _add_row(self.rows, _Key(by, held_out=held_out), _sum_up(values))
             else:
                 for value, times in Counter(values).items():
                     _add_row(self.rows, _Key(by, _short_label(value), held_out), _Sums(times))
@@ -115,6 +114,7 @@ def _add_row(rows: dict[_Key, _Sums], key: _Key, sums: _Sums) -> None:
     rows[key] = sums
 
 
+@lru_cache(maxsize=64)  # the same few labels come in every batch
 def _short_label(identity: Hashable) -> str:
     text = label(from_identity(identity))
     if len(text) > MAX_LABEL_CHARS:
@@ -130,6 +130,15 @@ def _label_order(text: str) -> tuple[int, float, str]:
     if text in PLACEHOLDERS:
         return 2, 0, text
     return 1, 0, text
+
+
+def _sum_up(values: list[Any]) -> _Sums:
+    """The figures of a mean's values, each of which is a number or UNDECIDED."""
+    try:
+        return _Sums(len(values), 0, _exact_sum(values))
+    except TypeError:  # trying is quicker than looking for UNDECIDED
+        numbers = [value for value in values if value != UNDECIDED]
+        return _Sums(len(values), len(values) - len(numbers), _exact_sum(numbers))
 
 
 def _exact_sum(numbers: Sequence[float]) -> int:

@@ -1,0 +1,44 @@
+"""The tables of rates and measures, in text and Markdown."""
+
+import pytest
+
+from markscheme.report.figures import percent
+
+CHECK = 'check "c" missed require text is string\n'
+
+
+@pytest.fixture
+def report(grade, write):
+    def render(text, pairs, form="text"):
+        rows = [{"output": {"v": given}, "expected": wanted} for wanted, given in pairs]
+        folder = write({"a.checks": CHECK + text, "a.jsonl": rows})
+        out = grade("--rescore", "--checks", "a.checks", "--answers", "a.jsonl", "--format", form, cwd=folder).out
+        return [" ".join(line.split()) for line in out.splitlines()]
+
+    return render
+
+
+def test_only_all_and_none_are_rounded_to_the_ends():
+    shares = [0, 0.0001, 0.875, 0.9999, 1, None]
+    assert list(map(percent, shares)) == ["0.0%", "<0.1%", "87.5%", ">99.9%", "100.0%", "–"]
+
+
+def test_many_labels_stay_short_with_the_worst_first(report):
+    pairs = [(f"l{n}", f"l{n}") for n in range(40)] + [("l7", "l8")] * 3
+    lines = report('measure "m" count output.v by expected', pairs)
+    assert lines[:3] == [
+        "m · 40 labels",
+        "wanted right wrong precision recall most often given instead",
+        "l7 1 3 100.0% 25.0% l8 (3)",
+    ]
+    assert len(lines) < 20
+
+
+def test_a_count_split_by_the_answer_is_no_confusion_table(report):
+    lines = report('measure "m" count expected by output.v', [("a", "a"), ("a", "b")])
+    assert lines[1:4] == ["by value count share", "a a 1 100.0%", "b a 1 100.0%"]
+
+
+def test_a_label_stays_text_in_markdown(report):
+    lines = report('measure "m" count output.v by expected', [("a", "a"), ("a", "<b>|@x\ny")], "markdown")
+    assert "| wanted ↓ given → | `a` | `<b>\\|@x\\ny` | precision | recall |" in lines
