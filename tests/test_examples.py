@@ -70,6 +70,13 @@ def test_the_orders_arms_are_equally_clean_and_only_one_ships(rescore):
     ]
 
 
+def test_the_short_invoice_prompt_regresses_on_one_field_alone(rescore):
+    arms = rescore("invoices").report["arms"]
+    full, short = ({tuple(row.values()) for row in arms[arm]["measures"]["fields"]} for arm in ("full", "short"))
+    assert {path for path, _, _ in full ^ short} == {"due"}
+    assert (arms["full"]["verdict"], arms["short"]["verdict"]) == ("ship", "block")
+
+
 def test_the_two_answers_that_only_look_wrong(rescore):
     answers = {row["id"]: row["output"] for row in rows("orders/answers/careful.jsonl")}
     assert json.loads(answers["o-04"] + "}")["lines"]

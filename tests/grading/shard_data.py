@@ -9,6 +9,9 @@ let known = [row.sku for row in table("skus.csv")]
 check "known" fatal require output.sku in known
 check "shape" missed require output conforms to "shape.json"
 check "keyed" risky when input.n % 50 == 0 require output.qty == expected.qty
+measure "amount" mean output.qty / 7 by case.group
+measure "skus" count output.sku by input.n % 2
+ship when rate("shape", group="g1") > 0.99
 """
 SUITE = {"2026-01-01-a.checks": CHECKS, "skus.csv": "sku\nA\nB\n", "shape.json": {"required": ["qty"]}}
 

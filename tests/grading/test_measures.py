@@ -123,4 +123,7 @@ def test_the_new_words_are_still_names(rescore):
         ship when rate("anything") == 1
         measure "m" let count = measure count count by by(mean)"""
     result = rescore(text, answers(1))
-    assert (result.code, result.report["arms"]["default"]["measures"]) == (0, {"m": [{"by": 2, "value": 1, "count": 1}]})
+    assert (result.code, result.report["arms"]["default"]["measures"]) == (
+        0,
+        {"m": [{"by": 2, "value": 1, "count": 1}]},
+    )

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from markscheme.engine.check.analysis import ON_ANSWER, Analysis
 from markscheme.engine.criteria import Measure
 from markscheme.engine.values import from_identity
 from markscheme.limits import MAX_LABEL_CHARS, MAX_MEASURE_ROWS
@@ -78,7 +79,7 @@ class MeasureTally:
         self.past_limit = self.past_limit.plus(other.past_limit)
         self._trim()
 
-    def result(self, measure: Measure) -> MeasureResult:
+    def result(self, measure: Measure, analysis: Analysis) -> MeasureResult:
         """The measure's result, in which a label that only held-out cases have is hidden."""
         shown = _OWN_LABELS.union(*((key.by, key.value) for key in self.rows if not key.held_out))
         summary = measure.node.summary
@@ -90,6 +91,8 @@ class MeasureTally:
             _add_row(rows, _Key(OTHER if summary.by else "null", OTHER), self.past_limit)
         ordered = sorted(rows.items(), key=lambda row: (_label_order(row[0].by), _label_order(row[0].value)))
         result = MeasureResult(summary.kind, summary.by is not None, because=measure.because)
+        if summary.by and analysis.depends_on[summary.by] & ~analysis.depends_on[summary.value] & ON_ANSWER:
+            result = result._replace(is_split_by_answer=True)
         if summary.kind == "mean":
             means = [
                 Mean(value_of(key.by), sums.total / (sums.n * _SCALE), sums.n, sums.undecided) for key, sums in ordered

@@ -166,10 +166,12 @@ def _judge_arm(
 
 def _add_figures(arm: ArmResult, suite: LoadedSuite, tally: Tally, name: str, cases: Cases | None) -> ArmResult:
     """An arm's result with its rates, measures and pass^k."""
-    criteria = suite.program.criteria
+    criteria, analysis = suite.program.criteria, suite.program.analysis
     return arm._replace(
         checks={check.name: tally.rates.rate(check.number, name, cases) for check in criteria.checks},
-        measures={measure.name: tally.measures[name, measure.name].result(measure) for measure in criteria.measures},
+        measures={
+            measure.name: tally.measures[name, measure.name].result(measure, analysis) for measure in criteria.measures
+        },
         pass_k=tally.rates.pass_k(cases),
     )
 

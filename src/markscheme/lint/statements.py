@@ -80,7 +80,9 @@ def find_unused_lets(suite: LoadedSuite) -> Iterator[Diagnostic]:
     once_used = {name.name for name in names if name not in bindings}
     libraries = {file.tree.source.path for file in suite.files if file.used}
     lets = [let.node for name, let in criteria.lets.items() if name not in once_used]
-    lets += [head for check in _own_checks(suite.program) for head in check.node.heads if isinstance(head, n.Let)]
+    heads = [head for check in _own_checks(suite.program) for head in check.node.heads]
+    heads += [head for measure in criteria.measures if not measure.statement.in_pack for head in measure.node.heads]
+    lets += [head for head in heads if isinstance(head, n.Let)]
     for let in lets:
         if let not in used and let.span.source.path not in libraries:
             yield Diagnostic.at(let.span, f"`{let.name}` is never used", "use it in a check, or remove this `let`")

@@ -99,6 +99,8 @@ class MeasureResult(NamedTuple):
     means: Sequence[Mean] = ()
     counts: Sequence[Count] = ()
     because: str = ""
+    is_split_by_answer: bool = False
+    """Whether the `by` reads the answer and the value does not, so that its splits are not the true labels."""
 
     def field_table(self) -> list[FieldRow] | None:
         """The rows of a count of `fields` outcomes, most mistakes first, or None for any other measure."""
@@ -120,13 +122,15 @@ class MeasureResult(NamedTuple):
 
         A model may make up labels, so it is enough that one true label was ever given.
         """
+        if not self.is_split or self.is_split_by_answer:
+            return None
         cells = {(label(count.by), label(count.value)): count.times for count in self.counts}
         wanted: Counter[str] = Counter()
         given: Counter[str] = Counter()
         for (row, column), times in cells.items():
             wanted[row] += times
             given[column] += times
-        if not self.is_split or not (wanted.keys() & given.keys()).difference(PLACEHOLDERS):
+        if not (wanted.keys() & given.keys()).difference(PLACEHOLDERS):
             return None
         accuracy = dict.fromkeys(wanted, Accuracy(None, None))
         for name in wanted.keys() - PLACEHOLDERS:

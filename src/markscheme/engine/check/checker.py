@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, assert_never
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural
+from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean
 from markscheme.engine.check import constants
 from markscheme.engine.check.analysis import (
     BY_RESULTS,
@@ -23,6 +23,8 @@ from markscheme.engine.check.analysis import (
     Variable,
     concrete,
 )
+from markscheme.engine.check.calls import match_arguments
+from markscheme.engine.check.hints import hint_for_name
 from markscheme.engine.criteria import Criteria, DatedStatement
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.context import ANSWER_FIELDS
@@ -41,77 +43,6 @@ from markscheme.engine.values import (
 )
 from markscheme.files.references import References
 from markscheme.syntax import nodes as n
-
-# What to write here, for the names that other languages and tools use.
-_FOREIGN_NAMES = {
-    "true": ("True", "TRUE"),
-    "false": ("False", "FALSE"),
-    "null": ("None", "NULL", "nil", "none"),
-    "x is missing": ("undefined", "exists", "has", "hasattr", "defined"),
-    "output": ("response", "result", "actual", "completion", "out"),
-    "input": ("vars", "inputs"),
-    "expected": ("target", "reference", "gold"),
-    "answer.tool_calls": ("tool_calls",),
-    "turns": ("messages", "conversation", "history", "transcript"),
-    "len(x)": ("length", "size"),
-    "string(x)": ("str", "String", "to_string"),
-    "number(x)": ("int", "float", "Number", "parseInt", "parseFloat"),
-    "trim(s)": ("strip", "lstrip", "rstrip"),
-    "lower(s)": ("lowercase", "toLowerCase", "casefold"),
-    "unique(list)": ("set", "distinct"),
-    "a contains b": ("contains", "includes"),
-    's matches r"…"': ("match", "matches", "search", "regex", "re", "fullmatch"),
-    "x is string": ("isinstance", "type", "typeof"),
-    "x is empty": ("is_empty", "empty", "bool"),
-    "[x for x in list if …]": ("filter", "map"),
-    "for i in range(len(list))": ("enumerate", "zip"),
-    "json(s)": ("loads", "parse", "JSON"),
-    "a.b ?? default": ("get",),
-}
-_OUR_SPELLING = {name: spelling for spelling, names in _FOREIGN_NAMES.items() for name in names}
-
-
-def _hint_for_name(name: str, known: Iterable[str], otherwise: str) -> str:
-    if name in _OUR_SPELLING:
-        return f"write `{_OUR_SPELLING[name]}`"
-    return did_you_mean(name, known, otherwise)
-
-
-def _match_arguments(call: n.Call, function: n.Let | Builtin) -> list[n.Expr | None]:
-    """Return a call's arguments in the order of the parameters, with None for a default."""
-    parameters = function.parameters or ()
-    required, variadic = len(parameters), False
-    if isinstance(function, Builtin):
-        required -= len(function.defaults)
-        variadic = function.variadic
-    signature = ", ".join([*parameters[:required], *(f"{name}?" for name in parameters[required:])])
-    if variadic:
-        signature += "…"
-    usage = f"write `{function.name}({signature})`"
-
-    def error(node: n.Node, message: str, hint: str = usage) -> MarkschemeError:
-        return MarkschemeError(Diagnostic.at(node.span, message, hint))
-
-    arguments: list[n.Expr | None] = list(call.arguments)
-    if len(arguments) > len(parameters) and not variadic:
-        allowed = plural(len(parameters), "argument")
-        if required < len(parameters):
-            allowed = f"at most {allowed}"
-        raise error(call, f"`{function.name}` takes {allowed}, not {len(arguments)}")
-    arguments += [None] * (len(parameters) - len(arguments))
-    for keyword in call.keywords:
-        if keyword.name not in parameters:
-            hint = did_you_mean(keyword.name, parameters, usage)
-            raise error(keyword, f"`{function.name}` has no parameter `{keyword.name}`", hint)
-        index = parameters.index(keyword.name)
-        if arguments[index] is not None:
-            raise error(keyword, f"`{keyword.name}` is given twice")
-        arguments[index] = keyword.value
-    for name, argument in zip(parameters[:required], arguments, strict=False):
-        if argument is None:
-            raise error(call, f"`{function.name}` needs {plural(required, 'argument')}, and `{name}` is not given")
-    return arguments
-
 
 _ANSWER_FIELD_TYPES = {
     "raw": STRING,
@@ -413,7 +344,7 @@ class Checker:
         if function is not None:
             types = self._bind(node.function, function)
             with self._collecting_errors():
-                arguments = self.analysis.arguments[node] = _match_arguments(node, function)
+                arguments = self.analysis.arguments[node] = match_arguments(node, function)
         by, by_results = None, 0
         if arguments and isinstance(function, Builtin) and function in BY_RESULTS:
             _, _, by = arguments
@@ -470,7 +401,7 @@ class Checker:
             otherwise = "docs/functions.md lists them all"
             if what == "name":
                 otherwise = f'for text write "{node.name}"; for a field, output.{node.name} or input.{node.name}'
-            hint = _hint_for_name(
+            hint = hint_for_name(
                 node.name, [*filter(str.isidentifier, scope.local), *self.criteria.lets, *built_in], otherwise
             )
         self._error(node, f"unknown {what} `{node.name}`", hint)

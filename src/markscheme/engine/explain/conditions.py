@@ -16,6 +16,7 @@ from markscheme.engine.explain.comparisons import (
 )
 from markscheme.engine.explain.display import format_message, show, source
 from markscheme.engine.explain.turns import TurnIndex
+from markscheme.engine.explain.unpaired import describe_unpaired
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.context import UNSET, EvalContext
 from markscheme.engine.runtime.events import CheckEvent, Explanation
@@ -155,6 +156,8 @@ class _Explainer:
         facts = []
         if isinstance(origin, n.Field | n.Index) and origin.base in frame and not self.analysis.answer_field(origin):
             base = frame[origin.base]
+            if unpaired := describe_unpaired(origin.base, base, self.analysis):
+                return f" ({unpaired})"
             facts.append(f"{source(origin.base)} is {self._turns.show(base)}")
             key = origin.name if isinstance(origin, n.Field) else frame.get(origin.index)
             if (
