@@ -7,7 +7,8 @@ import pytest
 
 from markscheme.conversation import messages as normaliser
 from markscheme.conversation.messages import read_messages
-from markscheme.conversation.turns import pair_calls
+from markscheme.conversation.plain import read_plain
+from markscheme.conversation.turns import pair_calls, tool_calls_in
 from markscheme.model.conversation import UnreadableMessage
 
 ORDER = {"order": 7}
@@ -156,7 +157,7 @@ def test_one_story_in_every_dialect(name, monkeypatch):
     assert call.failed == (name in MARKED_FAILED) and turns[2].name == "refund" and turns[1].calls == (call,)
     stored = read_messages(given)
     assert given == before and read_messages(json.dumps(stored)) == stored
-    monkeypatch.setattr(normaliser, "_plain_message", lambda message: None)
+    monkeypatch.setattr(normaliser, "read_plain", lambda message: None)
     assert read_messages(given) == stored
 
 
@@ -239,6 +240,17 @@ def damaged(value):
                 changed = copy.copy(value)
                 changed[key] = other
                 yield changed
+
+
+def test_the_short_path_agrees_with_the_normaliser(monkeypatch):
+    monkeypatch.setattr(normaliser, "read_plain", lambda messages: None)
+    both = say("assistant", "Wait.", tool_calls=[openai_call("a"), openai_call("b")])
+    story = [ASK, both, say("tool", "2", tool_call_id="b", name="refund"), *UNMARKED["openai"][1:]]
+    assert read_plain(story)
+    for messages in [story, story * 2, [both, *story], *damaged(story), *DIALECTS.values()]:
+        if plain := read_plain(messages):
+            stored = read_messages(messages)
+            assert plain == (stored, tool_calls_in(stored))
 
 
 def test_damaged_messages_are_read_or_refused():

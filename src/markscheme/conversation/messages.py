@@ -27,6 +27,7 @@ from markscheme.conversation.parts import (
     read_part,
     result_text,
 )
+from markscheme.conversation.plain import read_plain
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.json_text import loads
@@ -38,7 +39,6 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
 _SPEAKERS = ("user", "assistant", "system")
-_PLAIN_RESULT_KEYS = frozenset(("role", "content", "tool_call_id", "name"))
 _LANGCHAIN_CLASS = re.compile(r"(System|Human|AI|Tool|Function|Chat)Message(?:Chunk)?")
 _CALL_KEYS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall")
 _KNOWN_KEYS = frozenset((*_CALL_KEYS, "toolInvocations", "tool_call_chunks"))
@@ -60,13 +60,12 @@ def read_messages(value: Any) -> list[Row]:
         value = response_messages(value) or [value]
     if type(value) is not list:
         raise UnreadableMessage("the messages are not a list")
+    if plain := read_plain(value):
+        return plain.messages
     writer = _Writer()
     for number, message in enumerate(value):
         try:
-            if plain := _plain_message(message):
-                writer.messages.append(plain)
-            else:
-                writer.add(message)
+            writer.add(message)
         except UnreadableMessage as error:
             raise UnreadableMessage(f"messages[{number}] {error}") from None
     return writer.messages
@@ -159,37 +158,6 @@ def stored_call(call: ToolCall) -> Row:
     return {"name": call.name, "arguments": call.arguments}
 
 
-def _plain_message(message: Any) -> Row | None:
-    """The stored form of a message with nothing but text and OpenAI's calls, or else None.
-
-    Most messages are such, and this is several times as fast as `_Writer`. A test holds the two to the same result.
-    """
-    try:
-        role, content = message["role"], message["content"]
-        if len(message) == 2 and type(content) is str and role in _SPEAKERS:
-            return message  # type: ignore[no-any-return]
-        if role == "tool" and type(content) is str and message.keys() <= _PLAIN_RESULT_KEYS:
-            if (
-                type(id := message["tool_call_id"]) is str
-                and type(name := message.get("name", id)) is str
-                and id
-                and name
-            ):
-                return message  # type: ignore[no-any-return]
-        elif role == "assistant" and len(message) == 3 and (content is None or type(content) is str):
-            calls = []
-            for call in message["tool_calls"]:
-                name, arguments, id = call["function"]["name"], call["function"]["arguments"], call["id"]
-                if not (type(name) is type(arguments) is type(id) is str and name and id and len(call) <= 3):
-                    return None
-                calls.append({"name": name, "arguments": arguments, "id": id})
-            if calls:
-                return {"role": role, "content": content or "", "tool_calls": calls}
-    except (KeyError, TypeError):
-        pass
-    return None
-
-
 class _Writer:
     """Builds the stored form. One message may become several, as each tool result is a message of its own."""
 
@@ -204,6 +172,10 @@ class _Writer:
 
     def add(self, message: Any) -> None:
         """Add one of the vendor's messages."""
+        is_text = type(message) is dict and len(message) == 2 and type(message.get("content")) is str
+        if is_text and message.get("role") in _SPEAKERS:  # it is in the stored form already
+            self.messages.append(message)
+            return
         message = _unwrapped(message)
         if type(message) is not dict:
             raise UnreadableMessage("is not an object")

@@ -12,15 +12,18 @@ from markscheme.model.finish import finish_name, finish_reason_in
 from markscheme.model.json_text import loads
 
 
-def transcript_row(row: Row, messages: list[Row]) -> Row:
+def transcript_row(row: Row, messages: list[Row], known_calls: list[Row] | None = None) -> Row:
     """The answer in a transcript, given its messages in the stored form. With no reply in them, it is an error row."""
-    others = {name: value for name, value in row.items() if name not in ("messages", "output", "tool_calls")}
+    others = row.copy()
+    for name in ("messages", "output", "tool_calls"):
+        others.pop(name, None)
     if last_reply(messages) is None or (row.get("error") and ends_on_user(messages)):
         error = row.get("error") or "the transcript ends before the model's reply"
         return {"input": user_text(messages), **others, "error": error}
     if row.get("tool_calls"):
-        messages = messages_of({"messages": messages, "tool_calls": row["tool_calls"]}) or messages
-    return {"input": user_text(messages), **transcript_fields(messages), **_ending(row, messages), **others}
+        messages, known_calls = messages_of({"messages": messages, "tool_calls": row["tool_calls"]}) or messages, None
+    fields = transcript_fields(messages, known_calls)
+    return {"input": user_text(messages), **fields, **_ending(row, messages), **others}
 
 
 def as_answer(value: Any) -> Any:
@@ -60,8 +63,8 @@ def ends_on_user(messages: list[Row]) -> bool:
 def _ending(row: Row, messages: list[Row]) -> Row:
     """The finish and the refusal of a transcript, where it has them."""
     fields = {}
-    if finish := finish_name(finish_reason_in(row) or _last_finish_reason(row["messages"])):
-        fields["finish"] = finish
+    if reason := finish_reason_in(row) or _last_finish_reason(row["messages"]):
+        fields["finish"] = finish_name(reason)
     if refusal := (last_reply(messages) or {}).get("refusal"):
         fields["api_refusal"] = refusal
     return fields

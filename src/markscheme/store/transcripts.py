@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from markscheme.conversation.messages import is_conversation, last_reply, read_messages
+from markscheme.conversation.plain import read_plain
 from markscheme.conversation.transcripts import ends_on_user, transcript_row
 from markscheme.conversation.turns import messages_in_output
 from markscheme.diagnostics import Diagnostic
@@ -10,7 +11,7 @@ from markscheme.files.mapping import LIKELY_COLUMNS
 from markscheme.model.answer import Row
 from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage
 
-_REPLY_TYPES = (str, list, dict)
+_REPLY_COLUMNS = frozenset(LIKELY_COLUMNS["output"])
 
 
 def read_transcript(row: Row, path: str, line: int, text_cells: bool) -> Row | Diagnostic:
@@ -19,22 +20,32 @@ def read_transcript(row: Row, path: str, line: int, text_cells: bool) -> Row | D
     The messages of a row that has an output are read only when a check needs them.
     """
     is_blank = row.get("output") is None or (text_cells and row["output"] == "")
-    if not is_blank or not is_conversation(row["messages"]):
+    if not is_blank:
         return row
-    try:
-        messages = read_messages(row["messages"])
-    except UnreadableMessage as error:
-        if "output" in row:
-            return row
-        which = f"answer {row['id']!r}" if type(row.get("id")) in (str, int) else "this answer"
-        return Diagnostic(f"{which} cannot be read: {error}", UNREADABLE_HINT, path, line)
+    calls = None
+    if (plain := read_plain(row["messages"])) and plain.messages:
+        messages, calls = plain
+    elif not is_conversation(row["messages"]):
+        return row
+    else:
+        try:
+            messages = read_messages(row["messages"])
+        except UnreadableMessage as error:
+            if "output" in row:
+                return row
+            number = ""
+            if not line and "id" in row:
+                number = f" {row['id']!r}"
+            return Diagnostic(f"the conversation{number} cannot be read: {error}", UNREADABLE_HINT, path, line)
     # Messages that wait for a reply may be only the prompt, of an answer that is empty or in another column.
-    awaits_reply = last_reply(messages) is None or ends_on_user(messages)
-    if awaits_reply and (
-        "output" in row or any(type(row.get(name)) in _REPLY_TYPES for name in LIKELY_COLUMNS["output"])
-    ):
+    if _may_have_reply_column(row) and (last_reply(messages) is None or ends_on_user(messages)):
         return row
-    return transcript_row(row, messages)
+    return transcript_row(row, messages, calls)
+
+
+def _may_have_reply_column(row: Row) -> bool:
+    names = _REPLY_COLUMNS.intersection(row)
+    return "output" in names or any(type(row[name]) in (str, list, dict) for name in names)
 
 
 def wrapped_output_warning(rows: list[Row], path: str) -> Diagnostic | None:

@@ -22,14 +22,14 @@ class TurnIndex:
         self._calls: list[Row] = parts.get("calls", [])
         self._items: dict[int, tuple[str, int]] = {}
         """The root and index of each turn and call, by its `id`."""
-        self._inside: dict[int, tuple[str, int]] = {}
-        """The same for the values in them."""
+        self._inside: dict[int, tuple[str, int] | None] = {}
+        """The same for the values in them. It is None for a value that several share."""
         for index, turn in enumerate(self._turns):
             self._items[id(turn)] = "turns", index
             self._add_inside(turn["text"], ("turns", index))
         for index, call in enumerate(self._calls):
             self._items[id(call)] = "calls", index
-            for name in ("arguments", "output"):
+            for name in ("name", "arguments", "output"):
                 self._add_inside(call.get(name), ("calls", index))
         if parts.get("tool_calls") and "messages" in context.row:
             self._add_tool_calls(parts["tool_calls"], context.row)
@@ -42,7 +42,7 @@ class TurnIndex:
 
     def source_of(self, value: Any) -> str | None:
         """Return a line that names and quotes the turn whose text a value is."""
-        root, index = self._inside.get(id(value), ("", 0))
+        root, index = self._inside.get(id(value)) or ("", 0)
         if root == "turns" and len(self._turns) > 1:
             return self._describe_turn(index)
         return None
@@ -82,7 +82,8 @@ class TurnIndex:
     def _add_inside(self, value: Any, place: tuple[str, int]) -> None:
         # Python shares its shortest strings, so those could be anyone's.
         if type(value) in (list, dict) or (type(value) is str and len(value) > 1):
-            self._inside[id(value)] = place
+            is_shared = id(value) in self._inside
+            self._inside[id(value)] = None if is_shared else place
 
     def _add_tool_calls(self, tool_calls: list[Row], row: Row) -> None:
         """Let an item of `answer.tool_calls` stand for the same call in `calls`, where the two lists agree."""

@@ -296,19 +296,19 @@ class EvalContext:
             turns.append({"index": index, "role": turn.role, "text": turn.text, "calls": []})
             if turn.role == "tool":
                 turns[-1]["name"] = turn.name
-        calls = [self._read_call(call, f"calls[{index}]") for index, call in enumerate(conversation.calls)]
+        calls = [self._read_call(call, index) for index, call in enumerate(conversation.calls)]
         for call in calls:
             turns[call["turn"]]["calls"].append(call)
         parts["turns"], parts["calls"] = turns, calls
         return parts
 
-    def _read_call(self, call: Call, path: str) -> Row:
+    def _read_call(self, call: Call, index: int) -> Row:
         fields = {"name": call.name, "arguments": call.arguments, "turn": call.turn, "failed": call.failed}
         if call.result is not None:
             fields["result"] = call.result
             with suppress(ValueError):
                 fields["output"] = loads(call.result)
-        return self._attach_arguments(fields, call.arguments, path)
+        return self._read_tool_call(fields, index, "calls")
 
     def _tool_calls(self) -> list[Row]:
         parts = self._parts()
@@ -321,23 +321,24 @@ class EvalContext:
         calls: list[Row] = parts["tool_calls"]
         return calls
 
-    def _read_tool_call(self, stored: Row, index: int) -> Row:
-        call = dict(stored)
-        if type(stored.get("function")) is dict:
+    def _read_tool_call(self, stored: Row, index: int, root: str = "answer.tool_calls") -> Row:
+        call = stored.copy()
+        if "function" in call and type(call["function"]) is dict:
             call.update(stored["function"])
-        arguments = first_given(call, *ARGUMENT_KEYS)
-        return self._attach_arguments(call, arguments, f"answer.tool_calls[{index}]")
+        arguments = call.get("arguments")
+        if type(arguments) is str and len(arguments) < _TOO_SHORT_TO_NEST:
+            try:
+                value = call["arguments"] = self.parse(arguments)
+            except ValueError:
+                value = None
+            if type(value) is dict:  # the usual case, which needs no `Reading`
+                return call
+        elif arguments is None:
+            arguments = first_given(call, *ARGUMENT_KEYS)
+        return self._attach_arguments(call, arguments, f"{root}[{index}]")
 
     def _attach_arguments(self, call: Row, arguments: Any, path: str) -> Row:
         """Return `call` with its `arguments` read. Several joined objects become a list, so that none is lost."""
-        if type(arguments) is str and len(arguments) < _TOO_SHORT_TO_NEST:
-            try:
-                call["arguments"] = self.parse(arguments)
-            except ValueError:
-                pass
-            else:
-                if type(call["arguments"]) is dict:  # the usual case, which needs no `Reading`
-                    return call
         finish = reading_finish(self.row)
         if arguments is None or (arguments == "" and finish != "length"):
             return {**call, "arguments": {}}
