@@ -11,6 +11,8 @@ from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.finish import finish_name, finish_reason_in
 from markscheme.model.json_text import loads
 
+_ONLY_CONTENT = frozenset(("role", "content", "tool_calls"))
+
 
 def transcript_row(row: Row, messages: list[Row], known_calls: list[Row] | None = None) -> Row:
     """The answer in a transcript, given its messages in the stored form. With no reply in them, it is an error row."""
@@ -61,10 +63,10 @@ def ends_on_user(messages: list[Row]) -> bool:
 
 
 def _ending(row: Row, messages: list[Row]) -> Row:
-    """The finish and the refusal of a transcript, where it has them."""
+    """The finish and the refusal that the assistant's last message gives. The row's own finish comes first."""
     fields = {}
-    if reason := finish_reason_in(row) or _last_finish_reason(row["messages"]):
-        fields["finish"] = finish_name(reason)
+    if reason := _last_finish_reason(row["messages"]):
+        fields["finish"] = finish_name(finish_reason_in(row) or reason)
     if refusal := (last_reply(messages) or {}).get("refusal"):
         fields["api_refusal"] = refusal
     return fields
@@ -83,6 +85,8 @@ def _last_finish_reason(messages: Any) -> Any:
         return finish_reason_in(messages)
     for message in reversed(messages):
         if type(message) is dict and (message.get("role") == "assistant" or is_from_assistant(message)):
+            if message.keys() <= _ONLY_CONTENT:
+                return None
             fields = message.get("kwargs") or message.get("data")  # LangChain's wrappers
             return finish_reason_in(fields if type(fields) is dict else message)
     return None

@@ -45,7 +45,7 @@ def read_transcript(row: Row, path: str, line: int, text_cells: bool) -> Row | D
 
 def _may_have_reply_column(row: Row) -> bool:
     names = _REPLY_COLUMNS.intersection(row)
-    return "output" in names or any(type(row[name]) in (str, list, dict) for name in names)
+    return bool(names) and ("output" in names or any(type(row[name]) in (str, list, dict) for name in names))
 
 
 def wrapped_output_warning(rows: list[Row], path: str) -> Diagnostic | None:
