@@ -56,7 +56,7 @@ def _without_arm(answer: Answer) -> str:
 
 def with_todays_key(old: Answer, case: Row) -> Answer:
     """Return an answer of then, joined to today's `case`. It keeps the input that it was given."""
-    if old.case == case:
+    if is_same(old.case, case):
         return old
     given, today = input_of(separate_case(old)), input_of(case)
     if type(given) is dict and type(today) is dict:
