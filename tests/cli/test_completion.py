@@ -29,7 +29,7 @@ def test_bash_offers_every_command_and_flag(folder):
     for name in COMMANDS:
         listed = re.findall(r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", load_command(name)[0].format_help(), re.MULTILINE)
         assert bash_offers(folder, name, "--") == set(listed)
-    assert bash_offers(folder, "hook", "--") == {"--help", "--run", "--since"}
+    assert bash_offers(folder, "hook", "--") == {"--help", "--run", "--since", "--fail-on"}
 
 
 @pytest.mark.parametrize(
