@@ -104,6 +104,21 @@ def test_labels_are_neither_answers_nor_overwritten(grade, write):
     assert "would overwrite" in grade(*command, "--output", "labels.jsonl", cwd=folder).err
 
 
+def test_two_branches_labels_merge_after_init(repo):
+    repo.write({"s/prompt.md": "{{ ticket }}", **SUITE})
+    assert repo.grade("init", "s/prompt.md").code == 0
+    path = str(repo.folder / "s/labels.jsonl")
+    repo.save()
+    repo.git("checkout", "-q", "-b", "other")
+    add_label(path, ANSWER, "fatal", "first")
+    repo.save()
+    repo.git("checkout", "-q", "-")
+    add_label(path, ANSWER, "clean", "second")
+    repo.save()
+    repo.git("merge", "-q", "--no-verify", "--no-edit", "other")
+    assert standing(path) == {"first": "fatal", "second": "clean"}
+
+
 @pytest.mark.parametrize("config", ["", 'checks = ["."]\n'])
 def test_the_hook_lets_a_failing_suites_labels_through(repo, config):
     repo.write({**SUITE, "s/grade.toml": config})

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from markscheme.suite.configured import SuiteSpec
 from markscheme.suite.dependencies import find_on_disk
@@ -30,8 +29,8 @@ class Snapshot:
         layout = spec.layout or Layout(os.path.dirname(spec.labels_file))
         dependencies = find_on_disk(layout, checks)
         named = [*spec.checks, *answers, *filter(None, [spec.cases])]
-        # The suite's own folder is here for files that are added to it.
-        self._paths = {layout.folder, *dependencies.files, *dependencies.folders, *named}
+        self._folder = layout.folder
+        self._paths = {*dependencies.files, *dependencies.folders, *named}
         self._states = dict(self._read_states())
 
     def is_outdated(self) -> bool:
@@ -39,14 +38,18 @@ class Snapshot:
         return dict(self._read_states()) != self._states
 
     def _read_states(self) -> Iterator[tuple[str, FileState]]:
+        # Of the other files in the suite's folder, it matters only that they come or go.
+        yield from ((path, None) for path in _files_in(self._folder))
         for path in self._paths:
-            if not os.path.isdir(path):
-                yield path, file_state(path)
-                continue
-            with suppress(OSError), os.scandir(path) as entries:
-                files = [entry for entry in entries if entry.is_file() and _may_be_graded(entry.name)]
-                yield from ((entry.path, file_state(entry.path)) for entry in files)
+            files = _files_in(path) if os.path.isdir(path) else [path]
+            yield from ((file, file_state(file)) for file in files)
 
 
-def _may_be_graded(name: str) -> bool:
-    return not (name.startswith(".") or name.endswith(LABELS))
+def _files_in(folder: str) -> list[str]:
+    """The paths of a folder's files, less the labels and the hidden files that editors make."""
+    try:
+        with os.scandir(folder) as entries:
+            files = [entry for entry in entries if entry.is_file()]
+    except OSError:
+        return []
+    return [file.path for file in files if not (file.name.startswith(".") or file.name.endswith(LABELS))]

@@ -105,6 +105,18 @@ def test_a_suite_that_starts_broken_appears_once_mended(page, suite):
         assert chosen(page) == "b"
 
 
+def test_any_text_can_be_labelled_and_noted(page, hostile, hostile_texts):
+    with review_server(hostile, hostile_texts[0]) as server:
+        page.goto(server.link)
+        for text in hostile_texts:
+            page.locator("#note").evaluate("(note, text) => note.value = JSON.parse(text)", json.dumps(text))
+            press(page, "f")
+        wait_for(page, "#progress", "7 labelled0 left")
+        page.reload()
+        assert texts(page, "#opinions p")[1] == f"fatalyou{hostile_texts[0]}" and not page.locator("img").count()
+    assert [row[0] for row in saved(hostile)] == hostile_texts
+
+
 def test_five_thousand_answers(page, five_thousand):
     with review_server(five_thousand) as server:
         page.goto(f"{server.link}#id=case-2000&arm=b")

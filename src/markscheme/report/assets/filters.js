@@ -4,6 +4,10 @@ const UNSCORED = ["pass", "skipped", "error"];
 
 /** For each kind of figure in the scores: which answers are behind it, and what to call them. */
 const SUBSETS = {
+  all: {
+    has: (answer) => answer.unanswered === undefined,
+    title: () => "every answer",
+  },
   group: {
     has: (answer, { name }) => answer.group === name,
     title: ({ name }) => `group ${name || "(none)"}`,

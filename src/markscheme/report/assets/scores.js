@@ -47,7 +47,7 @@ const SCORE_HEADINGS = ["answers", "clean answers", ...GRADES.map((grade) => `${
 
 function scoreCells(score, filters) {
   const findings = GRADES.map((grade) => countLink(score.counts[grade], grade, { ...filters, grades: new Set([grade]) }));
-  return [countLink(score.answers, "", filters), number(score.clean), ...findings];
+  return [countLink(score.answers, "", { subset: { kind: "all" }, ...filters }), number(score.clean), ...findings];
 }
 
 function armTable(scores) {
