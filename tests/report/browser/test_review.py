@@ -112,7 +112,7 @@ def test_any_text_can_be_labelled_and_noted(page, hostile, hostile_texts):
             page.locator("#note").evaluate("(note, text) => note.value = JSON.parse(text)", json.dumps(text))
             press(page, "f")
         wait_for(page, "#progress", "7 labelled0 left")
-        page.reload()
+        page.goto(server.link)
         assert texts(page, "#opinions p")[1] == f"fatalyou{hostile_texts[0]}" and not page.locator("img").count()
     assert [row[0] for row in saved(hostile)] == hostile_texts
 
