@@ -120,6 +120,13 @@ def test_a_stored_answer_keeps_its_own_key_until_the_case_is_edited(tmp_path):
         assert shown in finding["message"]
 
 
+def test_init_keeps_each_answers_own_key(tmp_path):
+    write_files(tmp_path, {"f.jsonl": ROWS})
+    assert run_grade("init", "s", "--from", "f.jsonl", cwd=tmp_path).code == 0
+    write_files(tmp_path, {"s/2020-01-01-key.checks": KEYED})
+    assert findings(tmp_path, "s") == (1, [["a", "default", 1, "key", ""]])
+
+
 def test_the_suites_own_key_wins_with_a_warning(tmp_path):
     write_files(tmp_path, {"a.checks": KEYED, "cases.jsonl": [{"id": "a", "input": "q", "expected": "x"}], "f": ROWS})
     assert "`expected` differs from the case's in 1 answer" in run_grade("import", "f", cwd=tmp_path).err

@@ -8,19 +8,21 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from markscheme.bundle import bundled
+from markscheme.conversation.messages import is_conversation
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, plural, user_error
 from markscheme.files.text import read_bytes, read_text
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
-from markscheme.model.answer import Answer, Row, case_of, input_of
+from markscheme.model.answer import Answer, Row, case_of, input_of, nest
 from markscheme.model.fields import LABEL_FIELDS
 from markscheme.model.json_text import dumps
 from markscheme.scaffold.inputs import read_prompt, sample_input_for
 from markscheme.store.join import ReadDiagnostics
+from markscheme.store.own_columns import differing_columns
 from markscheme.store.reader import store_files
 from markscheme.store.starter import MOCK_ARM, STARTER_ID, STARTER_QUESTION
 from markscheme.store.writer import as_stored, file_name
@@ -152,9 +154,12 @@ class InitPlan:
         self._add_drafts(answers, paths[0])
         existing = self._load(SuiteSpec())
         stored = _read_store(existing)
+        made: dict[str, Row] = {}
         # A first cases file must not cut off stored answers that are their own cases.
         if not existing.cases_file and stored.ids <= set(suite.cases or (answer.id for answer in answers)):
-            cases = suite.cases or _cases_of(answers)
+            if not suite.cases:
+                made = _cases_of(answers)
+            cases = suite.cases or made
             self._add(self.layout.path("cases.jsonl"), _format_jsonl(cases.values()))
         arms = dict.fromkeys(answer.arm for answer in answers)
         self._add_config([_saved_arm_table(arm) for arm in dict.fromkeys([*stored.arms, *arms])])
@@ -163,7 +168,7 @@ class InitPlan:
             self.notes.append("the answers were not stored; `grade import` adds them to the suite")
             return
         for arm in arms:
-            rows = _rows_to_store(answer for answer in answers if answer.arm == arm)
+            rows = _rows_to_store((answer for answer in answers if answer.arm == arm), made)
             self._add(os.path.join(suite.store, file_name(arm)), _format_jsonl(rows))
 
     def write(self) -> Iterator[str]:
@@ -267,17 +272,28 @@ def _cases_of(answers: Sequence[Answer]) -> dict[str, Row]:
     """The cases of answers that carry their own inputs, by id."""
     cases: dict[str, Row] = {}
     for answer in answers:
-        case_input = input_of(answer.row, is_answer=True)
-        rest = {name: value for name, value in case_of(answer.row).items() if name not in ("id", *LABEL_FIELDS)}
-        case = cases.setdefault(answer.id, {"id": answer.id, "input": case_input, **rest})
-        if case["input"] != case_input:
+        carried = _carried_case(answer)
+        case = cases.setdefault(answer.id, carried)
+        if case["input"] != carried["input"] and not is_conversation(answer.row.get("messages")):
             hint = "give each input its own id, or name the cases with --cases"
             raise user_error(f"two answers have the id {answer.id!r}, and different inputs", hint)
     return cases
 
 
-def _rows_to_store(answers: Iterable[Answer]) -> Iterator[Row]:
-    """The rows for one arm's answers. The store grades one for each case and repeat, so others become new repeats."""
+def _carried_case(answer: Answer) -> Row:
+    """The case that an answer's own row describes. A conversation stays with the answer."""
+    case = nest(case_of(answer.row))
+    if is_conversation(case.get("messages")):
+        del case["messages"]
+    rest = {name: value for name, value in case.items() if name not in ("id", *LABEL_FIELDS)}
+    return {"id": answer.id, "input": input_of(answer.row, is_answer=True), **rest}
+
+
+def _rows_to_store(answers: Iterable[Answer], made: Mapping[str, Row]) -> Iterator[Row]:
+    """The rows for one arm's answers. The store grades one for each case and repeat, so others become new repeats.
+
+    `made` has the cases that were made from the answers. An answer keeps the columns in which it differs from its case.
+    """
     repeats_by_id: dict[str, set[int]] = {}
     for answer in answers:
         repeats = repeats_by_id.setdefault(answer.id, set())
@@ -286,6 +302,10 @@ def _rows_to_store(answers: Iterable[Answer]) -> Iterator[Row]:
             repeat = max(repeats) + 1
         repeats.add(repeat)
         own = {name: value for name, value in answer.row.items() if name not in ("input", "expected")}
+        if case := made.get(answer.id):
+            carried = _carried_case(answer)
+            if differing := differing_columns(carried, case, {**case, **carried}):
+                own["imported"] = {"own": differing}
         yield as_stored({**own, "id": answer.id, "arm": answer.arm, "repeat": repeat})
 
 

@@ -223,7 +223,8 @@ def test_a_cut_reply_says_so(read, output):
 
 def test_with_no_model_call_the_outermost_span_is_the_answer(read):
     [span] = braintrust([Step("task", "triage", {"ticket": "x"}, {"queue": "billing"})])
-    [row] = read([{**span, "expected": "billing"}])
+    [row] = read([{**span, "expected": "billing", "metadata": {"team": "a"}}])
+    assert row["metadata"] == {"team": "a"}
     assert (row["input"], json.loads(row["output"]), row["expected"]) == ({"ticket": "x"}, span["output"], "billing")
     assert "no model call" in read(otlp([Step("chain", "GET /health")]))[0]["error"]
 

@@ -35,7 +35,7 @@ def answer_of(spans: Sequence[Span]) -> Row:
     start, end = min(span.start for span in trace.own), max(span.end for span in trace.own)
     if 0 < start <= end:
         row["seconds"] = round(end - start, 3)
-    row["expected"] = trace.root.expected
+    row |= {"expected": trace.root.expected, "metadata": trace.root.metadata}
     return {name: value for name, value in row.items() if value is not None}
 
 

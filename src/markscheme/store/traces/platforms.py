@@ -173,6 +173,7 @@ def braintrust_spans(row: Row) -> Iterator[Span]:
         output_tokens=count_of(get_nested(metrics, "completion_tokens")),
         cost=cost_of(get_nested(metrics, "estimated_cost")),
         expected=row.get("expected"),
+        metadata=metadata or None,
     )
 
 

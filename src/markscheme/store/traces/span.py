@@ -48,6 +48,7 @@ class Span(NamedTuple):
     children: tuple[str, ...] = ()
     """The ids of the spans inside it, where the export lists them."""
     expected: Any = None
+    metadata: Any = None
 
 
 def seconds_of(time: Any, units_per_second: int = 1) -> float:
