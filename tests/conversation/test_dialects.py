@@ -92,6 +92,12 @@ MARKED_FAILED = {
         say("user", [{"type": "tool_result", "tool_use_id": "a", "content": "no", "is_error": True}]),
         DONE,
     ],
+    "langchain mcp": [
+        serialised(
+            "AIMessage", content="", additional_kwargs={"tool_outputs": [{**ITEM, "type": "mcp_call", "error": "no"}]}
+        ),
+        DONE,
+    ],
     "anthropic mcp": [
         say(
             "assistant",

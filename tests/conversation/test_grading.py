@@ -77,6 +77,7 @@ def test_a_finding_names_and_quotes_its_turns(rescore_files):
         ({"output": "", "tool_calls": [{"name": "f", "input": {"a": 1}}]}, "answer.tool_calls[0].arguments.a == 1"),
         ({"output": "", "tool_calls": [{"name": "f", "arguments": '{"a":1}{"a":2}'}]}, "calls[0].arguments[0].a == 1"),
         ({"output": "", "tool_calls": [{"name": "f", "arguments": '{}{"a":2}'}]}, "calls[0].arguments.a == 2"),
+        ({"output": "Hi", "tool_calls": [{"tool": "f"}]}, 'turns[0].text == "Hi" and calls[0].name is missing'),
         # A column called `messages` may be the user's own data.
         ({"messages": 3, "output": "Hi"}, "case.messages == 3 and len(turns) == 1"),
         ({"messages": [say("doctor", "Hi")], "output": "Hi"}, 'input.messages[0].role == "doctor" and len(turns) == 1'),
@@ -113,6 +114,9 @@ def test_the_warnings_flag_unwraps_an_output(rescore_files, output):
         (as_csv([["id", "messages"], ["a", json.dumps(STORY)]]), ()),
         (as_csv([["id", "output", "messages"], ["a", "Hi", ""], ["b", "", json.dumps(STORY)]]), ()),
         ([{"messages": STORY, "output": "Done."}], ()),
+        ([{"messages": [ASK], "tool_calls": [CALL]}], ()),
+        ([{"messages": [say("assistant", {"tool_calls": [CALL]})]}], ()),
+        ([{"messages": STORY[:3], "model": "m", "choices": [{"message": DONE}]}], ()),
     ],
 )
 def test_files_of_conversations(rescore_files, content, flags):
@@ -141,6 +145,12 @@ def test_whoever_spoke_last_in_any_shard(rescore_files, monkeypatch):
     assert whole["notes"][0].startswith("4 conversations end")
     monkeypatch.setattr(shards, "SHARD_BYTES", 500)
     assert rescore_files(NO_REFUND, {"a.jsonl": rows}, "--workers", "1").report == whole
+
+
+@pytest.mark.parametrize(("rows", "hint"), [([{"traj": STORY}], "--map messages=traj"), (STORY, "is one message")])
+def test_a_conversation_in_another_place_gets_a_hint(rescore_files, rows, hint):
+    outcome = rescore_files(NO_REFUND, {"a.jsonl": rows})
+    assert outcome.code == 2 and hint in outcome.out
 
 
 def test_own_names_win(rescore_files):

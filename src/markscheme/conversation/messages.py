@@ -311,8 +311,8 @@ def _content_parts(content: Any, role: str) -> list[Part]:
     if type(content) is list:
         return [part for item in content for part in read_part(item)]
     if type(content) is dict:
-        if "parts" in content:
-            return _content_parts(content["parts"], role)
+        if content.get("tool_calls") or (content.keys() <= {"role", "parts"} and content.get("parts")):
+            return _parts_of(content, role)  # a message inside a message
         try:
             return list(read_part(content))
         except UnreadableMessage:
@@ -324,14 +324,17 @@ def _parts_beside(message: Row, content: list[Part]) -> list[Part]:
     """The calls, refusal and spoken words outside a message's content, less the calls that the content repeats."""
     parts: list[Part] = []
     calls = _listed_calls(message)
-    if not calls and type(extra := message.get("additional_kwargs")) is dict:  # LangChain's copy of the raw reply
-        calls = _listed_calls(extra)
+    extra = message.get("additional_kwargs")  # LangChain's copy of the raw reply, with what it has no field for
+    if type(extra) is not dict:
+        extra = {}
+    calls = calls or _listed_calls(extra)
     known = {part.id for part in content if isinstance(part, ToolCall) and part.id}
     parts += [call for call in calls if call.id not in known]
+    parts += [part for item in _as_list(extra.get("tool_outputs")) for part in read_part(item)]
     for invocation in _as_list(message.get("toolInvocations")):
         if read_call(invocation).id not in known:
             parts += read_part({"type": "tool-invocation", "toolInvocation": invocation})
-    if type(refusal := message.get("refusal")) is str and refusal:
+    if type(refusal := message.get("refusal") or extra.get("refusal")) is str and refusal:
         parts.append(Refusal(refusal))
     if type(audio := message.get("audio")) is dict and not content:
         parts.append(Text(raw_of(audio.get("transcript"))))

@@ -7,7 +7,7 @@ from typing import Any
 from markscheme.conversation.messages import is_conversation, is_from_assistant, last_reply, read_messages, user_text
 from markscheme.conversation.turns import messages_of, transcript_fields
 from markscheme.model.answer import Row
-from markscheme.model.conversation import StoredMessages, UnreadableMessage
+from markscheme.model.conversation import StoredMessages, UnreadableMessage, ends_on_user
 from markscheme.model.finish import finish_name, finish_reason_in
 from markscheme.model.json_text import loads
 
@@ -19,11 +19,11 @@ def transcript_row(row: Row, messages: list[Row], known_calls: list[Row] | None 
     others = row.copy()
     for name in ("messages", "output", "tool_calls"):
         others.pop(name, None)
+    if row.get("tool_calls"):
+        messages, known_calls = messages_of({"messages": messages, "tool_calls": row["tool_calls"]}) or messages, None
     if last_reply(messages) is None or (row.get("error") and ends_on_user(messages)):
         error = row.get("error") or "the transcript ends before the model's reply"
         return {"input": user_text(messages), **others, "error": error}
-    if row.get("tool_calls"):
-        messages, known_calls = messages_of({"messages": messages, "tool_calls": row["tool_calls"]}) or messages, None
     fields = transcript_fields(messages, known_calls)
     return {"input": user_text(messages), **fields, **_ending(row, messages), **others}
 
@@ -52,14 +52,6 @@ def with_conversation(row: Row) -> Row:
     if "output" in row:
         return {**row, **transcript_fields(messages), "output": row["output"]}
     return {**_ending(row, messages), **row, **transcript_fields(messages)}
-
-
-def ends_on_user(messages: list[Row]) -> bool:
-    """Whether the user wrote after the assistant's last message. The messages are in the stored form."""
-    for message in reversed(messages):
-        if message["role"] in ("user", "assistant"):
-            return bool(message["role"] == "user")
-    return False
 
 
 def _ending(row: Row, messages: list[Row]) -> Row:

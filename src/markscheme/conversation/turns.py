@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
@@ -15,15 +14,11 @@ from markscheme.conversation.messages import (
     response_messages,
     stored_call,
 )
-from markscheme.conversation.parts import ToolCall, is_call, read_call, result_text
+from markscheme.conversation.parts import ARGUMENT_KEYS, ToolCall, first_given, is_call, read_call, result_text
 from markscheme.extraction.read import visible_text
 from markscheme.model.answer import Row, raw_of
-from markscheme.model.conversation import Call, Conversation, StoredMessages, Turn, UnreadableMessage
+from markscheme.model.conversation import MAY_BE_MESSAGE, Call, Conversation, StoredMessages, Turn, UnreadableMessage
 from markscheme.model.json_text import loads
-
-_MAY_BE_MESSAGE = re.compile(
-    r'"(?:role|parts|ai|AIMessage|function|function_call|functionCall|tool_use|toolUse|tool-call)"'
-)
 
 
 def conversation_of(row: Row) -> Conversation:
@@ -62,7 +57,7 @@ def messages_of(row: Row) -> list[Row] | None:
 def messages_in_output(output: Any) -> list[Any] | None:
     """The vendor's messages, if an `output` is itself an assistant's message or an API's response."""
     if type(output) is str:
-        if not (output.startswith(("{", "[")) and _MAY_BE_MESSAGE.search(output)):
+        if not (output.startswith(("{", "[")) and MAY_BE_MESSAGE.search(output)):
             return None
         try:
             output = loads(output)
@@ -98,8 +93,6 @@ def transcript_fields(messages: list[Row], known_calls: list[Row] | None = None)
 def tool_calls_of(row: Row) -> Any:
     """An answer's `tool_calls`: its own field, unless its conversation has calls that the field lacks."""
     own = row.get("tool_calls") or []
-    if own and type(row.get("messages")) is StoredMessages:
-        return own  # they were taken from these messages
     messages = messages_of(row)
     if messages is None:
         return own
@@ -182,11 +175,11 @@ def _own_calls(row: Row) -> list[Call]:
     if type(stored) is not list or any(type(item) is not dict for item in stored):
         raise UnreadableMessage("`tool_calls` is not a list of objects")
     calls = []
-    for number, item in enumerate(stored):
+    for item in stored:
         try:
             call = read_call(item)
-        except UnreadableMessage:
-            raise UnreadableMessage(f"tool_calls[{number}] has no name") from None
+        except UnreadableMessage:  # it has no name, which only matters to a check that reads the name
+            call = ToolCall("", raw_of(first_given(item, *ARGUMENT_KEYS)), "")
         result = None
         if item.get("result") is not None:
             result = result_text(item["result"])

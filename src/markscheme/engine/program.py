@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from markscheme.conversation.transcripts import as_answer
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.engine.check.analysis import GATE_COUNTS, NotLiteral, literal
 from markscheme.engine.check.checker import Checker
@@ -143,11 +142,8 @@ class Program:
                 row = literal(example.trace)
         except NotLiteral:
             row = self._evaluate(example.trace, OBJECT)
-        try:
-            row = as_answer(row)
-        except UnreadableMessage as error:
-            message = f"this example's conversation cannot be read: {error}"
-            raise MarkschemeError(Diagnostic.at(example.trace.span, message, UNREADABLE_HINT)) from None
+        if type(row) is not dict or "messages" in row:
+            row = _conversation_example(row, example)
         if type(row) is not dict or not row.keys() & {"output", "tool_calls", "steps"}:
             hint = 'shape it like a stored answer: {"input": …, "expected": …, "output": …}, or give its "messages"'
             raise MarkschemeError(Diagnostic.at(example.trace.span, "this example has no `output`", hint))
@@ -196,6 +192,17 @@ class Program:
             from markscheme.engine.explain.conditions import describe_cause
 
             raise MarkschemeError(Diagnostic.at(node.span, describe_cause(error, context, self.analysis))) from None
+
+
+def _conversation_example(value: Any, example: n.Example) -> Any:
+    """Return the answer in an example that is a conversation, and any other value as it is."""
+    from markscheme.conversation.transcripts import as_answer
+
+    try:
+        return as_answer(value)
+    except UnreadableMessage as error:
+        message = f"this example's conversation cannot be read: {error}"
+        raise MarkschemeError(Diagnostic.at(example.trace.span, message, UNREADABLE_HINT)) from None
 
 
 def _count_loops(node: n.Node) -> int:

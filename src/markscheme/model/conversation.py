@@ -11,6 +11,12 @@ UNREADABLE_HINT = (
 )
 
 
+MAY_BE_MESSAGE = re.compile(
+    r'"(?:role|parts|ai|AIMessage|function|function_call|functionCall|tool_use|toolUse|tool-call)"'
+)
+"""Found in the JSON text of any message or call. It spares other answers a closer look."""
+
+
 class Call(NamedTuple):
     """One call of a tool, with its result if one came."""
 
@@ -55,6 +61,14 @@ class StoredMessages(list[dict[str, Any]]):
 
 class UnreadableMessage(ValueError):
     """Messages that cannot be read whole. Its text names the place and the type, and quotes nothing that was said."""
+
+
+def ends_on_user(messages: list[dict[str, Any]]) -> bool:
+    """Whether the user wrote after the assistant's last message. The messages are in the stored form."""
+    for message in reversed(messages):
+        if message["role"] in ("user", "assistant"):
+            return bool(message["role"] == "user")
+    return False
 
 
 def marked_places(paths: Iterable[str]) -> tuple[list[int], list[int]]:

@@ -7,16 +7,14 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from markscheme.conversation.transcripts import ends_on_user
 from markscheme.diagnostics import Diagnostic, did_you_mean, display_path
 from markscheme.files.jsonl import Batch
 from markscheme.files.mapping import found_fields, map_hint, map_row
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row, finish_of
-from markscheme.model.conversation import StoredMessages
+from markscheme.model.conversation import MAY_BE_MESSAGE, StoredMessages, ends_on_user
 from markscheme.model.fields import LABEL_FIELDS
 from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in, is_finish_column
 from markscheme.store.inputs import CaseInputs
-from markscheme.store.transcripts import read_transcript, wrapped_output_warning
 from markscheme.suite.cases import ID_HINT, has_flag, name_as_text
 from markscheme.suite.loaded import LoadedSuite
 
@@ -242,12 +240,21 @@ class Joiner:
 
     def _read_transcripts(self, batch: Batch) -> None:
         """Replace each transcript among the batch's rows with its answer."""
+        if not any(isinstance(row, dict) and "messages" in row for row in batch.rows):
+            return
+        from markscheme.store.transcripts import read_transcript
+
         for index, row in enumerate(batch.rows):
             if isinstance(row, dict) and "messages" in row:
                 batch.rows[index] = read_transcript(row, self.path, batch.lines[index], batch.text_cells)
 
     def _warn_of_wrapped_outputs(self, rows: list[Row | Diagnostic]) -> None:
-        if warning := wrapped_output_warning([row for row in rows if isinstance(row, dict)], self.path):
+        outputs = [row["output"] for row in rows if isinstance(row, dict) and row.get("output")]
+        if all(type(output) is str and not MAY_BE_MESSAGE.search(output) for output in outputs):
+            return
+        from markscheme.store.transcripts import wrapped_output_warning
+
+        if warning := wrapped_output_warning(outputs, self.path):
             self.read_diagnostics.warn(warning)
 
     def _map_and_parse(self, batch: Batch) -> Batch:
@@ -282,7 +289,7 @@ class Joiner:
             return False
         message = f"there is no `{field}` column; the columns are {_format_columns(row)}"
         line = next(line for line, other in zip(batch.lines, batch.rows, strict=True) if other is row)
-        diagnostic = Diagnostic(message, map_hint(field, row), self.path, 0 if batch.text_cells else line)
+        diagnostic = Diagnostic(message, _column_hint(field, row), self.path, 0 if batch.text_cells else line)
         self.read_diagnostics.missing_columns[self.path, field] = diagnostic
         self._note_error(diagnostic)
         return True
@@ -329,7 +336,7 @@ class Joiner:
             return False
         if "output" not in row and not self._lacks_column("output", row, batch):
             message = f"answer {gap.id!r} has no `output`; its fields are {_format_columns(row)}"
-            self._note_error(Diagnostic(message, map_hint("output", row), self.path, batch.lines[index]))
+            self._note_error(Diagnostic(message, _column_hint("output", row), self.path, batch.lines[index]))
         return "output" in row
 
 
@@ -352,6 +359,13 @@ def _fill_finishes(rows: list[Row], names: set[str]) -> set[str | None]:
         return set(map(finish_name, set(finishes)))
     except TypeError:  # one is an object
         return set(map(finish_name, finishes))
+
+
+def _column_hint(field: str, row: Row) -> str:
+    """How to say which column holds a field that the row lacks."""
+    from markscheme.store.transcripts import conversation_hint
+
+    return (field == "output" and conversation_hint(row)) or map_hint(field, row)
 
 
 def _are_names(values: list[Any]) -> bool:

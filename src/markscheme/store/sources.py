@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import IO, NamedTuple
 
-from markscheme.conversation.messages import is_conversation
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, user_error
 from markscheme.files.detect import ZIP, detect_format, extension_of
 from markscheme.files.jsonl import Batch, jsonl_batches
@@ -219,6 +218,8 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
         return False
     if extension_of(file) == ".json" and len(rows) == 1 and not _is_list_or_log(file, rows[0]):
         return False
+    from markscheme.conversation.messages import is_conversation
+
     if any("output" in row or is_conversation(row.get("messages")) for row in rows):
         return True
     return bool(found_fields(rows, read_context.options.columns) & {"output", "messages"})

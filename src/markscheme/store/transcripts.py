@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from markscheme.conversation.messages import is_conversation, last_reply, read_messages
+import shlex
+from typing import Any
+
+from markscheme.conversation.messages import is_conversation, is_message, is_reply_list, last_reply, read_messages
 from markscheme.conversation.plain import read_plain
-from markscheme.conversation.transcripts import ends_on_user, transcript_row
+from markscheme.conversation.transcripts import transcript_row
 from markscheme.conversation.turns import messages_in_output
 from markscheme.diagnostics import Diagnostic
 from markscheme.files.mapping import LIKELY_COLUMNS
 from markscheme.model.answer import Row
-from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage
+from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage, ends_on_user
+from markscheme.model.json_text import parsed
 
 _REPLY_COLUMNS = frozenset(LIKELY_COLUMNS["output"])
 
@@ -40,7 +44,10 @@ def read_transcript(row: Row, path: str, line: int, text_cells: bool) -> Row | D
     # Messages that wait for a reply may be only the prompt, of an answer that is empty or in another column.
     if _may_have_reply_column(row) and (last_reply(messages) is None or ends_on_user(messages)):
         return row
-    return transcript_row(row, messages, calls)
+    try:
+        return transcript_row(row, messages, calls)
+    except UnreadableMessage as error:  # in its `tool_calls`
+        return Diagnostic(f"this answer cannot be read: {error}", UNREADABLE_HINT, path, line)
 
 
 def _may_have_reply_column(row: Row) -> bool:
@@ -48,9 +55,19 @@ def _may_have_reply_column(row: Row) -> bool:
     return bool(names) and ("output" in names or any(type(row[name]) in (str, list, dict) for name in names))
 
 
-def wrapped_output_warning(rows: list[Row], path: str) -> Diagnostic | None:
-    """A warning if any row's `output` is a message or an API's response, since `text` is then all its JSON."""
-    if not any(messages_in_output(row.get("output")) for row in rows):
+def conversation_hint(row: Row) -> str | None:
+    """What to do about a row with no `output`, if it is one message or has a conversation in another column."""
+    if is_message(row):
+        return 'each row here is one message; save a conversation as one row: {"messages": […]}'
+    for column, value in row.items():
+        if column != "messages" and is_reply_list(parsed(value)):
+            return f"say which one holds the conversation: --map {shlex.quote(f'messages={column}')}"
+    return None
+
+
+def wrapped_output_warning(outputs: list[Any], path: str) -> Diagnostic | None:
+    """A warning if any `output` is a message or an API's response, since `text` is then all its JSON."""
+    if not any(map(messages_in_output, outputs)):
         return None
     message = "an `output` here is a whole message or API response: `turns` and `calls` come from inside it"
     hint = "`text` and `output` are still the whole of it; to grade only the reply, use --map messages=output"

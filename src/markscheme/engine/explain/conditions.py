@@ -277,6 +277,8 @@ class _Explainer:
                 self.lines.append(line)
             case (("in" | "appears in"), True):
                 self.lines.append(describe_present(a, b))
+                if type(b) is list and a in b:
+                    self._add_turn(b[b.index(a)])
             case (("in" | "appears in"), False):
                 self.lines.append(describe_absent(a, b))
             case "matches", True:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from markscheme.conversation.parts import ARGUMENT_KEYS, first_given
 from markscheme.engine.criteria import CUT_OFF, UNREADABLE, Criteria, Criterion
 from markscheme.engine.explain.display import show, show_around
 from markscheme.engine.runtime.context import EvalContext, read_output
@@ -117,6 +116,8 @@ def _describe_lost_part(reading: Reading) -> str:
 
 def _find_cut_part(context: EvalContext) -> tuple[str, str] | None:
     """Return the name and the text of the tool call or step that the cut fell in."""
+    from markscheme.conversation.parts import ARGUMENT_KEYS, first_given
+
     parts: dict[str, Row] = {}
     for index, call in enumerate(_stored_objects(context, "tool_calls")):
         function = call["function"] if type(call.get("function")) is dict else call

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from markscheme.conversation.turns import conversation_of
 from markscheme.engine.explain.display import show
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.model.answer import Row
@@ -69,7 +68,7 @@ class TurnIndex:
         turn = self._turns[index]
         speaker = " ".join(filter(None, (turn["role"], turn.get("name"))))
         if turn["calls"] and not turn["text"]:
-            return f"turn {index} ({speaker}): calls {', '.join(call['name'] for call in turn['calls'])}"
+            return f"turn {index} ({speaker}): calls {', '.join(call.get('name', '?') for call in turn['calls'])}"
         return f"turn {index} ({speaker}): {show(turn['text'])}"
 
     def _describe_call(self, index: int) -> str:
@@ -77,7 +76,7 @@ class TurnIndex:
         arguments = "…"
         if "arguments" in call:
             arguments = show(call["arguments"])
-        return f"{call['name']}({arguments}) in turn {call['turn']}"
+        return f"{call.get('name', '?')}({arguments}) in turn {call['turn']}"
 
     def _add_inside(self, value: Any, place: tuple[str, int]) -> None:
         # Python shares its shortest strings, so those could be anyone's.
@@ -87,6 +86,8 @@ class TurnIndex:
 
     def _add_tool_calls(self, tool_calls: list[Row], row: Row) -> None:
         """Let an item of `answer.tool_calls` stand for the same call in `calls`, where the two lists agree."""
+        from markscheme.conversation.turns import conversation_of
+
         try:
             names = [call.name for call in conversation_of(row).calls]
         except UnreadableMessage:

@@ -10,8 +10,6 @@ from typing import Any, Final, NamedTuple
 
 import orjson
 
-from markscheme.conversation.parts import ARGUMENT_KEYS, first_given
-from markscheme.conversation.turns import conversation_of, tool_calls_of
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.operations import NO_JSON
 from markscheme.engine.runtime.undecided import Frame, OpenList, OpenObject, Unreadable, mark_open
@@ -19,7 +17,7 @@ from markscheme.engine.values import MISSING
 from markscheme.extraction.read import read, visible_text
 from markscheme.limits import MAX_ANSWER_CHARS, MAX_CHECK_SECONDS, MAX_NESTING
 from markscheme.model.answer import Row, case_of, finish_of, input_of, nest, raw_of, reading_finish, refusal_of
-from markscheme.model.conversation import UNREADABLE_HINT, Call, UnreadableMessage
+from markscheme.model.conversation import UNREADABLE_HINT, Call, StoredMessages, UnreadableMessage
 from markscheme.model.json_text import is_deeper, loads, nests_past
 from markscheme.model.paths import JsonPath
 from markscheme.model.reading import Reading
@@ -75,6 +73,17 @@ def _objects(stored: Any, name: str) -> list[Row]:
     if type(stored) is not list or set(map(type, stored)) != {dict}:
         raise GraderError(f"the stored answer's `{name}` is not a list of objects; fix the answers file")
     return stored
+
+
+def _stored_tool_calls(row: Row) -> Any:
+    if type(row.get("messages")) is StoredMessages and "tool_calls" in row:
+        return row["tool_calls"]  # they were taken from these messages
+    from markscheme.conversation.turns import tool_calls_of
+
+    try:
+        return tool_calls_of(row)
+    except UnreadableMessage as error:
+        raise _unreadable_conversation(error) from None
 
 
 def _unreadable_conversation(error: UnreadableMessage) -> GraderError:
@@ -287,6 +296,8 @@ class EvalContext:
         parts = self._parts()
         if "turns" in parts:
             return parts
+        from markscheme.conversation.turns import conversation_of
+
         try:
             conversation = conversation_of(self.row)
         except UnreadableMessage as error:
@@ -304,6 +315,8 @@ class EvalContext:
 
     def _read_call(self, call: Call, index: int) -> Row:
         fields = {"name": call.name, "arguments": call.arguments, "turn": call.turn, "failed": call.failed}
+        if not call.name:
+            del fields["name"]
         if call.result is not None:
             fields["result"] = call.result
             with suppress(ValueError):
@@ -313,10 +326,7 @@ class EvalContext:
     def _tool_calls(self) -> list[Row]:
         parts = self._parts()
         if "tool_calls" not in parts:
-            try:
-                stored = _objects(tool_calls_of(self.row), "tool_calls")
-            except UnreadableMessage as error:
-                raise _unreadable_conversation(error) from None
+            stored = _objects(_stored_tool_calls(self.row), "tool_calls")
             parts["tool_calls"] = [self._read_tool_call(call, index) for index, call in enumerate(stored)]
         calls: list[Row] = parts["tool_calls"]
         return calls
@@ -334,6 +344,8 @@ class EvalContext:
             if type(value) is dict:  # the usual case, which needs no `Reading`
                 return call
         elif arguments is None:
+            from markscheme.conversation.parts import ARGUMENT_KEYS, first_given
+
             arguments = first_given(call, *ARGUMENT_KEYS)
         return self._attach_arguments(call, arguments, f"{root}[{index}]")
 

@@ -52,6 +52,8 @@ class ResponseImporter(Importer):
         key = _response_key(row)
         if key is None:
             replies, fields = replies_of(row), _added_fields(row)
+            if is_conversation(row.get("messages")):
+                fields["messages"] = row["messages"]
         else:
             replies, fields = replies_of(row[key]), {name: value for name, value in row.items() if name != key}
         with suppress(UnreadableMessage):  # the request is not graded, and a check that reads `turns` reports it
