@@ -9,7 +9,7 @@ let known = [row.sku for row in table("skus.csv")]
 check "known" fatal require output.sku in known
 check "shape" missed require output conforms to "shape.json"
 check "keyed" risky when input.n % 50 == 0 require output.qty == expected.qty
-measure "amount" mean output.qty / 7 by case.group
+measure "amount" mean output.qty / 7 by input.n % 3
 measure "skus" count output.sku by input.n % 2
 ship when rate("shape", group="g1") > 0.99
 """
