@@ -83,7 +83,7 @@ def test_the_editor_grammar_highlights_exactly_the_keywords():
     grammar = json.loads((EXTENSION / contributes["grammars"][0]["path"]).read_text())
     assert grammar["scopeName"] == contributes["grammars"][0]["scopeName"]
     words = set(re.findall("[a-z]{2,}", re.sub(r"\\.", " ", " ".join(patterns_in(grammar)))))
-    readable = {"output", "text", "answer", "steps", "input", "expected", "case"}
+    readable = {"output", "text", "answer", "steps", "turns", "calls", "input", "expected", "case"}
     assert words - readable == {literal for literal in TABLES.literals if literal.isalpha()}
 
 
