@@ -18,7 +18,7 @@ from markscheme.conversation.parts import ARGUMENT_KEYS, ToolCall, first_given, 
 from markscheme.extraction.read import visible_text
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import MAY_BE_MESSAGE, Call, Conversation, StoredMessages, Turn, UnreadableMessage
-from markscheme.model.json_text import loads
+from markscheme.model.json_text import parsed
 
 
 def conversation_of(row: Row) -> Conversation:
@@ -59,10 +59,7 @@ def messages_in_output(output: Any) -> list[Any] | None:
     if type(output) is str:
         if not (output.startswith(("{", "[")) and MAY_BE_MESSAGE.search(output)):
             return None
-        try:
-            output = loads(output)
-        except ValueError:
-            return None
+        output = parsed(output)
     if type(output) is not list:
         return response_messages(output) or _calls_as_message([output])
     if is_reply_list(output):
@@ -199,7 +196,7 @@ def _holds_output(messages: list[Row], output: Any) -> bool:
     if last is None:
         return False
     if type(output) is not str:
-        return bool(_json_or_text(last["content"]) == output)
+        return bool(parsed(last["content"]) == output)
     if visible_text(output).strip() == visible_text(last["content"]).strip():
         return True
     # A response that ran tools on the server is several turns, and its output is all their text.
@@ -241,11 +238,4 @@ def _with_calls(messages: list[Row], calls: list[Call]) -> list[Row]:
 
 
 def _identity(call: Call) -> tuple[str, Any]:
-    return call.name, _json_or_text(call.arguments or "{}")
-
-
-def _json_or_text(text: str) -> Any:
-    try:
-        return loads(text)
-    except ValueError:
-        return text
+    return call.name, parsed(call.arguments or "{}")

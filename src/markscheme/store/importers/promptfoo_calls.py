@@ -8,7 +8,7 @@ from typing import Any
 
 from markscheme.conversation.parts import first_given, is_call
 from markscheme.model.answer import Row
-from markscheme.model.json_text import loads
+from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, message_reply, objects, reply_of
 
 _CALL_IN_WORDS = (
@@ -28,7 +28,7 @@ def output_and_calls(response: Row) -> Row:
     if type(output) is str and output.startswith("Thinking: ") and output.endswith(_LOST_CALLS):
         return {"error": "promptfoo did not save this answer's tool calls; run it with showThinking: false"}
     # The provider's own response is the fullest record, and the text the poorest.
-    reply = reply_of(_parsed(response.get("raw")))
+    reply = reply_of(parsed(response.get("raw")))
     if not reply or not (reply.tool_calls or reply.unread):
         reply = message_reply({"content": list(_metadata_parts(response.get("metadata")))})
     if not (reply.tool_calls or reply.unread) and type(output) is str:
@@ -58,20 +58,10 @@ def _metadata_parts(metadata: Any) -> Iterator[Row]:
 
 def _calls_in_text(text: str) -> Iterator[Row]:
     """The calls that a text holds as JSON, or in promptfoo's words. Each is the whole text, or a line of it."""
-    whole = _parsed(text)
-    for value in map(_parsed, text.split("\n")) if type(whole) is str else [whole]:
+    whole = parsed(text)
+    for value in map(parsed, text.split("\n")) if type(whole) is str else [whole]:
         if type(value) is str:
             if found := next(filter(None, (form.fullmatch(value) for form in _CALL_IN_WORDS)), None):
                 yield {"type": "tool_call", "arguments": _NOT_SAVED, **found.groupdict()}
         elif message := _as_message(value):
             yield from filter(is_call, objects(message.get("tool_calls") or message["content"]))
-
-
-def _parsed(value: Any) -> Any:
-    """The list or object that a text spells, or else the value itself."""
-    if type(value) is str and value.startswith(("{", "[")):
-        try:
-            return loads(value)
-        except ValueError:
-            pass
-    return value
