@@ -78,6 +78,7 @@ def test_a_finding_names_and_quotes_its_turns(rescore_files):
         ({"output": "", "tool_calls": [{"name": "f", "arguments": '{"a":1}{"a":2}'}]}, "calls[0].arguments[0].a == 1"),
         ({"output": "", "tool_calls": [{"name": "f", "arguments": '{}{"a":2}'}]}, "calls[0].arguments.a == 2"),
         ({"output": "Hi", "tool_calls": [{"tool": "f"}]}, 'turns[0].text == "Hi" and calls[0].name is missing'),
+        ({"messages": [{**DONE, "stop_reason": "end_turn"}, ASK]}, 'answer.finish == "stop"'),
         # A column called `messages` may be the user's own data.
         ({"messages": 3, "output": "Hi"}, "case.messages == 3 and len(turns) == 1"),
         ({"messages": [say("doctor", "Hi")], "output": "Hi"}, 'input.messages[0].role == "doctor" and len(turns) == 1'),

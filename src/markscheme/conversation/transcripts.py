@@ -76,7 +76,9 @@ def _last_finish_reason(messages: Any) -> Any:
             return finish_reason_in(replies[0])
         return finish_reason_in(messages)
     for message in reversed(messages):
-        if type(message) is dict and (message.get("role") == "assistant" or is_from_assistant(message)):
+        if type(message) is not dict or message.get("role") in ("user", "tool"):
+            continue
+        if message.get("role") == "assistant" or is_from_assistant(message):
             if message.keys() <= _ONLY_CONTENT:
                 return None
             fields = message.get("kwargs") or message.get("data")  # LangChain's wrappers
