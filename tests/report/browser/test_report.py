@@ -136,6 +136,7 @@ def test_filters_and_clean_cells_keep_the_place(open_report, two_arms):
     page.click(".finding.risky")
     page.select_option("#arm", "other")
     assert chosen(page) == "a [other]" and texts(page, "#grades strong") == ["0", "1", "1", "0"]
+    page.focus("#arm")
     press(page, "Escape 1")
     assert chosen(page) == "b [main]"
     press(page, "1")
@@ -240,7 +241,7 @@ def test_five_thousand_answers_are_drawn_as_needed_and_keep_the_place(open_repor
     page = open_report(five_thousand)
     assert texts(page, "#finding-count") == ["2,499"] and page.locator("*").count() < 2000
     page.locator(".finding").last.scroll_into_view_if_needed()
-    page.wait_for_selector(".finding:has-text('case-100 ')")
+    page.wait_for_selector(".finding:has-text('case-40 ')")
     page.goto(f"{page.url}#id=case-2000&arm=b")
     press(page, "j g")
     assert chosen(page) == "case-2001 [b]"

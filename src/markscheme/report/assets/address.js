@@ -60,8 +60,7 @@ function writeAddress(how = "pushState") {
   try {
     history[how](null, "", wanted);
   } catch {
-    // See below.
+    // Safari throws when changes come too fast, as when a key is held down. Other browsers ignore them.
   }
-  // Browsers refuse or ignore changes that come too fast, as when a key is held down.
   if (wanted !== (location.hash || "#")) addressRetry = setTimeout(writeAddress, 1000, how);
 }

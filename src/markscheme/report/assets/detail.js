@@ -1,6 +1,7 @@
 // Draws the chosen answer: the chosen finding first, then the input, the key and the answer, then the other checks.
 
-const OUTCOME_NAMES = { skipped: "skipped", blocked: "unread" };
+const MAX_BOLD_LENGTH = 140;
+const OUTCOME_NAMES = { blocked: "unread" };
 const OUTCOME_REMARKS = { skipped: "did not apply", blocked: "could not read what it needed" };
 
 /** With `keepScroll`, the same answer is drawn anew and nothing moves. */
@@ -65,7 +66,7 @@ function explanation(finding) {
     "div",
     `reason ${toneOf(finding)}`,
     finding.isFixed && make("p", "because", `This was ${finding.grade} at ${state.suite.since}. Today's answer is below.`),
-    make("p", "message", finding.isNew && badge("new"), message),
+    make("p", message.length > MAX_BOLD_LENGTH ? "message long" : "message", finding.isNew && badge("new"), message),
     make("p", "", make("b", "", finding.check), make("small", "", finding.place)),
     finding.because && make("p", "because", `because ${finding.because}`),
     [finding.condition, ...details].filter(Boolean).map((line) => make("code", "", line)),

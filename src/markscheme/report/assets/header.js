@@ -65,17 +65,19 @@ function switchTheme() {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = isDark ? "light" : "dark";
-  withStorage((storage) => storage.setItem(THEME_KEY, dataset.theme));
+  tryStorage(() => localStorage.setItem(THEME_KEY, dataset.theme));
 }
 
 function restoreTheme() {
-  withStorage(({ [THEME_KEY]: theme }) => theme && (document.documentElement.dataset.theme = theme));
+  const theme = tryStorage(() => localStorage.getItem(THEME_KEY));
+  if (theme) document.documentElement.dataset.theme = theme;
 }
 
-function withStorage(use) {
+/** The result of `use`, or null in a sandboxed page, which has no storage. */
+function tryStorage(use) {
   try {
-    use(localStorage);
+    return use();
   } catch {
-    // A sandboxed page has no storage, and then the theme follows the system.
+    return null;
   }
 }

@@ -1,12 +1,15 @@
 // The keyboard, and the dialog that lists its keys.
 
-/** Each entry has the keys, what they do in words, and the action, which is given the key. */
+/**
+ * Each entry has the keys, what they do in words, and the action, which is given the key.
+ * One that `writes` does not repeat while it is held down, and one that `showsVerdicts` is off in blind mode.
+ */
 const KEYS = [
   { keys: ["j", "k"], does: "the next or the previous row of the list", run: (key) => stepInList(key === "j" ? 1 : -1) },
   { keys: ["a"], does: "the next answer to the same case", run: () => stepInCase() },
   { keys: ["g"], does: "go to the grid, and move there with the arrows", run: () => enterGrid() },
   { keys: ["1", "2", "3", "4"], does: "filter by grade", run: (key) => toggleGrade(GRADES[key - 1]), showsVerdicts: true },
-  { keys: ["/"], does: "search", run: () => (showView("answers"), $("search").select()) },
+  { keys: ["/"], does: "search", run: () => enterSearch() },
   { keys: ["Escape"], does: "clear the filters", run: () => clearFilters() },
   { keys: ["s"], does: "switch between answers and scores", run: () => switchView(), showsVerdicts: true },
   { keys: ["t"], does: "switch between light and dark", run: () => switchTheme() },
@@ -15,10 +18,9 @@ const KEYS = [
 const ARROWS = { ArrowDown: [1, 0], ArrowUp: [-1, 0], ArrowRight: [0, 1], ArrowLeft: [0, -1] };
 
 function actionFor({ key, target, repeat }) {
-  if (target.matches("input, select")) {
-    if (key === "Escape") return () => (target.blur(), clearFilters());
-    return key === "Enter" && target === $("search") && (() => chooseItem(Math.max(chosenIndex(), 0)));
-  }
+  if (target === $("search") && key === "Escape") return leaveSearch;
+  if (target === $("search") && key === "Enter") return () => chooseItem(Math.max(chosenIndex(), 0));
+  if (target.matches("input")) return null;
   if (ARROWS[key] && target.matches(".cell")) return () => stepInGrid(target.answer, ...ARROWS[key]);
   if (ARROWS[key]?.[0] && target.matches(".finding")) return () => stepInList(ARROWS[key][0]);
   const entry = KEYS.find(({ keys }) => keys.includes(key));
@@ -32,6 +34,16 @@ function onKey(event) {
   if (!action) return;
   event.preventDefault();
   action();
+}
+
+function enterSearch() {
+  if (state.view !== "answers") showView("answers");
+  $("search").select();
+}
+
+function leaveSearch() {
+  $("search").blur();
+  clearFilters();
 }
 
 function stepInCase() {

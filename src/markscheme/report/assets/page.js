@@ -80,11 +80,7 @@ function setFilters(changes) {
   const { answer, finding } = state;
   Object.assign(state, changes);
   const filter = drawLists();
-  const passes = (choice) => choice?.answer && (choice.finding ? filter.finding(choice.finding) : filter.answer(choice.answer));
-  const sameCase = () =>
-    state.items.find((item) => item.answer === answer) ?? state.items.find((item) => item.answer.id === answer?.id);
-  const exact = changes.query && state.items.find((item) => item.answer.id === filter.exactId && answer?.id !== filter.exactId);
-  const next = exact || [state.displaced, { answer, finding }].find(passes) || sameCase() || firstChoice(filter);
+  const next = choiceAfterFiltering(filter, Boolean(changes.query));
   // What a search finds is a choice, unless it finds nothing.
   if (next === state.displaced || (changes.query && next.answer)) state.displaced = null;
   else if (answer && (next.answer !== answer || next.finding !== finding)) state.displaced ??= { answer, finding };
@@ -92,6 +88,17 @@ function setFilters(changes) {
   markChoice();
   drawDetail();
   writeAddress(isTyping ? "replaceState" : "pushState");
+}
+
+/** The case whose id was typed, or else the place from before, or else the nearest that the filters let through. */
+function choiceAfterFiltering(filter, wasTyped) {
+  const { answer, finding, items, displaced } = state;
+  const ofCase = (id) => items.find((item) => item.answer.id === id);
+  if (wasTyped && answer?.id !== filter.exactId && ofCase(filter.exactId)) return ofCase(filter.exactId);
+  for (const choice of [displaced, { answer, finding }]) {
+    if (choice?.finding ? filter.finding(choice.finding) : choice?.answer && filter.answer(choice.answer)) return choice;
+  }
+  return items.find((item) => item.answer === answer) ?? ofCase(answer?.id) ?? firstChoice(filter);
 }
 
 function toggleGrade(grade) {

@@ -16,10 +16,26 @@ const review = {
   problems: new Map(),
 };
 
+const switchBlind = () => setMode({ isBlind: !review.isBlind });
+const switchList = () => setMode({ showsQueue: !review.showsQueue });
+
+const REVIEW_KEYS = [
+  {
+    keys: Object.keys(LABELS),
+    does: `label: ${Object.values(LABELS).map(labelName).join(", ")}`,
+    run: (key) => giveLabel(LABELS[key]),
+    writes: true,
+  },
+  { keys: ["n"], does: "write a note; Enter ends it", run: () => $("note").focus() },
+  { keys: ["u"], does: "undo your latest label", run: undoLabel, writes: true },
+  { keys: ["b"], does: "switch blind mode on or off", run: switchBlind },
+  { keys: ["q"], does: "switch between the queue and the findings", run: switchList },
+];
+
 function startReview() {
   const data = JSON.parse($("data").textContent);
   Object.assign(review, { person: data.review.person, isBlind: data.review.blind, labels: data.labels });
-  withStorage(() => Object.assign(review, JSON.parse(sessionStorage.getItem(location.search))));
+  tryStorage(() => Object.assign(review, JSON.parse(sessionStorage.getItem(location.search))));
   Object.assign(hooks, {
     onReport: indexAnswers,
     beforeDraw: drawModes,
@@ -30,17 +46,13 @@ function startReview() {
     rowSuffix: labelBadge,
     onShow: drawLabelBar,
   });
-  KEYS.unshift(
-    { keys: Object.keys(LABELS), does: `label: ${Object.values(LABELS).map(labelName).join(", ")}`, run: (key) => giveLabel(LABELS[key]), writes: true },
-    { keys: ["n"], does: "write a note; Enter ends it", run: () => $("note").focus() },
-    { keys: ["u"], does: "undo your latest label", run: undoLabel, writes: true },
-    { keys: ["b"], does: "switch blind mode on or off", run: () => setMode({ isBlind: !review.isBlind }) },
-    { keys: ["q"], does: "switch between the queue and the findings", run: () => setMode({ showsQueue: !review.showsQueue }) },
-  );
-  $("tools").prepend(identified("progress", make("div")), identified("blind", button("tool", () => setMode({ isBlind: !review.isBlind }), "Blind")));
-  $("list-heading").append(identified("list-switch", button("link", () => setMode({ showsQueue: !review.showsQueue }))));
+  KEYS.unshift(...REVIEW_KEYS);
+  $("tools").prepend(identified("progress", make("div")), identified("blind", button("tool", switchBlind, "Blind")));
+  $("list-heading").append(identified("list-switch", button("link", switchList)));
   addLabelBar();
-  onbeforeunload = (event) => void (review.saving.size && event.preventDefault());
+  onbeforeunload = (event) => {
+    if (review.saving.size) event.preventDefault();
+  };
   start(data);
   writeAddress("replaceState");
   poll();
@@ -70,7 +82,7 @@ function applyUpdates(updates) {
 /** The modes last as long as the tab and the link do. */
 function setMode(changes) {
   const { isBlind, showsQueue } = Object.assign(review, changes);
-  withStorage(() => sessionStorage.setItem(location.search, JSON.stringify({ isBlind, showsQueue })));
+  tryStorage(() => sessionStorage.setItem(location.search, JSON.stringify({ isBlind, showsQueue })));
   drawAll();
   writeAddress("replaceState");
 }
