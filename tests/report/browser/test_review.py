@@ -9,7 +9,7 @@ from .looking import chosen, in_view, press, texts
 
 
 def saved(folder):
-    rows = map(json.loads, (folder / "labels.jsonl").read_text().splitlines())
+    rows = map(json.loads, (folder / "labels.jsonl").read_bytes().splitlines())
     return [(row["id"], row["arm"], row["label"], row["note"]) if "label" in row else "undo" for row in rows]
 
 
