@@ -114,7 +114,8 @@ def test_any_text_can_be_labelled_and_noted(page, hostile, hostile_texts):
         wait_for(page, "#progress", "7 labelled0 left")
         page.goto(server.link)
         assert texts(page, "#opinions p")[1] == f"fatalyou{hostile_texts[0]}" and not page.locator("img").count()
-    assert [row[0] for row in saved(hostile)] == hostile_texts
+    ids, _, _, notes = zip(*saved(hostile), strict=True)
+    assert set(ids) == set(hostile_texts) and list(notes[:4]) == hostile_texts[:4]
 
 
 def test_five_thousand_answers(page, five_thousand):
