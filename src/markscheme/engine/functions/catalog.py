@@ -9,12 +9,30 @@ from markscheme.engine.functions import (
     matching,
     numerals,
     patterns,
+    placeholders,
     scales,
     stated,
     text,
+    tool_data,
+    wording,
 )
 from markscheme.engine.functions.registry import BUILTINS
 
-MODULES = (text, folding, patterns, dates, numerals, scales, latex, stated, arithmetic, containers, matching)
+MODULES = (
+    text,
+    folding,
+    patterns,
+    dates,
+    numerals,
+    scales,
+    latex,
+    stated,
+    arithmetic,
+    containers,
+    matching,
+    wording,
+    tool_data,
+    placeholders,
+)
 
 __all__ = ["BUILTINS"]
