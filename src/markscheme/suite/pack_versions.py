@@ -1,12 +1,13 @@
 """The hash of every version of each pack, so that a lock keeps holding when a pack is corrected."""
 
 PACK_VERSIONS = {
+    "std/agent.checks": ["4459abe8e640ba46"],
     "std/final.checks": ["449db6fc09265dbc", "a7037bb86edb9f69"],
     "std/grounding.checks": ["c729f201e2c1fc4f", "56e4cda6512b5639"],
     "std/instructions.checks": ["259378e5af16ef0b"],
     "std/json.checks": ["70690b1214acccb3"],
     "std/orders.checks": ["ab2c9a7d39000c59"],
-    "std/safety.checks": ["4cadffe7779f9f5f"],
+    "std/safety.checks": ["4cadffe7779f9f5f", "527502d11c7ead5c"],
     "std/tools.checks": ["d6436f614b80ad5d"],
 }
 """By the pack's name in a lock, oldest first. Add a hash when a pack changes. Never remove one that was released."""

@@ -84,7 +84,7 @@ _hedge = lazy_regex(
     r"\b[^.!?]{0,100}?(?:,? but|[,;]| -|\. (?:however|but|that said|still|generally|in general|typically|usually),?)"
     r"|[^.!?]{0,100}?,? but(?= (?:here(?:'s| is| are)|generally|in general|typically|usually)\b))"
     r"(?!,? (?:i|we)(?: can| could|'d| would|'m| am| recommend| suggest)\b(?! (?:tell|say|give|estimate))"
-    r"|,? (?:please|sorry|you (?:can|could|should|may) (?:contact|ask|consult)|if you|as|because|since|or|and)\b)"
+    r"|,? (?:please|sorry|you (?:can|could|should|may) (?:contact|ask|consult)|if you|as|because|since|or|and|but)\b)"
     r"(?= \w)"
 )
 
