@@ -104,7 +104,10 @@ class ExpressionWriter(FunctionWriter):
             return self._write_root(binding.name)
         assert isinstance(binding, n.Let)
         # A `let` is evaluated on first use, once for each answer, or just once if it is a constant.
-        memo = MEMO if self.analysis.depends_on[node] else self.ref(self.module.constant_lets)
+        # One inside a loop is no constant, even if the loop's list is.
+        memo = MEMO
+        if not (self.analysis.depends_on[node] or self.analysis.head_variables.get(binding)):
+            memo = self.ref(self.module.constant_lets)
         value = self.code.store(py.method(memo, "get", self.ref(binding), self.ref(UNSET)))
         with self.code.if_(py.compare(value, "is", self.ref(UNSET))):
             self.code.assign(value, py.call(*self.let_function(binding)))
