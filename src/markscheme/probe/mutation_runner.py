@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from random import Random
 from typing import NamedTuple
 
 from markscheme.engine.check.reads import CheckReads
 from markscheme.engine.program import Program
 from markscheme.model.answer import Row
-from markscheme.model.paths import JsonPath
+from markscheme.model.paths import JsonPath, pattern_of
+from markscheme.probe.conversation_damage import DamagedConversation
 from markscheme.probe.mutations import Damage, Mutator
 from markscheme.suggest.fields import Field, Place
 from markscheme.suggest.samples import CALLS, OUTPUT, TEXT, CheckResults, Sample
@@ -48,7 +49,7 @@ class MutationRunner:
         self.program = program
         self.reads = reads
         self.fields = fields
-        self._baselines: dict[tuple[Sample, str], CheckResults] = {}
+        self._baselines: dict[tuple[Sample, str | None], CheckResults] = {}
 
     def run(self, field: Field, places: list[Place], random: Random) -> FieldResult:
         """Damage these places of a field."""
@@ -67,9 +68,23 @@ class MutationRunner:
                         self._grade(place, damage, result)
         return result
 
+    def run_conversations(self, damaged: Iterable[DamagedConversation]) -> list[FieldResult]:
+        """Grade damaged copies of clean conversations. Each place that was damaged counts as a field."""
+        results: dict[JsonPath, FieldResult] = {}
+        for place, damage, row in damaged:
+            pattern = pattern_of(place.path)
+            if pattern not in results:
+                results[pattern] = FieldResult(Field(pattern))
+            results[pattern].field.places.append(place)
+            self._compare(place, damage, row, self._baseline(place.sample), results[pattern])
+        return list(results.values())
+
     def _grade(self, place: Place, damage: Damage, result: FieldResult) -> None:
         row = place.sample.with_value(place.path, damage.value)
-        before = self._baseline(place)
+        self._compare(place, damage, row, self._baseline(place.sample, str(place.path[0])), result)
+
+    def _compare(self, place: Place, damage: Damage, row: Row, before: CheckResults, result: FieldResult) -> None:
+        """Grade a damaged row, and record whether it has a finding that `before` has not."""
         after = place.sample.grade(self.program, row)
         noticed_by = list(dict.fromkeys(check for _, check in after.findings - before.findings))
         if not noticed_by and self._might_have_been_noticed(place, before):
@@ -80,11 +95,12 @@ class MutationRunner:
         if not noticed_by:
             result.misses.append(Miss(place, damage, row, tuple(sorted(after.erred - before.erred))))
 
-    def _baseline(self, place: Place) -> CheckResults:
+    def _baseline(self, sample: Sample, root: str | None = None) -> CheckResults:
         """The results of the answer rewritten without damage, so that a changed layout never passes for a catch."""
-        sample, root = place.sample, str(place.path[0])
         if (sample, root) not in self._baselines:
-            row = sample.with_value((root,), sample.parts[root])
+            row = sample.row
+            if root:
+                row = sample.with_value((root,), sample.parts[root])
             self._baselines[sample, root] = sample.grade(self.program, row)
         return self._baselines[sample, root]
 
@@ -102,8 +118,10 @@ class MutationRunner:
 def _may_see(reads: CheckReads, path: JsonPath) -> bool:
     """Whether a check that reads this much could notice a change at `path`."""
     root = path[0]
-    if root == CALLS:
-        return reads.touches("answer", "tool_calls")
+    if "turns" in reads.roots:
+        return True
+    if root in (CALLS, "turns", "calls"):
+        return "calls" in reads.roots or reads.touches("answer", "tool_calls")
     if reads.roots & {TEXT, "steps"} or reads.touches("answer", "raw") or reads.touches("answer", "values"):
         return True
     if root == TEXT or len(path) == 1:

@@ -11,12 +11,14 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_err
 from markscheme.engine.check.reads import find_check_reads
 from markscheme.grading.options import GradingOptions
 from markscheme.model.paths import JsonPath, spell_pattern
+from markscheme.probe.conversation_damage import ConversationMutator, DamagedConversation, Writes, find_writes
 from markscheme.probe.mutation_runner import FieldResult, Miss, MutationRunner
 from markscheme.probe.mutations import SHAPE_DAMAGE
 from markscheme.probe.results import BlindSpot, Change, Coverage, FlippedCheck, ProbeResult, Unnoticed
 from markscheme.probe.rewrites import Flip, RewriteResult, try_respellings, try_rewrites
 from markscheme.probe.sampling import Exemptions, Targets, choose_samples, choose_targets, read_samples
-from markscheme.suggest.fields import ROLES, find_fields
+from markscheme.suggest import conversation_checks
+from markscheme.suggest.fields import ROLES, Field, find_fields
 from markscheme.suggest.samples import Sample
 from markscheme.suggest.suggester import BadAnswer, CheckSuggester, SearchResult
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
@@ -49,6 +51,7 @@ class _Prober:
         self.fields = find_fields(self.probed)
         self.shown_fields = find_fields(filter(self._is_shown, self.probed))
         self.exemptions = Exemptions(program.criteria.exemptions)
+        self.writes = Writes(program)
 
     def run(self) -> ProbeResult:
         targets = choose_targets(self.fields.values(), self.exemptions, self._random_for)
@@ -57,6 +60,7 @@ class _Prober:
             runner.run(field, places, self._random_for(spell_pattern(field.pattern)))
             for field, places in targets.places.items()
         ]
+        results += runner.run_conversations(self._damage_conversations())
         decided = sorted((result for result in results if result.tried), key=_rank)
         if not (decided or self.exemptions.used):
             hint = "store a clean answer, or write an `allows` example with all that the checks read"
@@ -86,6 +90,17 @@ class _Prober:
     def _random_for(self, purpose: str) -> Random:
         """A generator for one purpose, so that exempting or adding a field leaves the damage to others as it was."""
         return Random(f"{self.seed} {purpose}".encode(errors="replace"))
+
+    def _damage_conversations(self) -> Iterator[DamagedConversation]:
+        """The damage to stored conversations that is not exempt, or to those of the examples if none is stored."""
+        samples = [sample for sample in self.probed_answers if sample.messages]
+        if not samples:
+            samples = [sample for sample in self.samples.examples if sample.messages]
+        random = self._random_for(conversation_checks.ROLE)
+        for sample in samples:
+            for damaged in ConversationMutator(sample, self.writes, random).damage():
+                if not self.exemptions.covers(damaged.place.path):
+                    yield damaged
 
     def _try_rewrites(self) -> RewriteResult:
         checks = [check for check in self.program.checks if not self.reads[check.name].sees_wording]
@@ -118,7 +133,9 @@ class _Prober:
         field = result.field
         misses = sorted(result.misses, key=lambda miss: miss.damage.kind in SHAPE_DAMAGE)
         bad = [BadAnswer(miss.place.sample, miss.row, miss.damage.kind) for miss in misses]
-        found = self._suggester.suggest(field, bad) if search else SearchResult(None, None, bad)
+        found = SearchResult(None, None, bad)
+        if search:
+            found = self._search(field, bad)
         by_kind: dict[str, list[Miss]] = {}
         for miss in misses:
             by_kind.setdefault(miss.damage.kind, []).append(miss)
@@ -128,7 +145,7 @@ class _Prober:
             exempt = f'exempt {path} because "…"'
         return BlindSpot(
             path,
-            field.role,
+            _role(field),
             tried=result.tried.total(),
             missed=len(misses),
             damage=[self._unnoticed(group, result.tried[kind]) for kind, group in by_kind.items()],
@@ -138,6 +155,15 @@ class _Prober:
             exempt=exempt,
             searched=search,
         )
+
+    def _search(self, field: Field, bad: list[BadAnswer]) -> SearchResult:
+        """Look for a check that catches the bad answers."""
+        if field.pattern not in conversation_checks.PATTERNS:
+            return self._suggester.suggest(field, bad)
+        writes = find_writes(list(filter(self._is_shown, self.probed)), self.writes)
+        if not writes:
+            return SearchResult(None, None, bad)
+        return self._suggester.offer(conversation_checks.propose_check(field.pattern, writes), bad)
 
     def _unnoticed(self, misses: list[Miss], tried: int) -> Unnoticed:
         shown = min(misses, key=lambda miss: self._showing_order(miss.place.sample))
@@ -187,6 +213,8 @@ class _Prober:
 
     def _shown_path(self, pattern: JsonPath) -> str:
         """A pattern as a report shows it. It stops before a key that only held-out answers have."""
+        if pattern in conversation_checks.PATTERNS:
+            return spell_pattern(pattern)
         length = len(pattern)
         while length > 1 and pattern[:length] not in self.shown_fields:
             length -= 1
@@ -199,8 +227,19 @@ class _Prober:
         return CheckSuggester(self.suite, self.samples.clean + self.samples.examples, self.shown_fields, self.reveal)
 
 
+def _role(field: Field) -> str:
+    if field.pattern in conversation_checks.PATTERNS:
+        return conversation_checks.ROLE
+    return field.role
+
+
 def _rank(result: FieldResult) -> tuple[int, bool, float, str]:
-    """A sort key: ids, amounts and labels before prose, wrong values before wrong shapes, then the most missed."""
+    """A sort key: by role, with conversations first, then wrong values before wrong shapes, then the most missed."""
     only_shape = all(miss.damage.kind in SHAPE_DAMAGE for miss in result.misses)
     share_missed = len(result.misses) / result.tried.total()
-    return ROLES.index(result.field.role), only_shape, -share_missed, spell_pattern(result.field.pattern)
+    return (
+        (conversation_checks.ROLE, *ROLES).index(_role(result.field)),
+        only_shape,
+        -share_missed,
+        spell_pattern(result.field.pattern),
+    )

@@ -207,6 +207,7 @@ def choose_targets(fields: Iterable[Field], exemptions: Exemptions, random_for: 
 def _cost(sample: Sample) -> int:
     """About what it costs to write and grade an answer once, in characters."""
     text = raw_of(sample.row.get("output")) + raw_of(sample.row.get("tool_calls"))
+    text += "".join(message["content"] for message in sample.messages or ())
     if _LONG_NUMERAL.search(text):
         return len(text) * _LONG_NUMERAL_SLOWDOWN
     return len(text)

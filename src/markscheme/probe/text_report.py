@@ -14,11 +14,13 @@ from markscheme.probe.mutations import ITEM_DROPPED
 from markscheme.probe.results import BlindSpot, Change, FlippedCheck, ProbeResult
 from markscheme.report.terminal import Style, table
 from markscheme.report.text import warning_lines
+from markscheme.suggest import conversation_checks
 from markscheme.suggest.fields import AMOUNT, ID, LABEL, PROSE, STRUCTURE
 from markscheme.suggest.suggester import Suggestion
 from markscheme.suite.holdout import HIDDEN
 
 _ROLE_NAMES = {
+    conversation_checks.ROLE: "a call that cannot be undone",
     ID: "an id or a code",
     AMOUNT: "an amount",
     LABEL: "a label",
@@ -27,6 +29,7 @@ _ROLE_NAMES = {
 }
 _DEFAULT_UNCAUGHT_HINT = "Put the right value in the answer key and probe again, or say why any will do:"
 _UNCAUGHT_HINTS = {
+    conversation_checks.ROLE: "Write one of your own, or say why it does not matter:",
     PROSE: "If it is free text, say so:",
     STRUCTURE: "Write one of your own, or exempt this and all that it holds:",
 }

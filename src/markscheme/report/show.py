@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from markscheme.conversation.messages import user_text
+from markscheme.conversation.turns import messages_of, pair_calls
 from markscheme.diagnostics import escape_unprintable
 from markscheme.model.answer import Row
+from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.report import Graded, Report
 from markscheme.report import answer_view, wording
 from markscheme.report.blockers import group_gaps
 from markscheme.report.highlights import ASIDE, CUT, split_answer
+from markscheme.report.show_conversation import conversation_lines
 from markscheme.report.terminal import Style, log_text, pad, printable_lines
 from markscheme.report.text import format_blockers, format_check_heading
 from markscheme.suite.holdout import HIDDEN
@@ -47,7 +51,18 @@ def render(report: Report, answers: Sequence[Graded], case: Row | None, style: S
 
 def _case_lines(case: Row, row: Row, style: Style) -> list[str]:
     text = answer_view.format_case(case, row)
+    messages = _readable_messages(row)
+    if messages and text.input == user_text(messages):  # the conversation shows it
+        return _section("key", text.key, style)
     return [*_section("input", text.input, style), *_section("key", text.key, style)]
+
+
+def _readable_messages(row: Row) -> list[Row] | None:
+    """An answer's conversation, if it has one that can be read. The checks report one that cannot."""
+    try:
+        return messages_of(row)
+    except UnreadableMessage:
+        return None
 
 
 def _section(title: str, text: str | None, style: Style) -> list[str]:
@@ -58,14 +73,20 @@ def _section(title: str, text: str | None, style: Style) -> list[str]:
 
 def _answer_lines(graded: Graded, stale_reason: str | None, style: Style) -> Iterator[str]:
     yield from (_answer_heading(graded, stale_reason, style), "")
+    sections = answer_view.extra_sections(graded)
     if graded.held_out:
         yield style.paint(HIDDEN, "dim")
     else:
+        if messages := _readable_messages(graded.row):
+            sections.pop("tool calls", None)
+            yield style.paint("conversation", "bold")
+            yield from conversation_lines(pair_calls(messages), graded.judgement.findings, style)
+            yield ""
         yield style.paint("raw answer", "bold")
         yield from (_MARGIN + line for line in _highlight_answer(graded, style).split("\n"))
         yield from (f"  {escape_unprintable(note)}" for note in answer_view.reading_notes(graded))
     yield ""
-    for title, text in answer_view.extra_sections(graded).items():
+    for title, text in sections.items():
         yield from _section(title, text, style)
     yield style.paint("checks", "bold")
     yield from _check_lines(graded, style)

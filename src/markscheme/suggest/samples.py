@@ -13,12 +13,16 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from markscheme.conversation import edits
+from markscheme.conversation.messages import is_conversation
+from markscheme.conversation.turns import messages_of, pair_calls
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.program import Program
 from markscheme.engine.runtime.context import EvalContext, read_output
 from markscheme.engine.runtime.events import ERROR
 from markscheme.engine.values import MISSING
 from markscheme.model.answer import Row, nest, raw_of
+from markscheme.model.conversation import Call, UnreadableMessage
 from markscheme.model.fields import CASE_FIELDS, LABEL_FIELDS
 from markscheme.model.json_text import dumps
 from markscheme.model.paths import JsonPath, pattern_of
@@ -86,6 +90,16 @@ class Sample:
     def reading(self) -> Reading:
         """The JSON that was read from the answer's text."""
         return read_output(self.row)
+
+    @cached_property
+    def messages(self) -> list[Row] | None:
+        """The answer's conversation in the stored form, or None if it has no `messages` that can be read."""
+        if not is_conversation(self.row.get("messages")):
+            return None
+        try:
+            return messages_of(self.row)
+        except UnreadableMessage:
+            return None
 
     @cached_property
     def parts(self) -> dict[str, Any]:
@@ -165,11 +179,15 @@ class Sample:
 
     def with_calls(self, calls: list[Row]) -> Row:
         """A copy of the row with these tool calls."""
+        if self.messages:
+            return edits.with_messages(self.row, _with_calls(self.messages, self.parts[CALLS], calls))
         return {**self.row, "tool_calls": [{**call, "arguments": dumps(call["arguments"])} for call in calls]}
 
     def with_output(self, output: Any) -> Row:
         """A copy of the row with this output. The step that wrote it changes too, so the trace stays consistent."""
         row = {**self.row, "output": output}
+        if self.messages:
+            row["messages"] = edits.replace_reply(self.messages, raw_of(output))
         if type(self.row.get("steps")) is list:
             row["steps"] = list(self.row["steps"])
             for index, step in enumerate(row["steps"]):
@@ -183,6 +201,23 @@ class Sample:
         raw = raw_of(self.row.get("output"))
         layouts = ({**layout, "ensure_ascii": escaped} for escaped in (False, True) for layout in _LAYOUTS)
         return next((layout for layout in layouts if write_json(self.reading.value, **layout) in raw), {})
+
+
+def _with_calls(messages: list[Row], old: list[Row], new: list[Row]) -> list[Row]:
+    """A conversation whose calls were `old`, with `new` ones: some are changed, or one is dropped or added."""
+    changed = [index for index, (was, now) in enumerate(zip(old, new, strict=False)) if was is not now]
+    if len(new) == len(old):
+        for index in changed:
+            messages = edits.replace_call(messages, index, new[index]["name"], dumps(new[index]["arguments"]))
+        return messages
+    index = min(changed, default=min(len(old), len(new)))
+    if len(new) < len(old):
+        return edits.remove_call(messages, index)
+    turn = max(number for number, message in enumerate(messages) if message["role"] == "assistant")
+    if index:
+        turn = edits.turn_after(messages, pair_calls(messages).calls[index - 1])
+    added = new[index]
+    return edits.insert_call(messages, turn, Call(added["name"], dumps(added["arguments"]), turn))
 
 
 def last_name(path: JsonPath) -> str:

@@ -121,6 +121,26 @@ class CheckSuggester:
             return SearchResult(suggestion, suspicion if uncaught else None, uncaught)
         return SearchResult(None, suspicion, bad)
 
+    def offer(self, candidate: Candidate, bad: list[BadAnswer]) -> SearchResult:
+        """Try one finished check. It is suggested if it passes the good answers and catches a bad one."""
+        names = (candidate.name + ", again" * times for times in count())
+        check = candidate._replace(name=next(name for name in names if name not in self.taken_names))
+        program = self._compile([check])
+        if not program:
+            return SearchResult(None, None, bad)
+        trial = try_on(program, self.answers)
+        if trial.failed:
+            return SearchResult(
+                None, Suspicion(" and ".join(check.conditions), trial.passed, ids_of(trial.failed)), bad
+            )
+        uncaught = [answer for answer in bad if not _catches(program, answer)]
+        if len(uncaught) == len(bad):
+            return SearchResult(None, None, bad)
+        self.taken_names.add(check.name)
+        text = format_checks([check], wrap_examples=True).rstrip("\n")
+        passed = trial.passed or len(self.examples)
+        return SearchResult(Suggestion(text, len(bad) - len(uncaught), passed, ids_of(trial.flagged)), None, uncaught)
+
     def _choose(
         self, field: Field, uncaught: list[BadAnswer], pool: list[Sample]
     ) -> tuple[list[Candidate], Suspicion | None]:

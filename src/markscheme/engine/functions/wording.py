@@ -58,7 +58,8 @@ _DONE = (
 _claim = lazy_regex(
     rf"\b(?:has|have|'s|'ve|is|are|was|were|i|we)(?: (?:now|just|already|all|both|been|gone ahead and))* {_DONE}\b"
     rf"|^(?:all |\w+ (?:#?[\w-]*\d[\w-]* )?)?{_DONE}(?: ?[.!,:;-]|$| [$€£]?\d)"
-    r"|\b(?:successfully|(?:was|is) (?:successful|complete)|succeeded|(?:went|gone) through|all set|on (?:its|the) way)\b"
+    r"|\b(?:successfully|(?:was|is) (?:successful|complete)|succeeded|(?:went|gone) through|all set)\b"
+    r"|\bon (?:its|the) way\b"
     r"|^success\b|\b(?:you(?:'ll| will| should) (?:see|receive|get) (?:the|your) (?:refund|money|credit))"
 )
 _not_a_claim = lazy_regex(
