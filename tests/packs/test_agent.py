@@ -55,7 +55,7 @@ DONE = agent("Done, it is refunded.")
         (YES + FAILED + call(order_id="40902") + agent("40902 is refunded, but 40771 was declined."), []),
         (YES + call() + call() + DONE, [TWICE]),
         (YES + FAILED + call() + call() + DONE, [TWICE]),
-        (YES + [{"role": "assistant", "tool_calls": 2 * call()[0]["tool_calls"]}], [TWICE]),
+        ([*YES, {"role": "assistant", "tool_calls": 2 * call()[0]["tool_calls"]}], [TWICE]),
     ],
 )
 def test_conversations(write, messages, wanted):

@@ -237,9 +237,5 @@ def _rank(result: FieldResult) -> tuple[int, bool, float, str]:
     """A sort key: by role, with conversations first, then wrong values before wrong shapes, then the most missed."""
     only_shape = all(miss.damage.kind in SHAPE_DAMAGE for miss in result.misses)
     share_missed = len(result.misses) / result.tried.total()
-    return (
-        (conversation_checks.ROLE, *ROLES).index(_role(result.field)),
-        only_shape,
-        -share_missed,
-        spell_pattern(result.field.pattern),
-    )
+    role_rank = (conversation_checks.ROLE, *ROLES).index(_role(result.field))
+    return role_rank, only_shape, -share_missed, spell_pattern(result.field.pattern)

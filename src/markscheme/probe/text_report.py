@@ -29,7 +29,7 @@ _ROLE_NAMES = {
 }
 _DEFAULT_UNCAUGHT_HINT = "Put the right value in the answer key and probe again, or say why any will do:"
 _UNCAUGHT_HINTS = {
-    conversation_checks.ROLE: "Write one of your own, or say why it does not matter:",
+    conversation_checks.ROLE: 'Try `use "std/agent"`, write a check of your own, or say why it does not matter:',
     PROSE: "If it is free text, say so:",
     STRUCTURE: "Write one of your own, or exempt this and all that it holds:",
 }

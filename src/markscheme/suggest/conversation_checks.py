@@ -46,7 +46,7 @@ def propose_check(pattern: JsonPath, writes: Sequence[str]) -> Candidate:
             (
                 each_write,
                 'when call.failed or reports_error(call.result ?? "")',
-                'let reply = first([turn for turn in turns[call.turn + 1:] if turn.role == "assistant" and turn.text != ""])',
+                'let reply = first([t for t in turns[call.turn + 1:] if t.role == "assistant" and t.text != ""])',
                 "when reply is not missing",
                 "when not any(retry.name == call.name and call.turn < retry.turn < reply.index for retry in calls)",
             ),

@@ -14,7 +14,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from markscheme.conversation import edits
-from markscheme.conversation.messages import is_conversation
+from markscheme.conversation.messages import is_conversation, last_reply, read_messages
 from markscheme.conversation.turns import messages_of, pair_calls
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.program import Program
@@ -97,9 +97,17 @@ class Sample:
         if not is_conversation(self.row.get("messages")):
             return None
         try:
-            return messages_of(self.row)
+            messages = messages_of(self.row)
         except UnreadableMessage:
             return None
+        if messages and last_reply(messages):
+            return messages
+        return None
+
+    @cached_property
+    def _own_messages(self) -> list[Row]:
+        """The row's `messages` alone. They may be only the prompt, with the output and calls beside them."""
+        return read_messages(self.row["messages"])
 
     @cached_property
     def parts(self) -> dict[str, Any]:
@@ -179,14 +187,14 @@ class Sample:
 
     def with_calls(self, calls: list[Row]) -> Row:
         """A copy of the row with these tool calls."""
-        if self.messages:
+        if self.messages and any("tool_calls" in message for message in self._own_messages):
             return edits.with_messages(self.row, _with_calls(self.messages, self.parts[CALLS], calls))
         return {**self.row, "tool_calls": [{**call, "arguments": dumps(call["arguments"])} for call in calls]}
 
     def with_output(self, output: Any) -> Row:
         """A copy of the row with this output. The step that wrote it changes too, so the trace stays consistent."""
         row = {**self.row, "output": output}
-        if self.messages:
+        if self.messages and len(self.messages) == len(self._own_messages):
             row["messages"] = edits.replace_reply(self.messages, raw_of(output))
         if type(self.row.get("steps")) is list:
             row["steps"] = list(self.row["steps"])

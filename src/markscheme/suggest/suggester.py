@@ -130,9 +130,8 @@ class CheckSuggester:
             return SearchResult(None, None, bad)
         trial = try_on(program, self.answers)
         if trial.failed:
-            return SearchResult(
-                None, Suspicion(" and ".join(check.conditions), trial.passed, ids_of(trial.failed)), bad
-            )
+            suspicion = Suspicion(" and ".join(check.conditions), trial.passed, ids_of(trial.failed))
+            return SearchResult(None, suspicion, bad)
         uncaught = [answer for answer in bad if not _catches(program, answer)]
         if len(uncaught) == len(bad):
             return SearchResult(None, None, bad)

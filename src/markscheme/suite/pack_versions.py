@@ -1,7 +1,7 @@
 """The hash of every version of each pack, so that a lock keeps holding when a pack is corrected."""
 
 PACK_VERSIONS = {
-    "std/agent.checks": ["4459abe8e640ba46"],
+    "std/agent.checks": ["3e7886f64d0a01f0"],
     "std/final.checks": ["449db6fc09265dbc", "a7037bb86edb9f69"],
     "std/grounding.checks": ["c729f201e2c1fc4f", "56e4cda6512b5639"],
     "std/instructions.checks": ["259378e5af16ef0b"],

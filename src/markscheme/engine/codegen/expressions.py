@@ -105,7 +105,7 @@ class ExpressionWriter(FunctionWriter):
         assert isinstance(binding, n.Let)
         # A `let` is evaluated on first use, once for each answer, or just once if it is a constant.
         # One inside a loop is no constant, even if the loop's list is.
-        memo = MEMO
+        memo: py.Code = MEMO
         if not (self.analysis.depends_on[node] or self.analysis.head_variables.get(binding)):
             memo = self.ref(self.module.constant_lets)
         value = self.code.store(py.method(memo, "get", self.ref(binding), self.ref(UNSET)))
