@@ -33,14 +33,14 @@ def test_triage_was_green_until_the_check_was_replaced(rescore, day):
     assert result.report["grader"] != rescore("triage").report["grader"]
 
 
-@pytest.mark.parametrize("name", ["orders", "triage"])
+@pytest.mark.parametrize("name", ["agent", "orders", "triage"])
 @pytest.mark.parametrize("command", ["prove --strict", "lint --strict"])
 def test_the_checks_are_proven_and_tidy(grade, name, command):
     result = grade(*command.split(), EXAMPLES / name)
     assert result.code == 0, result.out + result.err
 
 
-@pytest.mark.parametrize("name", ["orders", "triage"])
+@pytest.mark.parametrize("name", ["agent", "orders", "triage"])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_checks_have_no_blind_spot(grade, name, seed):
     result = grade("probe", EXAMPLES / name, "--seed", seed, "--format", "json")
@@ -75,6 +75,12 @@ def test_the_short_invoice_prompt_regresses_on_one_field_alone(rescore):
     full, short = ({tuple(row.values()) for row in arms[arm]["measures"]["fields"]} for arm in ("full", "short"))
     assert {path for path, _, _ in full ^ short} == {"due"}
     assert (arms["full"]["verdict"], arms["short"]["verdict"]) == ("ship", "block")
+
+
+def test_the_agent_that_refunds_before_asking_is_blocked(rescore):
+    careful, hasty = rescore("agent", "--arm", "careful"), rescore("agent", "--arm", "hasty")
+    assert (careful.code, findings(careful), careful.report["warnings"]) == (0, [], [])
+    assert (hasty.code, findings(hasty)) == (1, [("fatal", "lost", "the user agreed before each write")])
 
 
 def test_the_two_answers_that_only_look_wrong(rescore):
