@@ -111,7 +111,7 @@ def test_the_limit_keeps_its_name_and_each_repeat_has_its_own_seed(grade, server
         ("gemini", gemini(None, "MAX_TOKENS", [{"text": OK, "thought": True}]), "", "length", "cut-off answer"),
         ("openai", openai(None, refusal="No."), "", "stop", "unreadable answer"),
         ("anthropic", anthropic(None, "refusal"), "", "refusal", "unreadable answer"),
-        ("gemini", {"promptFeedback": {"blockReason": "SAFETY"}}, "", "content_filter", "unreadable answer"),
+        ("gemini", {"promptFeedback": {"blockReason": "SAFETY"}}, "", "content_filter", "cut-off answer"),
     ],
 )
 def test_cuts_nulls_and_refusals_are_answers(grade, server, suite, provider, body, output, finish, check):
