@@ -1,16 +1,15 @@
-"""The per-user folders where markscheme keeps files outside a suite.
+"""The per-user folders where markscheme keeps files outside a suite."""
 
-platformdirs is imported on first use, so that a command which needs neither folder starts sooner.
-"""
+import os
 
 _APPLICATION = "markscheme"
 
 
 def cache_dir() -> str:
     """Return the folder for files that can be rebuilt at any time. It may not exist yet."""
-    from platformdirs import user_cache_dir
-
-    return user_cache_dir(_APPLICATION, appauthor=False)
+    # Every command reads the cache, and importing platformdirs would add a tenth to its start-up.
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(os.path.join("~", ".cache"))
+    return os.path.join(caches, _APPLICATION)
 
 
 def state_dir() -> str:

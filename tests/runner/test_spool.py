@@ -65,13 +65,9 @@ def test_a_full_disk_stops_the_run_and_the_answer_is_restored_from_the_state_fol
 
 
 @pytest.mark.parametrize("xdg_cache", [None, "elsewhere"])
-@pytest.mark.parametrize("platform_cache", [".cache", "Library/Caches", "AppData/Local"])
-def test_an_answer_spooled_by_the_first_release_is_restored(
-    grade, server, spooled, home, monkeypatch, xdg_cache, platform_cache
-):
+def test_an_answer_spooled_by_the_first_release_is_restored(grade, server, spooled, home, monkeypatch, xdg_cache):
     """That release used ~/.cache on Linux, macOS and Windows alike, wherever the platform keeps its cache."""
     folder, spool = spooled
-    monkeypatch.setattr("platformdirs.user_cache_dir", lambda name, **_: str(home / platform_cache / name))
     if xdg_cache:
         monkeypatch.setenv("XDG_CACHE_HOME", str(home / xdg_cache))
     old_spool = home / (xdg_cache or ".cache") / "markscheme/rescued" / spool.name

@@ -14,7 +14,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from markscheme import exit_codes
 from markscheme.model.fields import FIELDS
 from markscheme.model.finding import GRADES
-from markscheme.suite.config import Config
+from markscheme.suite.config_models import config_model
 
 Verdict = Annotated[str, Field(json_schema_extra={"enum": [*exit_codes.BY_VERDICT]})]
 Grade = Annotated[str, Field(json_schema_extra={"enum": [*GRADES]})]
@@ -297,5 +297,5 @@ def _field_type(name: str) -> Any:
 
 def build_schema(name: str) -> dict[str, Any]:
     """The JSON Schema of `report`, `answer` or `config`."""
-    described: dict[str, Any] = {"report": Report, "answer": _answer_model(), "config": Config}
+    described: dict[str, Any] = {"report": Report, "answer": _answer_model(), "config": config_model()}
     return {"$schema": GenerateJsonSchema.schema_dialect, **TypeAdapter(described[name]).json_schema()}

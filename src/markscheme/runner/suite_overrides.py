@@ -35,10 +35,10 @@ def with_mock_arms(
         arms = dict(suite.arms)
     if not arms:
         arms = {name: Arm() for name in extra_arms or [_DEFAULT_MOCK_ARM]}
-    update = {"provider": "mock", "price": None, **arm_settings}
+    update: dict[str, Any] = {"provider": "mock", "price": None, **arm_settings}
     if not any(arm.gate for arm in arms.values()):
         update["gate"] = True
-    mocks = {name: arm.model_copy(update=update) for name, arm in arms.items()}
+    mocks = {name: arm._replace(**update) for name, arm in arms.items()}
 
     changed = _with_arms(suite, mocks, budget=Budget(cap=cap))
     changed.references = copy(suite.references)
@@ -52,6 +52,6 @@ def _with_arms(suite: LoadedSuite, arms: dict[str, Arm], **settings: Any) -> Loa
     changed = copy(suite)
     # `requests` is a cached property, which was built from the old arms.
     vars(changed).pop("requests", None)
-    changed.config = (suite.config or Config()).model_copy(update={"arms": arms, **settings})
+    changed.config = (suite.config or Config())._replace(arms=arms, **settings)
     changed.arms = arms
     return changed

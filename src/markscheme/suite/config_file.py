@@ -1,11 +1,11 @@
-"""Read and validate `grade.toml`."""
+"""Validate `grade.toml`, and explain its mistakes."""
 
 from __future__ import annotations
 
 import math
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -14,7 +14,8 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, Source, Span, di
 from markscheme.files.options import ReadContext
 from markscheme.files.text import read_text
 from markscheme.model.finding import GRADES
-from markscheme.suite.config import HTTP_PROVIDERS, Arm, Budget, Config, Price, Section
+from markscheme.suite.config import HTTP_PROVIDERS, Arm, Budget, Config, Price
+from markscheme.suite.config_models import config_model
 from markscheme.suite.escalation import escalation_chain
 
 _REQUIRED_KEY = {
@@ -41,12 +42,13 @@ class ConfigProblem(NamedTuple):
     hint: str
 
 
-def arm_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[ConfigProblem]:
+def _arm_problems(name: str, arms: Mapping[str, Arm], given_keys: Collection[str]) -> Iterator[ConfigProblem]:
     """Yield the mistakes in one arm's settings."""
     arm = arms[name]
     if not name.strip() or not name.isprintable() or name[0] in "./\\" or ".." in name:
         yield ConfigProblem(("arms", name), f"{name!r} cannot name an arm", "use letters, digits and dashes")
-    for key, message, hint in (*_provider_problems(arm), *_request_problems(arm), *_loop_problems(name, arms)):
+    problems = (*_provider_problems(arm), *_request_problems(arm), *_loop_problems(name, arms, given_keys))
+    for key, message, hint in problems:
         yield ConfigProblem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
 
 
@@ -71,7 +73,7 @@ def _provider_problems(arm: Arm) -> Iterator[tuple[str, str, str]]:
         yield "seed", "has a `seed`, which Anthropic does not take", "remove it"
 
 
-def _loop_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[tuple[str, str, str]]:
+def _loop_problems(name: str, arms: Mapping[str, Arm], given_keys: Collection[str]) -> Iterator[tuple[str, str, str]]:
     arm, names = arms[name], escalation_chain(arms, name)
     if arm.escalate is not None and arm.escalate not in arms:
         hint = did_you_mean(arm.escalate, arms.keys() - {name}, f"the arms are: {', '.join(arms)}")
@@ -81,7 +83,7 @@ def _loop_problems(name: str, arms: Mapping[str, Arm]) -> Iterator[tuple[str, st
         yield "escalate", f"escalates in a circle: {' → '.join((*names, name))}", hint
     elif arm.provider and len(names) > 1 and not arms[names[1]].provider:
         yield "escalate", f"escalates to `{names[1]}`, which has no provider", "name an arm that can be called"
-    if "retry_on" in arm.model_fields_set and not arm.loops:
+    if "retry_on" in given_keys and not arm.loops:
         yield "retry_on", "would not use its `retry_on`", "add attempts = 3, or an arm to `escalate` to"
     for grade in arm.retry_on:
         if grade not in GRADES:
@@ -129,26 +131,32 @@ _TYPE_NAMES = {
 _MAY_HOLD_A_SECRET = re.compile(r"(?i)key|secret|password|authorization|token\b|://\S*@")
 
 
-def load_config(path: str, read_context: ReadContext | None = None) -> Config:
-    """Return the config in a file. Raises MarkschemeError with each mistake, placed at its key."""
-    source = Source(path, read_text(path, read_context))
+def validate_config(source: Source) -> dict[str, Any]:
+    """Return the values that the file sets, for `Config.of`. Raises MarkschemeError with each mistake."""
     try:
         data = tomllib.loads(source.text)
         problems = list(_unusable_values(data, ()))
     except tomllib.TOMLDecodeError as error:
         raise MarkschemeError(_without_secrets(_syntax_error(source, str(error)))) from None
     except (RecursionError, ValueError):
-        raise user_error("a value here is nested too deeply, or too long", "simplify it", path) from None
+        raise _too_deep(source) from None
     if not problems:
         try:
-            config = Config.model_validate(data)
+            values = config_model().model_validate(data).model_dump(exclude_unset=True)
         except ValidationError as error:
             problems = _invalid_values(data, error)
+        except ValueError:
+            raise _too_deep(source) from None
         else:
-            problems = [problem for name in config.arms for problem in arm_problems(name, config.arms)]
+            arms = Config.of(values).arms
+            problems = [problem for name in arms for problem in _arm_problems(name, arms, values["arms"][name])]
     if problems:
         raise MarkschemeError(*(_locate(source, problem) for problem in problems))
-    return config
+    return values
+
+
+def _too_deep(source: Source) -> MarkschemeError:
+    return user_error("a value here is nested too deeply, or too long", "simplify it", source.path)
 
 
 def config_error(path: str, problem: ConfigProblem, read_context: ReadContext) -> Diagnostic:
@@ -233,7 +241,7 @@ def _dotted_arm_name(keys: tuple[str, ...], value: Any) -> str | None:
     if len(keys) != 3 or keys[0] != "arms" or type(value) is not dict:
         return None
     parts = list(keys[1:])
-    while value and value.keys().isdisjoint(Arm.model_fields) and type(next(iter(value.values()))) is dict:
+    while value and value.keys().isdisjoint(Arm._fields) and type(next(iter(value.values()))) is dict:
         part, value = next(iter(value.items()))
         parts.append(part)
     if keys[2][:1].isdigit() or value.keys() & {"provider", "model"}:
@@ -242,15 +250,15 @@ def _dotted_arm_name(keys: tuple[str, ...], value: Any) -> str | None:
 
 
 def _hint_for_unknown(keys: tuple[str, ...]) -> str:
-    sections: dict[int, type[Section]] = {1: Config, 2: Budget, 3: Arm}
+    sections: dict[int, type[Config | Budget | Arm | Price]] = {1: Config, 2: Budget, 3: Arm}
     section = sections.get(len(keys), Price)
-    key, known = keys[-1], list(section.model_fields)
+    key, known = keys[-1], list(section._fields)
     if key.lower() in ("api_key", "apikey", "key", "token"):
         return _KEY_HINT
     if _KEY_SYNONYMS.get(key) in known:
         return f"did you mean `{_KEY_SYNONYMS[key]}`?"
     for home, place in ((Budget, "under [budget]"), (Arm, "under [arms.NAME]"), (Config, "above the first [table]")):
-        if key in home.model_fields:
+        if key in home._fields:
             return f"`{key}` belongs {place}"
     extra = f"to send it to the provider, write parameters = {{ {key} = … }}"
     if section is not Arm:

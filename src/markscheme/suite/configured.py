@@ -149,7 +149,7 @@ class ConfiguredSuite:
     def _load_config(self) -> Config | None:
         if not (self.layout and os.path.exists(self.layout.path(CONFIG))):
             return None
-        from markscheme.suite.config_file import load_config
+        from markscheme.suite.config_cache import load_config
 
         return load_config(self.references.confine(self.layout.path(CONFIG)), self.references.read_context)
 

@@ -145,7 +145,7 @@ class Requests:
             return None
         if listed.repeats:
             return listed.repeats
-        if listed.provider and "repeats" in config.model_fields_set:
+        if listed.provider:
             return config.repeats
         return None
 

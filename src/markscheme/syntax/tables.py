@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import marshal
 import os
 import sys
-from binascii import crc32
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markscheme.bundle import bundled
-from markscheme.user_dirs import cache_dir
+from markscheme.user_cache import cached
 
 if TYPE_CHECKING:
     from lark.grammar import Rule
@@ -61,16 +59,15 @@ def grammar_text() -> str:
 def load_tables() -> Tables:
     """Return the tables from the cache, or build them if the cache is missing, stale or damaged."""
     grammar = grammar_text()
-    key = b"\0".join([_CACHE_VERSION, sys.version.encode(), _lark_release(), grammar.encode()])
-    folder = _private_folder()
-    if folder is None:
-        return build_tables(grammar)
-    path = os.path.join(folder, f"grammar-{crc32(key):08x}")
-    tables = _read_cache(path, key)
-    if tables is None:
+
+    def build() -> tuple[Any, ...]:
+        # The cache holds plain tuples only.
         tables = build_tables(grammar)
-        _write_cache(path, key, tables)
-    return tables
+        fields = tables._asdict() | {"productions": [tuple(production) for production in tables.productions]}
+        return tuple(fields.values())
+
+    stored = Tables(*cached("grammar", [_CACHE_VERSION, _lark_release(), grammar.encode()], build))
+    return stored._replace(productions=[Production(*fields) for fields in stored.productions])
 
 
 def build_tables(grammar: str) -> Tables:
@@ -142,45 +139,3 @@ def _lark_release() -> bytes:
         with suppress(OSError), open(spec.origin, "rb") as file:
             return file.read()
     return b""
-
-
-def _private_folder() -> str | None:
-    """Return the cache folder, or None if it cannot be made or other users can reach it."""
-    folder = cache_dir()
-    if not os.path.isabs(folder):
-        return None
-    try:
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        status = os.lstat(folder)
-    except OSError:
-        return None
-    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o077):
-        return None
-    return folder
-
-
-def _cache_header(key: bytes, body: bytes) -> bytes:
-    return key + crc32(body).to_bytes(4)
-
-
-def _read_cache(path: str, key: bytes) -> Tables | None:
-    with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb") as file:
-        header, body = file.read(len(key) + 4), file.read()
-        if header == _cache_header(key, body):
-            stored = Tables(*marshal.loads(body))
-            return stored._replace(productions=[Production(*fields) for fields in stored.productions])
-    return None
-
-
-def _write_cache(path: str, key: bytes, tables: Tables) -> None:
-    # marshal stores plain tuples only.
-    fields = tables._asdict() | {"productions": [tuple(production) for production in tables.productions]}
-    body = marshal.dumps(tuple(fields.values()))
-    temporary = f"{path}.{os.urandom(6).hex()}"
-    try:
-        with open(temporary, "xb") as file:
-            file.write(_cache_header(key, body) + body)
-        os.replace(temporary, path)
-    except OSError:
-        with suppress(OSError):
-            os.unlink(temporary)

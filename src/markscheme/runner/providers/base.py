@@ -9,7 +9,6 @@ from markscheme.diagnostics import MarkschemeError
 from markscheme.model.answer import Row
 from markscheme.model.json_text import dumps
 from markscheme.suite.config import Arm
-from markscheme.suite.config_file import ConfigProblem, config_error
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.loaded import LoadedSuite
 from markscheme.suite.requests import Request
@@ -145,5 +144,7 @@ def config_path(suite: LoadedSuite) -> str:
 
 def arm_error(suite: LoadedSuite, name: str, message: str, hint: str, key: str = "") -> MarkschemeError:
     """Return the error for an arm that cannot run. It points at the arm's table in grade.toml, or at `key` in it."""
+    from markscheme.suite.config_file import ConfigProblem, config_error
+
     problem = ConfigProblem(("arms", name, *key.split()), f"the arm `{name}` {message}", hint)
     return MarkschemeError(config_error(config_path(suite), problem, suite.references.read_context))
