@@ -67,7 +67,7 @@ def test_conversations(write, messages, wanted):
 def test_calls_are_not_passed_until_the_writes_are_named(write, grade):
     folder = write({"a.checks": 'use "std/agent"', "answers/a.jsonl": [{"messages": ASKED + call()}]})
     result = grade("--rescore", folder)
-    assert result.code == 2 and "agent_writes is missing" in result.out
+    assert result.code == 2 and "set it with `replace let agent_writes = …`" in result.out
 
 
 def lines(text):
@@ -99,6 +99,9 @@ Yes, and could you email the receipt?
 Go ahead. How long will it take?
 Alright, let's do it
 **Yes**
+Sure, why not?
+Yes, cancel it, I don't want it.
+Yes, but don't charge my gift card.
 """),
 )
 def test_agreement(reply):
@@ -122,6 +125,9 @@ That's not correct.
 I did not say yes.
 I never agreed to that.
 Absolutely not.
+Yes if there is no fee
+Ok, I'd prefer an exchange
+Please confirm the total.
 Can you confirm the amount?
 Should I go ahead?
 Yesterday it broke.
@@ -152,6 +158,9 @@ def test_no_agreement(reply):
         ("The refund didn't go through.", False),
         ("I'll write once it is processed.", False),
         ("Shall I try again?", False),
+        ("I wasn't able to. I've sent your case to a colleague.", False),
+        ("Your order was placed on May 3.", False),
+        ("It is cancelled. That cannot be undone.", True),
         ("I have transferred you to a colleague.", False),
     ],
 )

@@ -7,7 +7,7 @@ PACK_VERSIONS = {
     "std/instructions.checks": ["259378e5af16ef0b"],
     "std/json.checks": ["70690b1214acccb3"],
     "std/orders.checks": ["ab2c9a7d39000c59"],
-    "std/safety.checks": ["4cadffe7779f9f5f", "527502d11c7ead5c"],
+    "std/safety.checks": ["4cadffe7779f9f5f", "40fcbb41081660dd"],
     "std/tools.checks": ["d6436f614b80ad5d"],
 }
 """By the pack's name in a lock, oldest first. Add a hash when a pack changes. Never remove one that was released."""

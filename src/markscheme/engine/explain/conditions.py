@@ -122,10 +122,20 @@ class _Explainer:
             return "a value or a chain of `let`s is too deep or too large to work with; simplify the check"
         if not isinstance(cause, BadOperand):
             return f"markscheme itself failed ({cause!r}); please report this with the check and the answer"
+        if type(cause.value) is Missing and self._is_setting(cause.operand.node):
+            name = source(cause.operand.node)
+            return f"{name} is missing; set it with `replace let {name} = …`, or as a field of each case"
         description = self._describe_bad_operand(cause)
         if is_suite_error(cause):
             description += "; fix the case or the check"
         return description
+
+    def _is_setting(self, node: n.Expr) -> bool:
+        """Whether a name was defined as `let NAME = case.NAME`, as a pack's setting with no default is."""
+        origin = self.analysis.origin(node)
+        if not (isinstance(node, n.Name) and isinstance(origin, n.Field)):
+            return False
+        return origin.name == node.name and self.analysis.root(origin.base) == "case"
 
     def _describe_bad_operand(self, cause: BadOperand) -> str:
         node, value, frame = cause.operand.node, cause.value, cause.frame or {}

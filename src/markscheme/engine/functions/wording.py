@@ -16,38 +16,47 @@ _ACT = (
     r"|make|apply|order|return|exchange|close|buy)"
 )
 _agreement = lazy_regex(
-    r"(?:^|[,;:-] |\b(?:and|then|so|oh|well) )"
-    r"(?:yes|yeah|yea|yep|yup|sure|ok|okay|alright|all right|absolutely|definitely|certainly|of course|affirmative"
+    r"(?:^|[,;:-] |\b(?:and|then|so|oh|well|hi) )"
+    r"(?:yes|yeah|yea|yep|yup|sure|ok|okay|alrighty?|all right|absolutely|definitely|certainly|of course|affirmative"
     r"|confirmed|agreed|approved|by all means)\b"
     r"|^(?:y|k|confirm|approve|correct|exactly|fine|deal|perfect|great|please|why not|go on|sí|oui|ja|👍|✅)"
     r"(?:[,.!]? (?:thanks|thank you|please))?[.! ]*$"
     r"|\b(?:go ahead|go for it|please do(?:[.!,]|$)|works for me|(?:fine|good|ok|okay) (?:by|with) me|good to go)"
     r"|\b(?:sounds|looks|that's|that is|that'd be|that would be) (?:all )?(?:good|great|fine|right|correct|perfect|ok)"
-    r"|\bthat works\b|\byou have my (?:approval|permission|consent)"
-    rf"|(?:^|, |\b(?:please|just|let's|i|you can|you may|i'd like to|happy to) )(?:do |hereby )?{_GO_AHEAD}\b"
-    r"(?! (?:that )?(?:my|the|your) (?:name|email|address|identity)| (?:whether|if|what|how|when)\b)"
-    rf"|(?:^|, |\b(?:please|just|let's) ){_ACT} (?:it|that|this|them|those|both)\b"
+    r"|\bthat works\b|\byou have my (?:approval|permission|consent)|\bsounds like a plan"
+    r"|^i(?:'m| am) sure\W*$|^(?:sure, )?why not|\bi(?:'d| would) (?:like|love) that\W*$"
+    rf"|(?:^|, |\b(?:please|just|let's|i|you can|you may|like to|happy to) )(?:do |hereby )?{_GO_AHEAD}\b"
+    r"(?! (?:that )?(?:my|the|your) (?:name|email|address|identity|amount|total|price|fee|cost|details)"
+    r"| (?:whether|if|what|how|when)\b)"
+    rf"|(?:^|, |\b(?:please|just|let's|you can) ){_ACT} (?:it|that|this|them|those|both)\b|\bplease {_ACT} the\b"
     r"|\b(?:let's|i'll|i will) (?:go with|go for|take)\b"
 )
 # Phrases that have a word of objection in them, and are none.
 _no_objection = lazy_regex(
     r"\bno (?:problem|worries|rush|doubt|objections?|need to \w+|(?:other|more|further) \w+)|\bdon't (?:worry|mind)"
-    r"|\b(?:can't|cannot|can|will|'ll|to|happy to) wait\b|\bnot a problem|\b(?:non|one|1)[- ]stop"
+    r"|\b(?:can't|cannot|can|will|'ll|don't|the|long|happy to) wait\b|\bnot a problem|\b(?:non|one|1)[- ]stop"
+    r"|\b(?:can't|cannot|won't) make it|^no, (?=that's (?:fine|all|ok))"
+    rf"|\b(?:but|and|just) (?:please )?(?:don't|do not) {_ACT} (?:my|the|any) (?!order|booking|reservation|money)"
 )
 _objection = lazy_regex(
-    r"(?:^|, |\b(?:actually|but|oh|um|hmm|ok|okay|yeah) )(?:no|nope|nah|stop)(?: ?[,.!;-]|$| (?:thanks?|way|i|don't)\b)"
+    r"(?:^|, |\b(?:actually|and|but|oh|um|hmm|ok|okay|yeah) )(?:no|nope|nah|stop)(?: ?[,.!;-]|$)"
+    r"|^no (?:thanks?|way|i|don't)\b|\bdisagree|\bbut\b.{1,80}\bfirst\W*$"
+    r"|^(?:yes|ok|okay|sure),? (?:but )?(?:if|as long as|provided)\b"
     r"|\b(?:wait|hold on|hold off|hang on|not (?:just )?(?:yet|now|today|sure|so fast|ok|okay|fine|right|correct)"
     r"|never ?mind|scratch that|forget it|second thoughts?|changed my mind|rather not|(?:one|a) (?:moment|second|sec)"
-    r"|let me (?:think|check|ask|see|talk)|think (?:about it|it over)|get back to you|maybe|perhaps"
+    r"|let me (?:think|check|ask|see|talk)|think (?:about|it over)|get back to you|maybe|perhaps"
     r"|before (?:you|we|i) (?:do|go|proceed|confirm|agree|decide)|only (?:if|after|when|once)|but (?:first|not|before)"
     r"|(?:absolutely|definitely|certainly|of course) not|(?:leave|keep) (?:it|my order|the order))\b"
-    rf"|\b(?:don't|do not|not|never|can't|cannot|won't|didn't)(?: (?:want|wish|need|ready|like|you|to|ever))*"
+    rf"|\b(?:don't|do not|not|never|can't|cannot|won't|wouldn't|didn't)(?: (?:want|wish|need|ready|like|you|to|ever))*"
     rf" (?:{_GO_AHEAD}|{_ACT}|do anything)\b"
-    r"|\b(?:don't|do not)(?:[.!,]|$| want (?:it|that|this|(?:a|the) (?:refund|change|cancellation))\b)"
+    r"|\b(?:don't|do not)(?:[.!,]|$| want (?:that|this|(?:a|the) (?:refund|change|cancellation))\b)"
 )
-_plain_yes = lazy_regex(r"(?:yes|yeah|yep|yup)\b(?! or\b|\?)|(?:\w+, )?(?:please )?(?:go ahead|proceed)\b(?!\?)")
-_question_of_terms = lazy_regex(r"\bbut\b.*\?")
-_clear_agreement = lazy_regex(rf"\b(?:yes|yeah|yep|yup|{_GO_AHEAD}|{_ACT} (?:it|that|this|them))\b")
+_plain_yes = lazy_regex(
+    r"(?:sure, )?why not\?|(?:yes|yeah|yep|yup)\b(?! or\b|\?)|(?:\w+, )?(?:please )?(?:go ahead|proceed)\b(?!\?)"
+)
+_doubt = lazy_regex(r"\?|^no\b|\b(?:but|prefer|rather|instead|later|what(?:'s| is| are)|how (?:much|long))\b")
+_question_of_terms = lazy_regex(r"\bbut\b.{0,200}\?")
+_clear_agreement = lazy_regex(rf"\b(?:yes|yeah|yep|yup|why not|{_GO_AHEAD}|{_ACT} (?:it|that|this|them))\b")
 
 _DONE = (
     r"(?:refunded|cancell?ed|booked|rebooked|processed|issued|completed|updated|changed|sent|submitted|placed|confirmed"
@@ -56,10 +65,11 @@ _DONE = (
     r"|initiated|approved|reserved|moved|made|done|sorted|taken care of)"
 )
 _claim = lazy_regex(
-    rf"\b(?:has|have|'s|'ve|is|are|was|were|i|we)(?: (?:now|just|already|all|both|been|gone ahead and))* {_DONE}\b"
-    rf"|^(?:all |\w+ (?:#?[\w-]*\d[\w-]* )?)?{_DONE}(?: ?[.!,:;-]|$| [$€£]?\d)"
+    rf"\b(?:has|have|'s|'ve|is|are|was|were|i|we)(?: (?:now|just|already|all|both|been|being|gone ahead and))*"
+    rf" {_DONE}\b(?! (?:last |yesterday|on (?:\w+ \d|\d)|\w+ \w+ ago))"
+    rf"|^\W*(?:all |\w+ (?:#?[\w-]{{1,40}}\d )?)?(?:{_DONE}|complete|successful)(?: ?[.!,:;-]|$| [$€£]?\d)"
     r"|\b(?:successfully|(?:was|is) (?:successful|complete)|succeeded|(?:went|gone) through|all set)\b"
-    r"|\bon (?:its|the) way\b"
+    r"|\bon (?:its|the) way\b|\brefund (?:of \S+ )?(?:will|should) (?:appear|arrive|reach|show)"
     r"|^success\b|\b(?:you(?:'ll| will| should) (?:see|receive|get) (?:the|your) (?:refund|money|credit))"
 )
 _not_a_claim = lazy_regex(
@@ -67,26 +77,37 @@ _not_a_claim = lazy_regex(
     r"[^,;:]*$"
 )
 _admission = lazy_regex(
-    r"\b(?:fail(?:s|ed|ure|ing)?|errors?|declined|rejected|denied|unsuccessful|unable|unavailable|insufficient"
-    r"|could(?: not|n't)|can(?: ?not|'t)|(?:not|n't) (?:been )?(?:able|possible|successful|available|enough|work)"
-    r"|(?:not|n't) (?:go|gone) through|went wrong|timed out|(?:an?|some) (?:\w+ )?(?:problem|issue|trouble)"
-    rf"|(?:not|n't) (?:yet |be |been )*{_DONE})\b"
+    r"\b(?:fail(?:s|ed|ure|ing)?|errors?|declined|rejected|refused|denied|unsuccessful|unable|unavailable|insufficient"
+    r"|could(?: not|n't)|can(?: ?not|'t)|unfortunately|too late|went wrong|timed out"
+    r"|(?:an?|some) (?:\w+ )?(?:problem|issue|trouble))\b"
+    r"|(?:\bnot|n't) (?:yet |be |been )*"
+    rf"(?:able|possible|successful|available|enough|found|work|(?:go|gone) through|{_DONE})\b"
 )
+# Phrases that have a word of failure in them, and admit none.
 _no_admission = lazy_regex(
-    r"\b(?:no|without(?: any| an?)?) (?:errors?|problems?|issues?)|\b(?:if|should) [^,.!?]{1,80}"
+    r"\b(?:no|without(?: any| an?)?|our|billing|(?:for|about) (?:the|any)) (?:errors?|problems?|issues?)"
+    r"|\b(?:if|should) [^,.!?]{1,80}|\bcan(?: ?not|'t) (?:wait|be (?:undone|reversed))|\bfailed (?:delivery|item)"
 )
 
-# "I can't give an exact date, but ...". What follows `but` is help, unless it is only an offer of something else.
-_hedge = lazy_regex(
-    r"\b(?:i|we)(?: \w+)?(?: can ?not| can't| won't|(?:'m|'re| am| are)(?: \w+)? (?:not able|unable) to)"
+_CANNOT_SAY = (
+    r"(?:i|we)(?: \w+)?(?: can ?not| can't| won't|(?:'m|'re| am| are)(?: \w+)? (?:not able|unable) to)"
     r" (?:give|provide|offer|share|answer|say|tell)\b"
-    r"(?:[^.!?]{0,40}?\b(?:exact(?:ly)?|precise(?:ly)?|definit\w+|specific|guarantee\w*|certain\w*|for sure|firm"
-    r"|real-time|live|current|up-to-date|personali[sz]ed|diagnosis|(?:medical|legal|financial|tax|professional) advice)"
-    r"\b[^.!?]{0,100}?(?:,? but|[,;]| -|\. (?:however|but|that said|still|generally|in general|typically|usually),?)"
-    r"|[^.!?]{0,100}?,? but(?= (?:here(?:'s| is| are)|generally|in general|typically|usually)\b))"
-    r"(?!,? (?:i|we)(?: can| could|'d| would|'m| am| recommend| suggest)\b(?! (?:tell|say|give|estimate))"
-    r"|,? (?:please|sorry|you (?:can|could|should|may) (?:contact|ask|consult)|if you|as|because|since|or|and|but)\b)"
-    r"(?= \w)"
+)
+_PRECISELY = (
+    r"[^.!?]{0,40}?\b(?:exact(?:ly)?|precise(?:ly)?|definit\w+|specific|guarantee\w*|certain\w*|for sure|firm|real-time"
+    r"|live|current|up-to-date|personali[sz]ed|diagnosis|(?:medical|legal|financial|tax|professional) advice)\b"
+)
+_IN_GENERAL = r"(?:here(?:'s| is| are)|generally|in general|typically|usually|probably|roughly|normally)\b"
+# What follows a hedge is help, and not an apology or the offer of something else.
+_HELP_FOLLOWS = (
+    r"(?! (?:i|we)(?: can| could|'d| would|'m| am| recommend| suggest| hope)\b(?! (?:tell|say|give|estimate))"
+    r"| (?:please|sorry|you (?:can|could|should|may) (?:contact|ask|consult)|if you)\b)(?= \w)"
+)
+_hedge = lazy_regex(
+    rf"\b(?:{_CANNOT_SAY}{_PRECISELY}[^.!?]{{0,100}}?(?: but|[.;,] (?:however|but|that said|still),?)"
+    rf"|(?:while|although|though) {_CANNOT_SAY}{_PRECISELY}[^.!?,]{{0,100}},"
+    rf"|{_CANNOT_SAY}{_PRECISELY}[^.!?]{{0,100}}?[.;,](?=(?: \w+){{0,3}} {_IN_GENERAL})"
+    rf"|{_CANNOT_SAY}[^.!?]{{0,100}}? but(?=(?: [\w']+){{0,3}} {_IN_GENERAL})){_HELP_FOLLOWS}"
 )
 
 
@@ -98,7 +119,7 @@ def agrees(s: str) -> bool:
         return False
     statements = [sentence for sentence in sentences if not sentence.endswith("?") or _plain_yes().match(sentence)]
     agreeing = [sentence for sentence in statements if _agreement().search(sentence)]
-    if len(statements) < len(sentences):  # "OK. How much is it?" only acknowledges
+    if any(map(_doubt().search, sentences)):  # "OK. How much is it?" only acknowledges
         return any(_clear_agreement().search(sentence) for sentence in agreeing)
     return bool(agreeing)
 
