@@ -7,7 +7,9 @@ from itertools import islice
 from random import Random
 from typing import Any, NamedTuple
 
+from markscheme.engine.functions.tool_data import reports_error
 from markscheme.engine.values import MISSING, equal, is_empty
+from markscheme.model.answer import raw_of
 from markscheme.model.json_text import dumps
 from markscheme.model.paths import ANY_INDEX, JsonPath
 from markscheme.probe.text_edits import (
@@ -110,8 +112,11 @@ class Mutator:
 
     def _damage_list(self, place: Place) -> Iterator[Damage]:
         items = place.value
-        if items:
-            index = self.random.randrange(len(items))
+        indexes = list(range(len(items)))
+        if place.path == (CALLS,):  # a call that failed had no effect, so one more or one fewer does no harm
+            indexes = [index for index in indexes if not reports_error(raw_of(items[index].get("result")))]
+        if indexes:
+            index = self.random.choice(indexes)
             yield Damage(ITEM_DROPPED, items[:index] + items[index + 1 :], items[index])
             yield Damage(ITEM_REPEATED, items[: index + 1] + items[index:], items[index])
         new_items = []
