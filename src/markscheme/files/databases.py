@@ -21,16 +21,13 @@ from markscheme.files.options import ReadContext
 from markscheme.files.sql_guard import DatabaseFault, SqlFailed, guarded
 from markscheme.files.text import read_bytes, read_error, read_text
 
-EMPTY = ":memory:"
-"""The name of a database with no tables."""
-
 _HEADER = b"SQLite format 3\0"
 _JOURNAL_MODE_BYTES = slice(18, 20)
 _TOKEN = re.compile(r"""(?P<blank>\s+|--[^\n]*|/\*.*?(?:\*/|\Z))|'[^']*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?|\w+|.""", re.S)
 
 
 class Database:
-    """A database that is only ever read. Raises MarkschemeError if its file cannot be used."""
+    """A database that is only ever read. With no path it has no tables. A bad file raises MarkschemeError."""
 
     def __init__(self, path: str, read_context: ReadContext) -> None:
         self.path = path
@@ -38,7 +35,7 @@ class Database:
         self._content: bytes | None = None
         """The database's bytes, once it is held in memory."""
         self._problem: MarkschemeError | None = None
-        if path == EMPTY:
+        if not path:
             self._content = b""
 
     @cached_property
@@ -105,7 +102,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         if self._content is None and self._is_dump:
             self.hold_in_memory()
-        address = EMPTY
+        address = ":memory:"
         if self._content is None:
             # `immutable` takes no lock, and leaves no -wal or -shm file behind.
             address = f"{Path(self.path).absolute().as_uri()}?mode=ro&immutable=1"
@@ -125,7 +122,7 @@ class Database:
 
     def _load_dump(self) -> bytes:
         script = read_text(self.path, self._read_context)
-        with closing(sqlite3.connect(EMPTY, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
             connection.execute("pragma user_version = 0")  # a database without any page cannot be serialised
             try:
                 with guarded(connection, is_dump=True):

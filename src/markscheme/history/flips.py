@@ -75,8 +75,9 @@ def _worst(findings: Sequence[RawFinding]) -> str:
 
 
 def _criteria_of(suite: LoadedSuite) -> object:
-    """Return a value that is equal for two suites only if their checks, tables and schemas are."""
-    return [canonical(file.tree) for file in suite.files], repr(list(suite.data.values()))
+    """Return a value that is equal for two suites only if their checks, tables, schemas and databases are."""
+    databases = suite.hashes_by_name(suite.case_databases)
+    return [canonical(file.tree) for file in suite.files], repr(list(suite.data.values())), databases
 
 
 def _with_unique_keys(answers: Iterable[Answer]) -> Iterator[tuple[tuple[AnswerKey, int], Answer]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -119,6 +120,7 @@ class _CommitLoader:
         if not rules:
             description = f"the answers at commit {self.commit}"
             return PastSuite(description, answers, cases=then.cases, warnings=self.warnings)
+        _hold_databases(rules)
         if not answers:
             from_today.append("answers")
         if suite.program.functions:
@@ -170,6 +172,14 @@ class _CommitLoader:
         if uncommitted := tuple(path for path, copy in copies.items() if not copy):
             return answers, list(each_answer(then, self.options._replace(answers=uncommitted), ReadDiagnostics()))
         return answers, []
+
+
+def _hold_databases(suite: LoadedSuite) -> None:
+    """Read an old suite's databases into memory, as it grades after its files are gone."""
+    constants = [path for kind, path in suite.data if kind == "database"]
+    for path in (*constants, *suite.case_databases):
+        with suppress(MarkschemeError):  # a suite error then, for each answer that needs it
+            suite.references.databases[path].hold_in_memory()
 
 
 def _holds_criteria(layout: Layout) -> bool:

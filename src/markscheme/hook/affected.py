@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
+from markscheme.files.references import is_database_name
 from markscheme.hook.trees import WorkTree
 from markscheme.suite.dependencies import Dependencies, has_schema_references, is_under
 from markscheme.suite.layout import (
@@ -92,7 +93,8 @@ def _find_unrelated_files(tree: WorkTree, changed: Collection[str]) -> set[str]:
     To lead to one, a file must spell out its name, or the name of a file that leads to it.
     """
     names = {posixpath.basename(path) for path in (*changed, *tree.links)}
-    if len(names) > _MAX_NAMES_SEARCHED:
+    # A case may name a database, which no check file then spells out.
+    if len(names) > _MAX_NAMES_SEARCHED or any(map(is_database_name, changed)):
         return set()
     unrelated = {path: tree.read_text(path) for path in tree.files if path.lower().endswith(CHECKS)}
     if any(name.endswith(".json") for name in names) or not tree.submodules.isdisjoint(changed):

@@ -109,6 +109,9 @@ class Config(NamedTuple):
     functions: Annotated[
         dict[str, str], Field(description='Python functions for checks, as name = "module:function".')
     ] = {}
+    depends_on: Annotated[
+        list[str] | str, Field(description="Files, folders or patterns that the functions in [functions] read.")
+    ] = []
     function_timeout: Annotated[
         float, Field(ge=0, le=86_400, description="Seconds for one call of a function in [functions]; 0 is no limit.")
     ] = 30

@@ -69,7 +69,8 @@ class ConfiguredSuite:
         self.layout = spec.layout
         self.label = spec.label
         options = ReadOptions(spec.encoding, spec.columns, spec.sheets, names_in_use)
-        self.references = References([boundary_of(folder) for folder in _own_folders(spec)], options)
+        boundaries = [boundary_of(folder) for folder in _own_folders(spec)]
+        self.references = References(boundaries, options, os.path.abspath(os.path.dirname(spec.labels_file)))
         self.config = self._load_config()
         self.arms: Mapping[str, Arm] = {}
         if self.config:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from markscheme.diagnostics import MarkschemeError
+from markscheme.engine.case_values import strings_for_cases
 from markscheme.engine.check.analysis import Analysis, Variable
 from markscheme.engine.program import Program
 from markscheme.files.references import is_database_name
@@ -34,7 +35,7 @@ def hash_case_databases(program: Program, cases: Mapping[str, Row] | None) -> di
 def _possible_names(node: n.Expr, program: Program, cases: Mapping[str, Row] | None) -> Iterator[str]:
     """Yield the names that an expression gives for the cases. If those cannot be worked out, yield all it may give."""
     if cases is not None and not _reads_a_variable(node, program.analysis):
-        yield from program.strings_for_cases(node, cases.values())
+        yield from strings_for_cases(program, node, cases.values())
         return
     yield from filter(is_database_name, strings_in(list((cases or {}).values())))
     suite_folder = program.references.suite_folder

@@ -12,6 +12,7 @@ from __future__ import annotations
 import json
 import os
 import posixpath
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -21,6 +22,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from markscheme.diagnostics import Source
+from markscheme.files.references import DATABASE_ENDINGS, is_database_name
 from markscheme.suite.layout import CHECKS, CONFIG, Layout, is_check_file
 from markscheme.suite.plain import strings_in
 from markscheme.syntax import nodes as n
@@ -30,7 +32,9 @@ from markscheme.syntax.parser import parse_leniently
 LINK_MODE = "120000"
 """Git's mode for a symbolic link."""
 
-_DATA_ENDINGS = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".py", ".toml", ".lock")
+_DATA_ENDINGS = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".py", ".toml", ".lock", *DATABASE_ENDINGS)
+_PACKED_ENDINGS = (".xlsx", ".parquet", ".gz")
+_COMPUTED_DATABASE = r"""std/sql|\bsql\s*\((?!\s*(?:"[^"]*"|'[^']*')\s*,)"""
 _SCHEMA_REFERENCES = ("$ref", "$dynamicRef")
 _INCLUDE_TAGS = ("include", "import", "extends")
 
@@ -146,6 +150,8 @@ class Dependencies:
         self._add_folder(self._own_path("answers"))
         for value in strings_in(config):
             self._add_config_value(value)
+        self._cases_files = [path for path in own_files if "cases" in posixpath.basename(path)]
+        self._cases_files += map(self._resolve, strings_in(config.get("cases")))
         self._folder_prefixes = tuple("" if folder == "." else f"{folder}/" for folder in self.folders)
 
     def includes(self, path: str) -> bool:
@@ -155,7 +161,30 @@ class Dependencies:
             or path in self.folders
             or path.startswith(self._folder_prefixes)
             or any(fnmatchcase(path, pattern) for pattern in self.patterns)
+            or (is_database_name(path) and self._case_may_name(path))
         )
+
+    def _case_may_name(self, database: str) -> bool:
+        """Whether `sql` may be given this file by a case, whole or as part of a path that a check builds."""
+        if not self._computes_databases:
+            return False
+        parents = (folder for folder in self.criteria_files if is_under(database, folder))
+        if is_under(database, self.layout.folder or ".") or any(parents):
+            return True
+        stem = posixpath.splitext(posixpath.basename(database))[0]
+        if not (self._cases_files and stem.isascii()):
+            return True  # the answers are their own cases, or the name may be written with escapes
+        return any(path.endswith(_PACKED_ENDINGS) for path in self._cases_files) or stem in self._cases_text
+
+    @cached_property
+    def _computes_databases(self) -> bool:
+        """Whether a check may call `sql` with anything but a path that is written out."""
+        texts = map(self.tree.read_text, filter(_has_checks_ending, self.criteria_files))
+        return any(re.search(_COMPUTED_DATABASE, text) for text in texts)
+
+    @cached_property
+    def _cases_text(self) -> str:
+        return "\n".join(map(self.tree.read_text, self._cases_files))
 
     def _resolve(self, relative: str) -> str:
         return join(self.layout.folder, relative)

@@ -55,14 +55,16 @@ class LoadedSuite(ConfiguredSuite):
 
         self.code: dict[str, str] = {}
         """The hash of each Python file behind the functions, by its path."""
+        self.function_data: dict[str, str] = {}
+        """The hash of each file that `depends_on` names for the functions, by its path."""
         functions = code_of.program.functions if code_of else self._load_functions()
         self.program: Program = self._compile(loader, functions)
         if not self.program.checks:
             raise MarkschemeError(self._no_checks_error(), *self.find_unloaded_files())
         self.data = dict(self.references.data)
-        """The tables and schemas that the checks name, by kind and path."""
+        """The tables, schemas and databases that the checks name, by kind and path."""
         if self.lock:
-            self.lock.verify_data(self.data_hashes(self.lock.folder))
+            self.lock.verify_data(self._criteria_hashes(self.lock.folder))
 
     @cached_property
     def cases(self) -> dict[str, Row] | None:
@@ -99,10 +101,29 @@ class LoadedSuite(ConfiguredSuite):
         parts: list[object] = [[canonical(file.tree) for file in self.files], list(self.data.values()), self.cases]
         if self.config and self.config.functions:
             parts += [self.config.functions, list(self.code.values())]
+        if self.function_data or self.case_databases:
+            parts += [self.hashes_by_name({**self.function_data, **self.case_databases})]
         return digest(parts)
 
+    @cached_property
+    def case_databases(self) -> dict[str, str]:
+        """The hash of each database that the cases name, by its path."""
+        if not self.program.analysis.case_databases:
+            return {}
+        return self._hash_case_databases(self.cases)
+
+    def hashes_by_name(self, hashes: Mapping[str, str]) -> dict[str, str]:
+        """Return hashes of files by their paths from the suite's folder, as a lock names them."""
+        from markscheme.suite.lock import relative_name
+
+        return {relative_name(path, self.references.suite_folder): value[:16] for path, value in hashes.items()}
+
     def data_hashes(self, folder: str) -> dict[str, str]:
-        """Return a hash of each pack, table, schema and function in use, named as in a lock in `folder`."""
+        """Return a hash of each pack, data file and function in use, named as in a lock in `folder`."""
+        return {**self._criteria_hashes(folder), **self.hashes_by_name(self.case_databases)}
+
+    def _criteria_hashes(self, folder: str) -> dict[str, str]:
+        """Return the part of `data_hashes` that is known without the cases."""
         from markscheme.suite.lock import file_hash, relative_name
 
         hashes = {f"std/{os.path.basename(f.tree.source.path)}": file_hash(f) for f in self.files if f.in_pack}
@@ -113,7 +134,19 @@ class LoadedSuite(ConfiguredSuite):
         if self.config:
             for name, reference in self.config.functions.items():
                 hashes[f"{name}()"] = digest(reference)
+        if function_data := self.hashes_by_name(self.function_data):
+            hashes.update(function_data)
+            hashes["depends_on"] = digest(sorted(function_data))  # so that a file which comes or goes counts too
         return hashes
+
+    def _hash_case_databases(self, cases: Mapping[str, Row] | None) -> dict[str, str]:
+        from markscheme.suite.databases import hash_case_databases
+
+        return hash_case_databases(self.program, cases)
+
+    def _verify_case_databases(self, cases: Mapping[str, Row] | None) -> None:
+        if self.lock and self.program.analysis.case_databases:
+            self.lock.verify_data(self.hashes_by_name(self._hash_case_databases(cases)))
 
     def find_unloaded_files(self) -> list[Diagnostic]:
         """Return a warning for each file that was meant as one of the check files, and is not loaded."""
@@ -143,6 +176,7 @@ class LoadedSuite(ConfiguredSuite):
         if not path:
             if self.lock and self.has_own_key:
                 self.lock.verify_key({}, None)
+            self._verify_case_databases(None)
             return None, []
         cases = read_cases(path, self.spec.columns, read_context)
         self.mapped_in_cases |= cases.mapped_fields
@@ -154,6 +188,7 @@ class LoadedSuite(ConfiguredSuite):
             # The lock holds the cases as they are written, before any `--map`.
             as_written = read_cases(path, {}, read_context) if self.spec.columns else cases
             self.lock.verify_key(as_written.by_id, path)
+        self._verify_case_databases(cases.by_id)
         return cases.by_id, errors
 
     def _read_lock(self) -> Lock | None:
@@ -164,6 +199,10 @@ class LoadedSuite(ConfiguredSuite):
         return read_lock(self.references.confine(self.layout.path(LOCK)))
 
     def _load_functions(self) -> dict[str, Builtin]:
+        if self.config and self.config.depends_on:
+            from markscheme.suite.depends_on import hash_function_data
+
+            self.function_data = hash_function_data(self)
         if not (self.layout and self.config and self.config.functions):
             return {}
         from markscheme.suite.functions import load_functions

@@ -23,7 +23,7 @@ def as_checks(cells):
 
 def test_every_function_is_listed_with_its_parameters():
     listed = dict(re.findall(r"`(\w+)\((.*)\)`", "\n".join(row[0] for row in table_rows("functions.md"))))
-    assert listed.keys() == BUILTINS.keys() | {"any", "all", "step", "table"}
+    assert listed.keys() == BUILTINS.keys() | {"any", "all", "step", "table", "sql"}
     for name, function in BUILTINS.items():
         assert listed[name].replace("?", "") == ", ".join(function.parameters)
         assert listed[name].count("?") == len(function.defaults)

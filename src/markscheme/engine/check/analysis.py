@@ -84,6 +84,7 @@ SPECIAL_FORMS = {
         _special_form("all", "list", LIST, BOOLEAN),
         _special_form("step", "name", STRING, OBJECT | ABSENT),
         _special_form("table", "path", STRING, LIST),
+        Builtin("sql", NotImplementedError, ("database", "query"), (STRING, STRING), (), False, LIST, None),
         Builtin("rate", NotImplementedError, ("check", "group"), (STRING, STRING), (None,), False, NUMBER, None),
     )
 }
@@ -126,7 +127,9 @@ class Analysis:
         self.head_variables: dict[n.Let, list[Variable]] = {}
         """For a `let` in a check's head, the loop variables around it."""
         self.prepared: dict[n.Expr, Any] = {}
-        """The rows for a `table` call, the gate's reader for a `rate` call, and a constant schema, compiled."""
+        """The rows for `table`, the runner for `sql`, the gate's reader for `rate`, and a constant schema, compiled."""
+        self.case_databases: list[n.Expr] = []
+        """The `database` arguments of `sql` that are not constants."""
         self.example_files: dict[n.Example, str] = {}
 
     def origin(self, node: n.Expr) -> n.Expr:

@@ -367,6 +367,10 @@ class Checker:
             constants.check_regex(pattern, self.analysis)
         elif function is SPECIAL_FORMS["table"] and first:
             self.analysis.prepared[node] = constants.load_table(first, self.analysis, self.references)
+        elif function is SPECIAL_FORMS["sql"] and first:
+            from markscheme.engine.check.databases import prepare_query
+
+            self.analysis.prepared[node] = prepare_query(first, self.analysis, self.references)
         elif function in (SPECIAL_FORMS["any"], SPECIAL_FORMS["all"]) and isinstance(first, n.Comprehension):
             self._must_be_boolean(first.element)
         elif function is SPECIAL_FORMS["rate"] and first:

@@ -10,7 +10,7 @@ from markscheme.syntax import nodes as n
 
 
 def prepare_query(node: n.Expr, analysis: Analysis, references: References) -> QueryRunner:
-    """Return the runner of a `sql` call whose database is `node`. A constant one is opened now, to report its faults."""
+    """Return the runner of a `sql` call whose database is `node`. A constant one is opened now."""
     if analysis.depends_on[node] & ON_ANSWER:
         hint = 'write its path out, as in sql("shop.sql", text), or take it from the case'
         raise MarkschemeError(Diagnostic.at(node.span, "the answer cannot choose the database", hint))

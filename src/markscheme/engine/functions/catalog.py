@@ -2,10 +2,12 @@
 
 from markscheme.engine.functions import (
     arithmetic,
+    code_blocks,
     containers,
     dates,
     folding,
     latex,
+    markup,
     matching,
     numerals,
     patterns,
@@ -22,6 +24,8 @@ MODULES = (
     text,
     folding,
     patterns,
+    markup,
+    code_blocks,
     dates,
     numerals,
     scales,

@@ -13,6 +13,7 @@ from markscheme.engine.functions.registry import BadArgument, GraderError, built
 from markscheme.engine.values import ABSENT, LIST, MISSING, STRING, Missing
 
 _MAX_UNROLLED = 200_000
+_TEMPLATE_PIECE = r"(?s)\\g<(?P<name>[^>]+)>|\\[0-7]{3}|\\0[0-7]?|\\(?P<number>[0-9]{1,2})|\\.|[^\\]+"
 
 
 class _Pattern:
@@ -114,6 +115,46 @@ def _findall_timed(pattern: _Pattern, text: str) -> list[str]:
         size += len(found[-1])  # a group in a lookahead can take the same text many times
         require_size(size, "findall")
     return found
+
+
+@builtin(STRING, STRING, STRING, returns=STRING, regex=1)
+def sub(s: str, re: str, new: str) -> str:
+    r"""The text with every match replaced by `new`, in which `\1` and `\g<name>` stand for groups."""
+    pattern = _compiled(re)
+    template = _template(re, new)
+    size = len(s)
+
+    def replacement(match: Any) -> str:
+        nonlocal size
+        pieces = [piece if type(piece) is str else match[piece] or "" for piece in template]
+        size += sum(map(len, pieces)) - len(match[0])
+        require_size(size, "sub")
+        return "".join(pieces)
+
+    if len(s) <= pattern.safe_length:
+        return pattern.plain.sub(replacement, s)
+    try:
+        replaced: str = pattern.timed().sub(replacement, s, timeout=limits.MAX_REGEX_SECONDS)
+    except (TimeoutError, MemoryError):
+        raise _timeout_error(re, s) from None
+    return replaced
+
+
+@lru_cache(maxsize=256)
+def _template(regex: str, new: str) -> list[str | int]:
+    """A replacement as its texts and the numbers of its groups. The timed pattern has no names for its groups."""
+    pattern = _compiled(regex).plain
+    try:
+        pattern.sub(new, "")
+    except (python_re.error, IndexError) as error:
+        raise BadArgument(2, f"is not a valid replacement: {error}") from None
+    template: list[str | int] = []
+    for piece in python_re.finditer(_TEMPLATE_PIECE, new):
+        if group := piece["name"] or piece["number"]:
+            template.append(pattern.groupindex.get(group) or int(group))
+        else:
+            template.append(python_re.sub("", piece[0], ""))  # which works out the escapes
+    return template
 
 
 @builtin(STRING, returns=STRING)

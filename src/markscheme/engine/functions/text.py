@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from markscheme.diagnostics import MarkschemeError
 from markscheme.engine.functions.folding import fold
 from markscheme.engine.functions.registry import (
     BadArgument,
@@ -138,6 +139,26 @@ def is_json(s: str) -> bool:
     except BadArgument:
         return False
     return True
+
+
+@builtin(STRING, returns=ANY | ABSENT)
+def yaml(s: str) -> Any:
+    """The value that a YAML text holds, read as a YAML file is. Missing if it holds none."""
+    from markscheme.files.yaml_rows import parse_yaml
+
+    try:
+        documents = parse_yaml(s, "")
+    except UnicodeError:
+        raise BadArgument(0, "cannot be read as YAML: it holds a character that is not text") from None
+    except MarkschemeError as error:
+        problem = error.diagnostics[0]
+        reason = problem.message.removeprefix("this is not valid YAML: ")
+        if problem.line:
+            reason += f", on line {problem.line}"
+        raise BadArgument(0, f"cannot be read as YAML: {reason}") from None
+    if len(documents) > 1:
+        raise BadArgument(0, f"holds {len(documents)} YAML documents, not one")
+    return next(iter(documents), MISSING)
 
 
 @builtin(STRING, STRING, returns=STRING | ABSENT)

@@ -48,7 +48,7 @@ def pack(suite: LoadedSuite) -> SuiteBundle:
     criteria = sorted(filter(suite.references.admits, find_on_disk(layout, suite.check_files).criteria_files))
     config = [suite.layout.path(CONFIG)] if suite.layout else []
     prompts = [suite.prompt_file(arm) for arm in (None, *suite.arms)]
-    paths = [*criteria, *config, *prompts, cases]
+    paths = [*criteria, *config, *prompts, cases, *suite.function_data, *suite.case_databases]
     files = {os.path.abspath(path): read_bytes(path) for path in paths if path and os.path.isfile(path)}
     spec = suite.spec._replace(checks=tuple(path for path in suite.check_files if path in files), cases=cases)
     check_files = [file.tree.source.path for file in suite.files]
