@@ -41,6 +41,7 @@ COMMAND_GROUPS = {
     },
     "Test the checks": {
         "review": Command("review", "Label answers in a live page."),
+        "agree": Command("agree", "Compare the checks with people's labels."),
         "prove": Command("checks", "Run the examples that are written in the checks."),
         "probe": Command("checks", "Damage good answers to find what the checks miss."),
         "lint": Command("checks", "Find checks that cannot do their job."),

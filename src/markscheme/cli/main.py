@@ -86,7 +86,11 @@ def _dispatch(argv: list[str]) -> int:
 
 def _run_command(name: str, argv: list[str]) -> int:
     parser, run = load_command(name)
-    arguments = parser.parse_intermixed_args(parser.mark_file_names(argv))
+    words = parser.mark_file_names(argv)
+    if "--" in words and any(word.startswith("-") for word in words[words.index("--") + 1 :]):
+        arguments = parser.parse_args(words)  # `parse_intermixed_args` takes such a word for a flag, despite the `--`
+    else:
+        arguments = parser.parse_intermixed_args(words)
     if "resolve_format" in arguments:  # set by `flags.add_format`
         arguments.resolve_format(arguments)
     return run(arguments)

@@ -40,7 +40,8 @@ def run_rescore(arguments: Namespace) -> int:
       grade --rescore prompts/triage --since main --fail-on new
       grade --rescore --checks my.checks --answers saved.jsonl --map output=response
     """
-    options, since = flags.grading_options(arguments), flags.since_revision(arguments)
+    options = flags.grading_options(arguments)._replace(check_labels=True)
+    since = flags.since_revision(arguments)
     with output.ProgressBar() as progress:
         if since is None:
             reports = [report_on(spec, options, progress) for spec in flags.specs(arguments)]

@@ -144,6 +144,7 @@ def configure_add(parser: ArgumentParser) -> None:
     parser.add_argument("--grade", choices=GRADES, default="fatal", help="the check's grade (default: fatal)")
     parser.add_argument("--because", metavar="TEXT", help="the harm that the answer did")
     parser.add_argument("--date", metavar="DATE", help="the new file's date (default: today)")
+    flags.add_sources(parser)
     flags.add_arm(parser)
     parser.add_argument("--repeat", type=int, metavar="N", help="which of a stored answer's repeats")
     flags.add_reveal(parser)
@@ -153,6 +154,7 @@ def run_add(arguments: Namespace) -> int:
     """Save a bad answer as a case and a trace, and start a check for it in a dated file. Nothing is overwritten.
 
     TRACE is a file, `-` for standard input, or a stored answer's id. A file holds a stored answer, or raw text.
+    With --answers, it is the id of an answer there.
 
     examples:
       grade add failure.json --name swapped-digits
@@ -163,12 +165,13 @@ def run_add(arguments: Namespace) -> int:
 
     flags.accept_suite_first(arguments, "trace")
     suite = flags.load_one_suite(arguments)
-    trace = read_failure(suite, arguments.trace, tuple(arguments.arm or ()), arguments.repeat)
+    sources = flags.grading_options(arguments)
+    trace = read_failure(suite, arguments.trace, sources, arguments.repeat)
     for name in ("input", "expected"):
         if (text := getattr(arguments, name)) is not None:
             trace[name] = _parse_json_or_text(text, name)
     options = AddOptions(arguments.name, arguments.date or date.today().isoformat(), arguments.grade, arguments.because)
-    added = add_failure(suite, trace, options, arguments.reveal)
+    added = add_failure(suite, trace, options, sources)
     output.write_lines([*added.written, "", *(f"to do: {step}" for step in added.to_do)])
     return exit_codes.OK
 

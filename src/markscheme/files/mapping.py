@@ -53,6 +53,14 @@ def found_fields(rows: Iterable[Row], columns: Mapping[str, str]) -> set[str]:
     return {field for row in rows for field, column in columns.items() if _cell(row, column) is not _ABSENT}
 
 
+def column_value(row: Row, column: str) -> Any:
+    """The value in a column, named as for `--map`, or None if the row has no such column."""
+    value = _cell(row, column)
+    if value is _ABSENT:
+        return None
+    return value
+
+
 def _cell(row: Row, column: str) -> Any:
     """A column's value. A dotted name may also lead into JSON, as in `choices.0.text`."""
     if column in row:

@@ -28,3 +28,5 @@ class GradingOptions(NamedTuple):
     """Keep every answer in the tally with its raw findings, which is much cheaper than explaining each."""
     log_cases: bool = False
     """Note the case of every answer, even when there are very many and no repeat has been seen yet."""
+    check_labels: bool = False
+    """Warn if an answer that a person labelled fatal is clean."""

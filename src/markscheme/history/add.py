@@ -78,14 +78,18 @@ def _build_trace(row: Row, case: Row) -> Row:
     return trace | {name: row[name] for name in (*REPLY_FIELDS, "messages") if name in row and name != "error"}
 
 
-def read_failure(suite: LoadedSuite, source: str, arms: tuple[str, ...], repeat: int | None) -> Row:
-    """Return the trace of a failure. `source` is a file, `-` for standard input, or a stored answer's id."""
-    if source == "-":
+def read_failure(suite: LoadedSuite, source: str, sources: GradingOptions, repeat: int | None) -> Row:
+    """Return the trace of a failure. `source` is a file, `-` for standard input, or an id in `sources`."""
+    if source == "-" and not sources.answers:
         return _parse_failure(decode(sys.stdin.buffer.read(), "standard input"), "standard input")
-    if os.path.exists(source) and not os.path.isdir(source):
+    if os.path.exists(source) and not (os.path.isdir(source) or sources.answers):
         return _parse_failure(decode(read_bytes(source), source), source)
-    found = each_answer(suite, GradingOptions(selection=Selection(arms, (source,))), ReadDiagnostics())
+    found = each_answer(
+        suite, sources._replace(selection=Selection(sources.selection.arms, (source,))), ReadDiagnostics()
+    )
     answers = [answer for answer in found if repeat in (None, answer.repeat)]
+    if not answers and sources.answers:
+        raise user_error(f"there is no answer with the id {source!r}", "check the id and --arm", sources.answers[0])
     if not answers:
         hint = did_you_mean(source, set(suite.cases or ()) - {source}, "give a file, `-` for standard input, or an id")
         raise user_error(f"{source!r} is neither a file nor the id of a stored answer", hint)
@@ -172,14 +176,14 @@ def _json_or_none(text: str) -> Any:
         return None
 
 
-def add_failure(suite: LoadedSuite, trace: Row, options: AddOptions, reveal: bool = False) -> AddResult:
+def add_failure(suite: LoadedSuite, trace: Row, options: AddOptions, sources: GradingOptions) -> AddResult:
     """Write the trace and an unfinished check, and add the case if it is new. No file is overwritten."""
     assert suite.layout
     _validate(suite, options)
     known = _find_known_case(suite, trace)
     if known is not None:
         trace = {**_build_trace({}, (suite.cases or {})[known]), **trace, "id": known}
-    if not reveal and is_held_out(suite, trace, trace):
+    if not sources.reveal and is_held_out(suite, trace, trace):
         hint = "a check written for it ends its use as a test; if you mean to, add --reveal"
         raise user_error("this case is held out, and its trace would show it", hint)
     trace_path = os.path.join(suite.layout.path("traces"), f"{options.slug}.json")
@@ -189,7 +193,7 @@ def add_failure(suite: LoadedSuite, trace: Row, options: AddOptions, reveal: boo
             raise user_error("this file exists, and is never overwritten", "choose another --name", path)
     not_added = None
     if known is None:
-        not_added = _why_no_case_is_added(suite, trace, trace_path)
+        not_added = _why_no_case_is_added(suite, trace, trace_path, bool(sources.answers))
     is_new = known is None and not not_added
     if is_new and options.slug in (suite.cases or ()):
         raise user_error(f"there is a case {options.slug!r} already, with another input", "choose another --name")
@@ -244,13 +248,13 @@ def _find_known_case(suite: LoadedSuite, trace: Row) -> str | None:
     return next((id for id, case in cases.items() if input != {} and input_of(case) == input), None)
 
 
-def _why_no_case_is_added(suite: LoadedSuite, trace: Row, trace_path: str) -> str | None:
+def _why_no_case_is_added(suite: LoadedSuite, trace: Row, trace_path: str, has_other_answers: bool) -> str | None:
     """Return why the trace's case cannot be added and what to do, or None if it can."""
     path, shown = suite.cases_file, display_path(trace_path)
     if input_of(_case_in(trace)) == {}:
         return f"no case was added, as the answer came with no input (see --input): put `input` in {shown}, and add one"
     if path is None:
-        if store_files(suite.store):
+        if has_other_answers or store_files(suite.store):
             return "no case was added: the stored answers carry their own, and a cases file would leave them out"
         return None
     if _is_plain_jsonl(path, len(suite.cases or ())):

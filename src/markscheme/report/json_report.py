@@ -47,7 +47,7 @@ def as_json(report: Report) -> schemas.Report:
         "repaired": report.repaired,
         "counts": _counts_json(report.counts),
         "findings": [_finding_json(finding) for finding in report.findings],
-        "errors": [*map(_file_error_json, report.faults), *map(_suite_error_json, report.errors)],
+        "errors": [*map(file_error_json, report.faults), *map(suite_error_json, report.errors)],
         "warnings": [diagnostic_json(warning) for warning in report.warnings],
         "notes": list(report.notes),
         "unanswered": [_gap_json(gap) for gap in report.unanswered],
@@ -110,7 +110,8 @@ def _finding_json(finding: Finding) -> schemas.Finding:
     }
 
 
-def _suite_error_json(error: SuiteError) -> schemas.Error:
+def suite_error_json(error: SuiteError) -> schemas.Error:
+    """A suite error as JSON data."""
     return {
         "check": error.check,
         "message": error.message,
@@ -122,7 +123,8 @@ def _suite_error_json(error: SuiteError) -> schemas.Error:
     }
 
 
-def _file_error_json(diagnostic: Diagnostic) -> schemas.Error:
+def file_error_json(diagnostic: Diagnostic) -> schemas.Error:
+    """An error in a file as JSON data, with the fields of a suite error."""
     return {"check": "", "id": "", "arm": "", "repeat": 0, **diagnostic_json(diagnostic)}
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from markscheme.diagnostics import plural
-from markscheme.model.answer import Gap
+from markscheme.model.answer import Answer, Gap
 from markscheme.model.finding import GRADES, Finding, Judgement, SuiteError
 from markscheme.model.report import ArmResult, Bucket, Changes, FindingList, Graded, Report, Score
 
@@ -45,7 +45,7 @@ def grade_meaning(report: Report, grade: str) -> str:
     return report.meanings.get(grade) or _DEFAULT_MEANINGS[grade]
 
 
-def answer_name(item: Finding | SuiteError | Gap | Graded, with_arm: bool) -> str:
+def answer_name(item: Finding | SuiteError | Gap | Graded | Answer, with_arm: bool) -> str:
     """The name of the answer that `item` is about, such as `t-17 #2 [small]`."""
     name = item.id
     if item.repeat:

@@ -127,6 +127,7 @@ class Joiner:
         self.default_arm = default_arm
         self._case_inputs = CaseInputs(suite)
         self._is_first_batch = True
+        self._batch = Batch([], [])
         self.rows_before = 0
         self.used_positions = False
         """Whether a row's number or line has found its way into an id or a message."""
@@ -135,12 +136,19 @@ class Joiner:
         """The batch's answers. A row that is not one is noted in `read_diagnostics`."""
         return self.columns_of(batch).answers()
 
+    def answers_with_lines(self, batch: Batch) -> Iterator[tuple[Answer, int]]:
+        """Like `answers`, each with the line that it starts on, or 0 if the file has no lines."""
+        answers = self.answers(batch)
+        lines = dict(zip(map(id, self._batch.rows), self._batch.lines, strict=True))
+        return ((answer, lines[id(answer.row)]) for answer in answers)
+
     def columns_of(self, batch: Batch) -> Columns:
         """Like `answers`, in the hot loop's form."""
         for notice in batch.notices:
             self.read_diagnostics.warn(notice)
         if self.columns or batch.text_cells:
             batch = self._map_and_parse(batch)
+        self._batch = batch
         if self._is_first_batch:
             self._warn_of_wrapped_outputs(batch.rows)
         answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(batch))

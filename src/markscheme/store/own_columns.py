@@ -6,6 +6,8 @@ the answer, as `imported.own`:
     {COLUMN: {"value"?: the row's value, "instead_of"?: a hash of the case's value}}
 
 An own value holds for as long as the case has the value that it stood in for, so an edit to the case wins.
+
+`imported.shared` names the user's columns in which the row equalled a case that was there before the import.
 """
 
 from __future__ import annotations
@@ -41,10 +43,7 @@ def with_own_columns(answer: Answer) -> Answer:
     case = dict(answer.case)
     if "input" in case and "messages" in answer.row:
         case.setdefault("messages", answer.row["messages"])
-    own = origin.get("own")
-    if type(own) is not dict:
-        own = {}
-    for name, column in own.items():
+    for name, column in _part_of(origin, "own", dict).items():
         if type(column) is dict and column.get("instead_of") == _hash_of(answer.case, name):
             case.pop(name, None)
             if "value" in column:
@@ -52,6 +51,28 @@ def with_own_columns(answer: Answer) -> Answer:
     if "input" not in case and case.keys() & set(LABEL_FIELDS):
         case["input"] = input_of(case, is_answer=True)  # or else the labels would count as input
     return answer._replace(case=case)
+
+
+def imported_columns(answer: Answer) -> Row:
+    """The columns that a stored answer's row had in the file that it was imported from, beside those stored in it."""
+    origin = answer.row.get("imported")
+    if type(origin) is not dict:
+        return {}
+    columns = {name: answer.case[name] for name in _part_of(origin, "shared", list) if name in answer.case}
+    if "made_case" in origin:
+        columns = dict(answer.case)
+    for name, column in _part_of(origin, "own", dict).items():
+        columns.pop(name, None)
+        if type(column) is dict and "value" in column:
+            columns[name] = column["value"]
+    return {**columns, **_part_of(origin, "fields", dict)}
+
+
+def _part_of(origin: Row, name: str, kind: type) -> Any:
+    """One part of an answer's `imported`. It is empty if it is missing or of another type."""
+    if type(origin.get(name)) is kind:
+        return origin[name]
+    return kind()
 
 
 def _hash_of(case: Row, name: str) -> str | None:

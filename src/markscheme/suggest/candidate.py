@@ -94,7 +94,12 @@ def _format_key(key: str) -> str:
 def compile_candidates(
     candidates: Iterable[Candidate], beside: Program | None = None, path: str = FILE_NAME
 ) -> Program | None:
-    """A program that runs only the candidates, or None if their text does not load.
+    """A program that runs only the candidates: see `compile_checks`."""
+    return compile_checks("\n".join(candidate.format() for candidate in candidates), beside, path)
+
+
+def compile_checks(text: str, beside: Program | None, path: str) -> Program | None:
+    """A program that runs only the checks in `text`, or None if they do not load.
 
     With `beside`, they load as if `path` were that program's newest file, so they see its `let`s and functions.
     """
@@ -103,7 +108,7 @@ def compile_candidates(
         record, references, functions = beside.criteria.record, beside.references, dict(beside.functions)
     lets = [dated for dated in record if isinstance(dated.node, n.Let)]
     try:
-        statements = parse(Source(path, "\n".join(candidate.format() for candidate in candidates))).statements
+        statements = parse(Source(path, text)).statements
         added = [DatedStatement(node, None, False, index) for index, node in enumerate(statements, len(record))]
         return Program(Criteria(lets + added), references, functions)
     except MarkschemeError:
