@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.engine.check.analysis import GATE_COUNTS, NotLiteral, literal
 from markscheme.engine.check.checker import Checker
 from markscheme.engine.codegen.compiler import compile_checks, compile_expression
+from markscheme.engine.codegen.optimiser import Plan, optimise
 from markscheme.engine.codegen.writer import ModuleBuilder
 from markscheme.engine.criteria import Criteria, Criterion, Measure
 from markscheme.engine.explain.display import source
@@ -32,6 +33,7 @@ from markscheme.syntax import nodes as n
 
 CompiledChecks = Callable[[EvalContext], int]
 CompiledMeasures = Callable[[EvalContext, Samples], None]
+_Compiled = TypeVar("_Compiled")
 
 _TRACED_TIME_FACTOR = 20.0  # how much longer the traced build may take, once the fast build has finished in time
 
@@ -49,10 +51,14 @@ class Program:
     """A suite's checks, compiled to Python. One program is safe to share between threads.
 
     There are two builds of the same code. The fast build finds what failed. The traced build also records every value,
-    so that a finding can be explained, and is compiled on first use.
+    so that a finding can be explained, and is compiled on first use. `optimised` changes only the speed, and
+    is turned off to test just that.
     """
 
-    def __init__(self, criteria: Criteria, references: References, functions: Mapping[str, Builtin] = {}) -> None:
+    def __init__(
+        self, criteria: Criteria, references: References, functions: Mapping[str, Builtin] = {}, optimised: bool = True
+    ) -> None:
+        self._optimised = optimised
         self.criteria = criteria
         self.references = references
         self.functions = functions
@@ -150,6 +156,10 @@ class Program:
         return row
 
     @cached_property
+    def _plan(self) -> Plan:
+        return optimise(self.criteria, self.analysis)
+
+    @cached_property
     def _run_traced(self) -> CompiledChecks:
         return self._compile(traced=True)
 
@@ -158,20 +168,20 @@ class Program:
         return self._compile_measures(traced=True)
 
     def _compile(self, traced: bool) -> CompiledChecks:
-        with self._new_module(traced) as module:
-            return compile_checks(module, self.checks)
+        return self._build(lambda module: compile_checks(module, self.checks), traced)
 
     def _compile_measures(self, traced: bool) -> CompiledMeasures:
         from markscheme.engine.codegen.measures import compile_measures
 
-        with self._new_module(traced) as module:
-            return compile_measures(module, self.criteria.measures)
+        return self._build(lambda module: compile_measures(module, self.criteria.measures), traced)
 
-    @contextmanager
-    def _new_module(self, traced: bool) -> Iterator[ModuleBuilder]:
-        """Yield a module to compile into, and explain it if Python finds the code too deep."""
+    def _build(self, compile_into: Callable[[ModuleBuilder], _Compiled], traced: bool) -> _Compiled:
+        """Compile into a new module. Optimised code nests deeper, so what Python finds too deep is built without."""
+        if self._optimised:
+            with suppress(SyntaxError, RecursionError):
+                return compile_into(ModuleBuilder(self.analysis, self.references, traced, self._plan))
         try:
-            yield ModuleBuilder(self.analysis, self.references, traced)
+            return compile_into(ModuleBuilder(self.analysis, self.references, traced))
         except (SyntaxError, RecursionError):
             deepest = max(self.criteria.record, key=lambda statement: _count_loops(statement.node))
             hint = "move the inner loops into a `let`"

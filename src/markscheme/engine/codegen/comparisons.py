@@ -31,33 +31,35 @@ _OPERAND_TYPES = {
 
 def write_comparison(writer: FunctionWriter, node: n.Compare) -> py.Code:
     """Write a comparison or a chain such as `1 <= n <= 5`, which stops at the first part that is false."""
-    operands, values = writer.operands(node.operands[:2], _operand_types(writer, node, 0))
-    result = writer.code.store(_write_one_comparison(writer, node, 0, operands, values))
+    operands, values = writer.operands(node.operands[:2], operand_types(writer, node, 0))
+    result = writer.code.store(write_one_comparison(writer, node, 0, operands, values))
     writer.record((node, 0), result)
     for index in range(1, len(node.operators)):
         with writer.code.if_(result):
             left, right = node.operands[index : index + 2]
-            left_types, right_types = _operand_types(writer, node, index)
+            left_types, right_types = operand_types(writer, node, index)
             left_operand = writer.operand(left, left_types)
             _, left_value = values  # the right side of the comparison before
             operands = [left_operand, writer.operand(right, right_types)]
             values = [left_value, writer.typed_value(right, right_types)]
             writer.require_type(left_operand, left_value, writer.analysis.types[left])
-            writer.code.assign(result, _write_one_comparison(writer, node, index, operands, values))
+            writer.code.assign(result, write_one_comparison(writer, node, index, operands, values))
             writer.record((node, index), result)
     return result
 
 
-def _operand_types(writer: FunctionWriter, node: n.Compare, index: int) -> tuple[int, int]:
+def operand_types(writer: FunctionWriter, node: n.Compare, index: int) -> tuple[int, int]:
+    """Return the types that one operator of a chain takes on its left and on its right."""
     left, right = _OPERAND_TYPES[node.operators[index]]
     if node.operators[index].startswith("conforms") and writer.depends_on_answer(node.operands[index + 1]):
         return left, right & ~STRING  # an answer never chooses a file
     return left, right
 
 
-def _write_one_comparison(
+def write_one_comparison(
     writer: FunctionWriter, node: n.Compare, index: int, operands: list[Operand], pair: list[py.Code]
 ) -> py.Code:
+    """Return the code for one operator of a chain, whose two operands have been evaluated."""
     operator = node.operators[index]
     if operator == "contains":
         operator, operands, pair = "in", operands[::-1], pair[::-1]

@@ -10,6 +10,7 @@ from markscheme.engine.check.analysis import ON_ANSWER
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.expressions import CACHED_ROOTS, ExpressionWriter
 from markscheme.engine.codegen.heads import HeadWriter, Skip, uses_lets
+from markscheme.engine.codegen.optimised import ConstantsWriter, OptimisedWriter
 from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME, MEMO, ModuleBuilder
 from markscheme.engine.criteria import Criterion
 from markscheme.engine.runtime.events import CheckEvent, add_undecided
@@ -33,7 +34,7 @@ def open_main_function(
     module: ModuleBuilder, statements: Sequence[n.Node], parameters: list[ast.Name]
 ) -> ExpressionWriter:
     """Start the function that will run these statements on one answer."""
-    writer = ExpressionWriter(module, "grade", parameters)
+    writer = _writer_class(module)(module, "grade", parameters)
     has_lets = any(uses_lets(module.analysis, node) for node in statements)
     if module.traced or has_lets:
         writer.code.assign(MEMO, py.dict_of([], []))
@@ -55,7 +56,7 @@ def compile_expression(
     counts = []
     if gate:
         counts = module.analysis.parameters[gate]
-    writer = ExpressionWriter(module, "grade", list(map(module.variable, counts)))
+    writer = _writer_class(module)(module, "grade", list(map(module.variable, counts)))
     writer.code.assign(MEMO, py.dict_of([], []))
     writer.code.return_(writer.typed_value(node, wanted))
     return finish_module(module)
@@ -66,14 +67,23 @@ def finish_module(module: ModuleBuilder) -> Callable[..., Any]:
     while module.pending_lets:
         let, answer_bits, name = module.pending_lets.pop()
         variables = [*module.analysis.head_variables.get(let, ()), *module.analysis.parameters[let]]
-        writer = ExpressionWriter(module, name.id, list(map(module.variable, variables)), ON_ANSWER | answer_bits)
+        writer = _writer_class(module)(module, name.id, list(map(module.variable, variables)), ON_ANSWER | answer_bits)
         writer.open_frame()
         if module.traced:
             writer.code.assign(py.item(py.attribute(CONTEXT, "frames"), module.ref(let)), FRAME)
-        writer.check_time_limit()
+        if module.traced or not (module.plan and let in module.plan.quick):
+            writer.check_time_limit()
         writer.code.return_(writer.value(let.value))
     function: Callable[..., Any] = module.load()["grade"]
     return function
+
+
+def _writer_class(module: ModuleBuilder) -> type[ExpressionWriter]:
+    if module.plan is None:
+        return ExpressionWriter
+    if module.traced:
+        return ConstantsWriter
+    return OptimisedWriter
 
 
 class _CheckWriter(HeadWriter):

@@ -9,6 +9,7 @@ from markscheme.engine.check.analysis import UNKNOWN, Root, Variable, concrete, 
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.calls import write_call
 from markscheme.engine.codegen.comparisons import write_comparison
+from markscheme.engine.codegen.optimiser import is_constant_let
 from markscheme.engine.codegen.writer import CONTEXT, MEMO, FunctionWriter
 from markscheme.engine.functions import arithmetic
 from markscheme.engine.runtime import operations
@@ -39,13 +40,14 @@ class ExpressionWriter(FunctionWriter):
 
     def value(self, node: n.Expr) -> py.Code:
         """Write the code that evaluates `node`, and return a name or a constant that then holds its value."""
-        value = self._write_expression(node)
+        value = self.write_expression(node)
         if not isinstance(value, ast.Name | ast.Constant):
             value = self.code.store(value)
         self.record(node, value)
         return value
 
-    def _write_expression(self, expression: n.Expr) -> py.Code:
+    def write_expression(self, expression: n.Expr) -> py.Code:
+        """Write the statements that an expression needs, and return the code for its value."""
         if is_literal(expression):
             constant = literal(expression)
             if type(constant) in (list, dict):
@@ -59,7 +61,7 @@ class ExpressionWriter(FunctionWriter):
             case n.Name():
                 return self._write_name(node)
             case n.Field(name=key) | n.Index(index=n.Literal(value=str(key))):
-                return self._write_field(node.base, key)
+                return self.field_of(node.base, self.value(node.base), key)
             case n.Index():
                 (base, index), values = self.operands([node.base, node.index], [UNKNOWN, NUMBER | STRING])
                 operands = base._replace(wanted=LIST | OBJECT), index
@@ -104,9 +106,8 @@ class ExpressionWriter(FunctionWriter):
             return self._write_root(binding.name)
         assert isinstance(binding, n.Let)
         # A `let` is evaluated on first use, once for each answer, or just once if it is a constant.
-        # One inside a loop is no constant, even if the loop's list is.
         memo: py.Code = MEMO
-        if not (self.analysis.depends_on[node] or self.analysis.head_variables.get(binding)):
+        if is_constant_let(self.analysis, binding):
             memo = self.ref(self.module.constant_lets)
         value = self.code.store(py.method(memo, "get", self.ref(binding), self.ref(UNSET)))
         with self.code.if_(py.compare(value, "is", self.ref(UNSET))):
@@ -130,8 +131,9 @@ class ExpressionWriter(FunctionWriter):
             return py.attribute(CONTEXT, "value")
         return py.method(py.attribute(CONTEXT, "case"), "get", py.constant(name), self.ref(UNSET))
 
-    def _write_field(self, node: n.Expr, name: str) -> py.Code:
-        base, key = self.value(node), py.constant(name)
+    def field_of(self, node: n.Expr, base: py.Code, name: str) -> py.Code:
+        """Return the code for a field of `base`, which is the value of `node`."""
+        key = py.constant(name)
         absent: py.Code = self.ref(MISSING)
         if name in _MAY_BE_DAMAGED:
             absent = py.method(CONTEXT, "damaged_json", base, key)
@@ -193,7 +195,9 @@ class ExpressionWriter(FunctionWriter):
         items = self.code.store(py.list_of([]))
         with self.loops(node.clauses):
             self.code.evaluate(py.method(items, "append", self.typed_value(node.element, ANY)))
-        match node:
-            case n.Comprehension(element=n.Name(name=name), clauses=[clause]) if name == clause.name:
-                return items  # it only filters a list, so it is no larger than that list
+        element = node.element
+        while isinstance(element, n.Field):
+            element = element.base
+        if isinstance(element, n.Name) and [element.name] == [clause.name for clause in node.clauses]:
+            return items  # it holds only items of one list, or fields of them, so it is no larger than that list
         return self.call(operations.limit_size, items)

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from time import monotonic
 from typing import assert_never
 
 from markscheme.engine.check.analysis import Analysis
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.expressions import ExpressionWriter
 from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME, MEMO
-from markscheme.engine.runtime.context import GRACE_SECONDS
 from markscheme.engine.runtime.undecided import Undecided
 from markscheme.syntax import nodes as n
 
@@ -50,9 +48,8 @@ class HeadWriter(ABC):
         writer, code = self.writer, self.code
         code.recycle_temporaries()
         writer.open_frame()
-        # Only loops and `let`s can make a statement slow, so the others never read the clock.
+        # Only loops and `let`s can make a statement slow, so the others have no time limit to start.
         if uses_lets(writer.analysis, node) or any(isinstance(part, n.For) for part in node.walk()):
-            code.assign(py.attribute(CONTEXT, "deadline"), py.add(writer.call(monotonic), py.constant(GRACE_SECONDS)))
             code.assign(py.attribute(CONTEXT, "cpu_deadline"), py.NONE)
 
     def write_heads(self, heads: Sequence[n.Head], skip: Skip) -> None:

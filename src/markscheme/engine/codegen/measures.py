@@ -13,7 +13,7 @@ from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, ModuleBuilder
 from markscheme.engine.criteria import Measure
 from markscheme.engine.runtime.measuring import MeasureError
 from markscheme.engine.runtime.undecided import BadOperand, Undecided, is_suite_error
-from markscheme.engine.values import ANY, BOOLEAN, NUMBER, STRING, identity
+from markscheme.engine.values import ANY, BOOLEAN, NUMBER
 from markscheme.limits import MAX_MEAN_VALUE
 from markscheme.model.measures import UNDECIDED
 from markscheme.syntax import nodes as n
@@ -96,8 +96,7 @@ class _MeasureWriter(HeadWriter):
         return not any(variable.loop in unopened for variable in needed)
 
     def _write_identity(self, node: n.Expr) -> py.Code:
-        value = self.writer.typed_value(node, ANY)
-        return py.if_else(self.writer.has_type(value, STRING), value, self.writer.call(identity, value))
+        return self.writer.identity_of(self.writer.typed_value(node, ANY))
 
     def _write_number(self, node: n.Expr) -> py.Code:
         writer = self.writer

@@ -13,6 +13,7 @@ _LOCATION: dict[str, Any] = {"lineno": 1, "col_offset": 0}
 _LOAD, _STORE = ast.Load(), ast.Store()
 _COMPARISONS: dict[str, ast.cmpop] = {
     "==": ast.Eq(),
+    "!=": ast.NotEq(),
     "<": ast.Lt(),
     "<=": ast.LtE(),
     ">": ast.Gt(),
@@ -75,14 +76,14 @@ def negate(operand: Code) -> Code:
     return ast.UnaryOp(ast.USub(), operand, **_LOCATION)
 
 
-def add(left: Code, right: Code) -> Code:
-    """Return the code for `left + right`."""
-    return ast.BinOp(left, ast.Add(), right, **_LOCATION)
-
-
 def union(left: Code, right: Code) -> Code:
     """Return the code for `left | right`."""
     return ast.BinOp(left, ast.BitOr(), right, **_LOCATION)
+
+
+def and_(*operands: Code) -> Code:
+    """Return the code for `a and b and …`."""
+    return ast.BoolOp(ast.And(), list(operands), **_LOCATION)
 
 
 def or_(*operands: Code) -> Code:

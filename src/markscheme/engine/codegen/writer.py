@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import Any, NamedTuple
 
 from markscheme.engine.check.analysis import LANGUAGE_FUNCTIONS, ON_ANSWER, UNKNOWN, Analysis, Variable
 from markscheme.engine.codegen import pyast as py
+from markscheme.engine.codegen.optimiser import Plan
 from markscheme.engine.functions.registry import BadArgument, Builtin
 from markscheme.engine.runtime.undecided import (
     OPEN_LIST,
@@ -24,7 +25,7 @@ from markscheme.engine.runtime.undecided import (
     blame_argument,
     wrong_type,
 )
-from markscheme.engine.values import BOOLEAN, LIST, OBJECT, STRING, TYPE_BITS
+from markscheme.engine.values import BOOLEAN, LIST, OBJECT, STRING, TYPE_BITS, identity
 from markscheme.files.references import References
 from markscheme.syntax import nodes as n
 
@@ -49,14 +50,18 @@ class PendingLet(NamedTuple):
 class ModuleBuilder:
     """A Python module under construction: its functions, and the objects that they refer to."""
 
-    def __init__(self, analysis: Analysis, references: References, traced: bool) -> None:
+    def __init__(self, analysis: Analysis, references: References, traced: bool, plan: Plan | None = None) -> None:
         self.analysis = analysis
         self.references = references
         self.traced = traced
+        self.plan = plan
+        """The optimiser's plan, or None to build without one."""
         self.functions: list[py.Function] = []
         self.pending_lets: list[PendingLet] = []
         self.constant_lets: dict[n.Let, Any] = {}
         """The values of `let`s that read no answer or case, which are worked out once for all answers."""
+        self.saved: dict[Hashable, list[Any]] = {}
+        """A list of one item for each value that the plan saves for all answers."""
         self._namespace: dict[str, Any] = {"__builtins__": {}, "type": type}
         self._names: dict[Any, ast.Name] = {}
 
@@ -165,10 +170,14 @@ class FunctionWriter(ABC):
             return py.compare(py.type_of(value), "is", self.ref(*classes))
         among = py.compare(py.type_of(value), "in", self.ref(classes))
         # Trying the likeliest type first saves a hash look-up.
-        for likeliest in (STRING, OBJECT):
+        for likeliest in (STRING, OBJECT, LIST):
             if types & likeliest:
                 return py.or_(self.has_type(value, likeliest), among)
         return among
+
+    def identity_of(self, value: py.Code) -> py.Code:
+        """Return the code for a value's `identity`."""
+        return py.if_else(self.has_type(value, STRING), value, self.call(identity, value))
 
     def require_type(self, operand: Operand, value: py.Code, possible: int = UNKNOWN) -> None:
         """Leave the condition undecided unless `value` has a type that its place takes."""
@@ -203,10 +212,14 @@ class FunctionWriter(ABC):
 
     def let_function(self, let: n.Let, from_answer: Sequence[bool] = ()) -> list[py.Code]:
         """Return a `let`'s function, and then the arguments that come before the user's."""
-        parameters = zip(self.analysis.parameters[let], from_answer, strict=True)
-        answer_bits = sum(parameter.depends_on for parameter, is_from_answer in parameters if is_from_answer)
+        answer_bits = self.parameter_bits(let, from_answer)
         loop_variables = self.analysis.head_variables.get(let, ())
         return [self.module.let(let, answer_bits), CONTEXT, *map(self.module.variable, loop_variables)]
+
+    def parameter_bits(self, let: n.Let, from_answer: Sequence[bool]) -> int:
+        """Return the dependency bits of those parameters of a `let` whose arguments come from the answer."""
+        parameters = zip(self.analysis.parameters[let], from_answer, strict=True)
+        return sum(parameter.depends_on for parameter, is_from_answer in parameters if is_from_answer)
 
     def open_frame(self) -> None:
         """In the traced build, start a new record of values."""

@@ -118,11 +118,18 @@ def _require_divisor(number: Number) -> None:
 @builtin(LIST, returns=NUMBER)
 def sum_(list: list[Any]) -> Number:
     """The exact sum of a list of numbers."""
-    require_items(list, NUMBER)
-    integers: int = sum(item for item in list if type(item) is int)
-    floats = [repr(item) for item in list if type(item) is float]
-    if not floats:
-        return integers
+    total = 0
+    for item in list:
+        if type(item) is not int:
+            return _sum_with_floats(list)
+        total += item
+    return total
+
+
+def _sum_with_floats(items: list[Any]) -> Number:
+    require_items(items, NUMBER)
+    integers: int = sum(item for item in items if type(item) is int)
+    floats = [repr(item) for item in items if type(item) is float]
     exact = _exact_context()
     top, bottom = reduce(exact.add, map(exact.create_decimal, floats)).as_integer_ratio()
     return quotient(top + integers * bottom, bottom)

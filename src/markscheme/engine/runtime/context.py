@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import repeat
 from time import monotonic, thread_time
@@ -271,6 +271,13 @@ class EvalContext:
                 "look for a loop inside a loop"
             )
         self.deadline = monotonic() + GRACE_SECONDS
+
+    def within_time_limit(self, items: Iterable[Any]) -> Iterator[Any]:
+        """Yield the items of a loop, until the check has used up its time."""
+        for item in items:
+            if monotonic() > self.deadline:
+                self.check_time_limit()
+            yield item
 
     def add_event(self, event: Any) -> None:
         """Record a CheckEvent."""

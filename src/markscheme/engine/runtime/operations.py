@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from itertools import repeat
 from typing import Any
 
 from markscheme.engine import values
@@ -34,7 +35,7 @@ def get_field(operand: Operand, base: Any, name: str, frame: Frame | None) -> An
     if base is None or base is MISSING:
         return MISSING
     if type(base) is OpenObject:
-        return base[name]
+        return base.field(name)
     if base is NO_JSON:
         raise BadOperand(operand, base, frame, "holds no JSON")
     raise BadOperand(operand, base, frame)
@@ -58,6 +59,8 @@ def get_item(operands: OperandPair, base: Any, key: Any, frame: Frame | None) ->
         raise wrong_type(key_operand._replace(wanted=key_for_base), key, frame)
     if not is_object:
         key = to_integer(key_operand, key, frame)
+    if cls is OpenObject:
+        return base.field(key)
     try:
         return base[key]
     except LookupError:
@@ -114,13 +117,23 @@ def is_member(operands: OperandPair, item: Any, container: Any, always_text: boo
     `always_text` says that the container is a string whatever the answer is, so the answer is not to blame for that.
     """
     if type(container) is list:
-        return any(equal(item, other) for other in container)
+        return any(map(equal, repeat(item), container))
     if type(container) is OpenList:
         return item in container
     item_operand, container_operand = operands
     if type_of(item) == NUMBER and not item_operand.from_answer and container_operand.from_answer and not always_text:
         raise BadOperand(container_operand._replace(wanted=LIST), container, frame)
     raise wrong_type(item_operand._replace(wanted=STRING), item, frame)
+
+
+def identities(items: list[Any]) -> frozenset[Hashable]:
+    """Return the `identity` of each item, as a set."""
+    return frozenset(map(values.identity, items))
+
+
+def select_keys(frame: Frame, keys: list[Any]) -> Frame:
+    """Return the part of a frame that has these keys."""
+    return {key: frame[key] for key in keys if key in frame}
 
 
 def is_empty(value: Any) -> bool:

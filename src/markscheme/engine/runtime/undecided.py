@@ -89,7 +89,8 @@ class OpenObject:
         self.arrived = arrived
         self.path = path
 
-    def __getitem__(self, key: str) -> Any:
+    def field(self, key: str) -> Any:
+        """Return the value of a key. There is no `[key]`, which compiled checks count on to work only for a dict."""
         if key not in self.arrived:
             raise Truncated(spell_path((key,), self.path))
         return self.arrived[key]
