@@ -34,7 +34,14 @@ def test_an_offer_is_tried_on_labels_set_aside_and_works_when_pasted(agree, writ
 def test_a_check_that_fails_a_clean_answer_set_aside_is_not_offered(agree, write):
     write({"my.checks": CHECKS, "a.jsonl": [*orders(), order(20, 21, "clean", holdout=True)]})
     report = agree(*FROM_FILE).report
-    assert (report["offers"], report["rejected_offers"]) == ([], 2)
+    assert report["offers"] == []
+
+
+def test_an_offer_says_when_every_clean_answer_was_needed_to_choose_it(agree, write):
+    write({"my.checks": CHECKS, "a.jsonl": [*orders(), order(20, "20", "clean", holdout=True)]})
+    [offer] = agree(*FROM_FILE).report["offers"]
+    assert "number(output.total) == number(expected.total)" in offer["text"]
+    assert offer["set_aside"] == {"escapes": 2, "caught": 2, "clean": 0}
 
 
 def test_no_offer_reads_the_label_itself(agree, write):

@@ -32,7 +32,6 @@ def agreement_json(result: Agreement) -> dict[str, Any]:
             {"text": offer.text, "chosen_on": offer.chosen_on._asdict(), "set_aside": offer.set_aside._asdict()}
             for offer in result.offers
         ],
-        "rejected_offers": result.rejected_offers,
         "warnings": [diagnostic_json(warning) for warning in result.warnings],
         "errors": [*map(file_error_json, result.errors), *map(suite_error_json, result.suite_errors)],
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from markscheme.agreement.column import LabelColumn
@@ -13,9 +13,10 @@ from markscheme.engine.check.reads import find_check_reads
 from markscheme.engine.program import Program
 from markscheme.model.answer import Answer, AnswerKey
 from markscheme.model.finding import GRADES
+from markscheme.model.paths import JsonPath
 from markscheme.store.labels import CLEAN
 from markscheme.suggest.candidate import FILE_NAME, compile_checks, try_on
-from markscheme.suggest.fields import ROLES, find_fields
+from markscheme.suggest.fields import ROLES, Field, find_fields
 from markscheme.suggest.samples import Sample
 from markscheme.suggest.suggester import BadAnswer, CheckSuggester
 from markscheme.suite.loaded import LoadedSuite
@@ -34,8 +35,6 @@ class Offered(NamedTuple):
     offers: list[Offer]
     caught: set[AnswerKey]
     """The escapes that the offers catch."""
-    rejected: int
-    """How many more were chosen, and then failed a clean answer that was set aside."""
 
 
 class _Part(NamedTuple):
@@ -56,32 +55,38 @@ class _Part(NamedTuple):
 def find_offers(suite: LoadedSuite, labelled: Sequence[Labelled], column: LabelColumn | None) -> Offered:
     """Search for checks that catch escapes and pass every answer that anybody labelled clean."""
     if not any(each.is_escape for each in labelled):
-        return Offered([], set(), 0)
+        return Offered([], set())
     chosen_on, set_aside = _split(suite, labelled, column)
+    # A check can quote these fields, and no held-out answer is among them.
     fields = find_fields(chosen_on.clean[:: len(chosen_on.clean) // _MAX_STUDIED + 1])
-    # Held-out answers are all set aside, so whatever the suggester sees may be quoted.
-    suggester = CheckSuggester(suite, chosen_on.clean, fields, reveal=True)
+    if offered := _search(suite, fields, chosen_on, set_aside):
+        return offered
+    # The clean answers are all needed to rule out checks that are too strict. The escapes stay set aside.
+    chosen_on = chosen_on._replace(clean=chosen_on.clean + set_aside.clean)
+    return _search(suite, fields, chosen_on, set_aside._replace(clean=[])) or Offered([], set())
+
+
+def _search(suite: LoadedSuite, fields: Mapping[JsonPath, Field], chosen_on: _Part, set_aside: _Part) -> Offered | None:
+    """Choose checks on one part, and try them on the other. None if one fails a clean answer there."""
+    suggester = CheckSuggester(suite, chosen_on.clean, fields, reveal=True)  # held-out escapes are all set aside
     # Each escape may be wrong in its own way, so each is a kind of its own.
     uncaught = [BadAnswer(sample, sample.row, str(number)) for number, sample in enumerate(chosen_on.escapes)]
-    offers: list[Offer] = []
-    caught: set[AnswerKey] = set()
-    rejected = 0
+    offered = Offered([], set())
     for field in sorted(fields.values(), key=lambda field: ROLES.index(field.role))[:_MAX_FIELDS]:
-        if not uncaught or len(offers) == _MAX_OFFERS:
+        if not uncaught or len(offered.offers) == _MAX_OFFERS:
             break
         suggestion = suggester.suggest(field, uncaught[:_MAX_ESCAPES_SEARCHED]).suggestion
         if not suggestion:
             continue
         program = compile_checks(suggestion.text, suite.program, os.path.join(suggester.folder, FILE_NAME))
         if not program or try_on(program, set_aside.clean).failed:
-            rejected += 1
-            continue
+            return None
         escapes = chosen_on.caught_by(program) | set_aside.caught_by(program)
         text = _with_gravest_label(suggestion.text, list(escapes.values()))
-        offers.append(Offer(text, chosen_on.trial(program), set_aside.trial(program)))
-        caught.update(each.answer.key for each in escapes.values())
+        offered.offers.append(Offer(text, chosen_on.trial(program), set_aside.trial(program)))
+        offered.caught.update(each.answer.key for each in escapes.values())
         uncaught = [bad for bad in uncaught if bad.sample not in escapes]
-    return Offered(offers, caught, rejected)
+    return offered
 
 
 def _split(suite: LoadedSuite, labelled: Sequence[Labelled], column: LabelColumn | None) -> tuple[_Part, _Part]:

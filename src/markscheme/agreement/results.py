@@ -128,8 +128,6 @@ class Agreement(NamedTuple):
     checks: Sequence[str] = ()
     """The names of the suite's checks."""
     offers: Sequence[Offer] = ()
-    rejected_offers: int = 0
-    """How many more were chosen, and then failed a clean answer that was set aside."""
     outdated: int = 0
     """How many answers were labelled and have since changed or gone."""
     stale: int = 0

@@ -80,7 +80,6 @@ class _Comparer:
             escapes=escapes,
             checks=[check.name for check in self.suite.program.checks],
             offers=offered.offers,
-            rejected_offers=offered.rejected,
             outdated=len(outdated),
             stale=len(stale),
             errors=errors,

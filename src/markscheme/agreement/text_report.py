@@ -70,8 +70,6 @@ class TextReport:
         yield from self._more(escapes)
         if not self.result.offers:
             yield "  No check was found that catches any of them and passes every answer labelled clean."
-        if rejected := self.result.rejected_offers:
-            yield f"  {plural(rejected, 'check')} fitted part of the labels, but failed a clean answer in the rest."
 
     def _offer(self, offer: Offer) -> Iterator[str]:
         chosen_on, set_aside = offer.chosen_on, offer.set_aside
@@ -82,6 +80,10 @@ class TextReport:
             yield f"  It catches {set_aside.caught:,} of the {plural(set_aside.escapes, 'escape')} set aside."
         else:
             yield "  No escape could be set aside to test it, so it may not catch others."
+        if set_aside.clean:
+            yield f"  It passes the {plural(set_aside.clean, 'clean answer')} set aside."
+        else:
+            yield "  It was chosen on all the clean answers, so none was left to test it for false alarms."
         yield ""
         for line in offer.text.split("\n"):
             yield self.style.paint(line, "ship")
