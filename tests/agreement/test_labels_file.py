@@ -112,3 +112,13 @@ def test_several_suites_give_the_worst_code(grade, write, suite):
         write({f"all/{name}/my.checks": CHECKS, f"all/{name}/answers/x.jsonl": [rows()[0] | {"human": word}]})
     assert grade("agree", "all", "--labels", "human", "--output", "out.json", cwd=suite).code == 1
     assert [json.loads(line)["verdict"] for line in (suite / "out.json").read_text().splitlines()] == ["pass", "fail"]
+
+
+def test_a_stale_labelled_answer_makes_it_incomplete(agree, grade, label, write, suite):
+    (suite / "answers/default.jsonl").unlink()
+    write({"prompt.md": "Answer {{input}}", "in/a.jsonl": rows()})
+    assert grade("import", "in/a.jsonl", ".", cwd=suite).code == 0
+    label("a", "clean")
+    write({"prompt.md": "Please answer {{input}}"})
+    result = agree()
+    assert (result.code, result.report["stale"], result.report["outdated"]) == (3, 1, 0)
