@@ -12,13 +12,13 @@ from markscheme.agreement.results import GRAVEST_FIRST, Agreement, Escape, Label
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
 from markscheme.grading.holdout import conceal_answer, concealed_faults
 from markscheme.grading.options import GradingOptions
-from markscheme.grading.rescore import find_answers
+from markscheme.grading.rescore import each_answer, find_answers
 from markscheme.model.answer import Answer, AnswerKey
 from markscheme.model.finding import Judgement
 from markscheme.model.report import Graded
 from markscheme.store.join import Joiner, ReadDiagnostics
 from markscheme.store.labels import Labels, read_labels
-from markscheme.store.reader import Note, chosen_answers
+from markscheme.store.reader import Note
 from markscheme.store.sources import batches_of
 from markscheme.suite.holdout import is_held_out
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
@@ -102,8 +102,9 @@ class _Comparer:
         """Yield each answer with its file and line. A stored answer has the store's folder, and line 0."""
         suite, selection = self.suite, self.options.selection
         stored, sources = find_answers(suite, self.options)
-        for answer in chosen_answers(suite, stored, selection, self.read_diagnostics):
-            yield answer, suite.store or "", 0
+        if stored:
+            for answer in each_answer(suite, self.options._replace(answers=tuple(stored)), self.read_diagnostics):
+                yield answer, suite.store or "", 0
         for source in sources:
             joiner = Joiner(suite, selection, self.read_diagnostics, source.path)
             for batch in batches_of(source, suite):

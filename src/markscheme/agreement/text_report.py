@@ -76,8 +76,10 @@ class TextReport:
         clean = plural(chosen_on.clean + set_aside.clean, "answer")
         yield f"{self.style.paint('TO PASTE', 'ship')} · this passes the {clean} labelled clean"
         yield f"  It catches {chosen_on.caught:,} of the {plural(chosen_on.escapes, 'escape')} that it was chosen on."
-        if set_aside.escapes:
+        if set_aside.caught:
             yield f"  It catches {set_aside.caught:,} of the {plural(set_aside.escapes, 'escape')} set aside."
+        elif set_aside.escapes:
+            yield f"  It catches none of the {plural(set_aside.escapes, 'escape')} set aside, so it may fit by chance."
         else:
             yield "  No escape could be set aside to test it, so it may not catch others."
         if set_aside.clean:
