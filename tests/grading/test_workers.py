@@ -1,5 +1,6 @@
 import os
 import sys
+from types import SimpleNamespace
 
 import pytest
 from grading.shard_data import SUITE, answers
@@ -8,6 +9,7 @@ from support import run_program
 import markscheme
 from markscheme.grading import shards
 from markscheme.grading.executors import process as workers
+from markscheme.grading.options import GradingOptions
 from markscheme.store.sources import Source
 
 FILES = {"plain": answers(600), "no ids": answers(600, ids=False), "damaged": answers(600, damage=True)}
@@ -77,3 +79,13 @@ class _Nine:
 
     def __reduce__(self):
         return int, (9,)
+
+
+@pytest.mark.parametrize(("platform", "expected"), [("win32", 61), ("linux", 64)])
+def test_windows_gets_no_more_workers_than_it_can_wait_for(write, monkeypatch, platform, expected):
+    suite = markscheme.load(write(SUITE))._loaded
+    counts = []
+    monkeypatch.setattr(workers, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", lambda count, *_: counts.append(count))
+    workers.ProcessExecutor(suite, GradingOptions(), 64)
+    assert counts == [expected]

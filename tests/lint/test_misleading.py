@@ -50,6 +50,33 @@ def test_fatal_allowance(run, condition, warns):
 
 
 def test_only_a_packs_configured_checks_warn_that_they_are_idle(run):
-    assert run("--rescore", 'use "std/tools"') == []
+    assert run("--rescore", f'use "std/tools" {CHECK}') == []
     [warning] = run("--rescore", 'use "std/tools" replace let tools_allowed = ["lookup"]')
     assert warning["message"] == "'only allowed tools are called' applied to no answer"
+
+
+def test_a_suite_in_which_no_check_applied_is_told_once(run):
+    [warning] = run("--rescore", 'use "std/tools"')
+    assert warning["message"] == "no check applied to any answer, so nothing was tested"
+
+
+@pytest.mark.parametrize("condition", ['"<reasoning>" in text', 'text matches r"<thought>.*</thought>"'])
+def test_a_rescore_warns_of_a_reasoning_tag_sought_in_text(run, condition):
+    [warning] = run("--rescore", f'check "c" missed require {condition}')
+    assert "answer.raw" in warning["hint"]
+    assert run("--rescore", f'check "c" missed require {condition.replace("text", "answer.raw")}') == []
+
+
+@pytest.mark.parametrize(
+    ("output", "warns"),
+    [
+        ("Thinking: one\n\ntwo\n\nHello.", True),
+        ("Thinking: one\n\n\n\nHello.\n\n", False),
+        ("Thinking: one\n\ntwo\nSignature: Eq1=\n\nHello.\n\nBye.", False),
+        ('Thinking: one\n\ntwo\n\n{"a": 1}', False),
+        ("One\n\ntwo\n\nHello.", False),
+    ],
+)
+def test_reasoning_with_no_marked_end_is_announced(write, grade, output, warns):
+    folder = write({"2026-01-01-a.checks": CHECK, "answers/m.jsonl": [{"id": "a", "output": output}]})
+    assert ("nothing marks where `Thinking:` ends in 1 answer" in grade("--rescore", cwd=folder).out) == warns

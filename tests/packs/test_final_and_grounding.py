@@ -63,6 +63,11 @@ RIGHT = [
     (5, "Final answer: 5 N·m"),
     (5_000_000, "Final answer: $5m"),
     (1.5, "Final answer: 1 1/2 cups"),
+    (18, "Answer: 18, not 20"),
+    *((r"5\text{ cm}", f"Final answer: {value}") for value in ("5", "5 centimetres", "5cm", "5 in all", "x = 5 cm")),
+    (r"64\text{ square feet}", r"\boxed{64 \text{ ft}^2}"),
+    (r"35^\circ", "Final answer: 35 degrees"),
+    (r"-\$8", "Final answer: -8 dollars"),
 ]
 WRONG = [
     *((3, rf"\boxed{{{formula}}}") for formula in (r"\sqrt{3}", "3^3", "3!", r"3\pi", "3x", "3i", "x > 3", r"x \le 3")),
@@ -74,6 +79,10 @@ WRONG = [
     (3, "Final answer: x = 2, y = 3"),
     (3, r"It is $\boxed{2}$ or $\boxed{3}$."),
     (3, r"\boxed{3"),
+    *((3, f"Answer: {words}") for words in ("2, not 3", "3, if not 4", "3, not 4 or 5")),
+    *((r"5\text{ cm}", f"Final answer: {value}") for value in ("5 m", r"5\text{ inches}", "5 cm²", "5 kg")),
+    (r"\$8", "Final answer: €8"),
+    (r"-\$8", "Final answer: -8 cents"),
     (3, r"\boxed{3 i}"),
     (3, r"\boxed{-(3)}"),
     (3, "Final answer: 3 dozen"),
@@ -96,6 +105,10 @@ WRONG = [
 GROUNDED = [
     ("Revenue was $7.4M.", '{"revenue": 7400000}'),
     ("Revenue was $7,400,000.", "It was $7.4 million."),
+    ("Revenue was $7.4 million.", '{"revenue_millions": 7.4}'),
+    ("Revenue was $7.4 million.", '{"revenue": 7.4, "unit": "M"}'),
+    ("We have 3-4 million users.", "There are 3 or 4 million."),
+    ("It rose 7.4% to $7.4 million.", "It rose 7.4%."),
     ("Sales, in millions: 7.4", "They were 7.4 million."),
     ("Net result: ($1,830)", '{"net": -1830}'),
     ("Net result: ($1,830)", "They lost $1,830."),
@@ -112,6 +125,9 @@ GROUNDED = [
 ]
 UNGROUNDED = [
     ("We saved $3.5 million.", "They saved $3.5 billion.", "risky"),
+    ("We saved $3.5 million.", "They saved $3.5.", "risky"),
+    ("We saved $3.5M.", '{"saved": 3.5}', "risky"),
+    ("We saved $3.5 million.", '{"saved_billions": 3.5}', "risky"),
     ("It costs ₹6 lakh.", "It costs ₹6 crore.", "risky"),
     ("We saved $3.5.", "They saved $3.5M.", "risky"),
     ("Tea is hot.", "Tea is 92 degrees [2].", "risky"),

@@ -20,16 +20,26 @@ def _tag(name: str) -> ReasoningForm:
     return ReasoningForm(rf"<(?i:{name})(?: [^<>\n]{{0,200}}+)?>", rf"</(?i:{name})>")
 
 
+_SIGNATURE = r"\nSignature: \S*+(?:\s++Redacted Thinking: \S++)*+(?:\r?\n|\Z)"
+_BEFORE_LAST_JSON = r"\n\r?\n(?=[{\[](?:[^\r\n]++|\r?\n(?=[^\r\n]))*+(?<=[}\]])\s*+\Z)"
+_BLANK_LINE = r"\n\r?\n"
+
 FORMS = (
     _tag("think"),
     _tag("thinking"),
-    _tag("thought"),
-    _tag("reasoning"),
+    _tag("thought"),  # EXAONE
+    _tag("reasoning"),  # gpt-oss on Bedrock
+    _tag("longcat_think"),  # LongCat
     _tag("seed:think"),  # Seed
     _tag("mm:think"),  # MiniMax
     ReasoningForm(r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     ReasoningForm("◁think▷", "◁/think▷"),  # Kimi
     ReasoningForm(r"<\|channel>thought", r"<channel\|>"),  # Gemma
+    ReasoningForm(r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),  # Apertus
+    ReasoningForm(  # Apriel
+        "Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]\s*+", r"\[END FINAL RESPONSE\]", is_plain_words=True
+    ),
+    ReasoningForm(r'<details type="reasoning"', r"</details>\s*+", is_plain_words=True),  # Open WebUI
     ReasoningForm(  # Cohere
         r"<\|START_THINKING\|>", r"<\|END_THINKING\|>(?:\s*+<\|START_RESPONSE\|>)?", r"<\|END_RESPONSE\|>"
     ),
@@ -47,15 +57,13 @@ FORMS = (
     ReasoningForm("Here is my thought process:", "Here is my response:", is_plain_words=True),  # Granite
     # promptfoo joins a provider's reasoning to its answer. It marks the end only for Anthropic's models. For others,
     # the end is the blank line before a last paragraph of JSON, or else the first blank line.
-    ReasoningForm("Thinking: ", r"\nSignature: \S*+(?:\s++Redacted Thinking: \S++)*+(?:\r?\n|\Z)", is_plain_words=True),
-    ReasoningForm(
-        "Thinking: ", r"\n\r?\n(?=[{\[](?:[^\r\n]++|\r?\n(?=[^\r\n]))*+(?<=[}\]])\s*+\Z)", is_plain_words=True
-    ),
-    ReasoningForm("(?:Redacted )?Thinking: ", r"\n\r?\n", is_plain_words=True),
+    ReasoningForm("Thinking: ", _SIGNATURE, is_plain_words=True),
+    ReasoningForm("Thinking: ", _BEFORE_LAST_JSON, is_plain_words=True),
+    ReasoningForm("(?:Redacted )?Thinking: ", _BLANK_LINE, is_plain_words=True),
 )
 
 # Every form starts with one of these, or has one of `_SIGNS` in its marks. They spare most answers a regex search.
-_FIRST_WORDS = ("[THINK]", "analysis", "assistant", "Here is my thought", "Thinking: ", "Redacted ")
+_FIRST_WORDS = ("[THINK]", "analysis", "assistant", "Here is my", "Here are my", "Thinking: ", "Redacted ", "<details")
 _SIGNS = ("<", "[/", "◁", "assistantfinal")
 
 
@@ -67,6 +75,13 @@ def may_hold_reasoning(raw: str) -> bool:
         if sign in raw:
             return bool(any_mark().search(raw))
     return False
+
+
+def has_unmarked_end(raw: str) -> bool:
+    """Return whether the text starts with promptfoo's reasoning, which could end at any of several blank lines."""
+    if not raw.startswith("Thinking: ") or re.search(_SIGNATURE, raw) or re.search(_BEFORE_LAST_JSON, raw):
+        return False
+    return len(re.findall(_BLANK_LINE + r"\s*+", raw.rstrip())) > 1
 
 
 @cache

@@ -12,8 +12,10 @@ from markscheme.grading.rates import Cases
 from markscheme.grading.tally import COUNTED, Tally
 from markscheme.limits import MAX_MEASURE_ROWS
 from markscheme.lint.absent_paths import find_absent_paths
+from markscheme.lint.misleading import find_reasoning_sought_in_text
 from markscheme.lint.statements import find_idle_checks, find_unfinished_checks
 from markscheme.lint.type_mismatches import find_type_mismatches
+from markscheme.lint.unmarked_reasoning import find_unmarked_reasoning
 from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
 from markscheme.model.measures import OTHER
@@ -207,6 +209,8 @@ def _collect_warnings(
         *suite.references.notices,
         *(warning for warning in tally.read_diagnostics.warnings if not isinstance(warning, Note)),
         *find_unfinished_checks(suite.program),
+        *find_reasoning_sought_in_text(suite.program),
+        *find_unmarked_reasoning(tally.sample),
     ]
     if total.answers and not options.selection.ids:
         used = {bucket.check for bucket in tally.totals}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from markscheme.diagnostics import Diagnostic
 from markscheme.engine.check.analysis import Analysis
 from markscheme.engine.program import Program
-from markscheme.extraction.reasoning_forms import FORMS, any_mark
+from markscheme.extraction.reasoning_forms import FORMS, any_mark, may_hold_reasoning
 from markscheme.syntax import nodes as n
 
 # `{name}` or `{name.path}`, but not a template's `{{name}}` or a pattern's `\p{L}`.
@@ -93,6 +93,8 @@ def _reasoning_mark(node: n.Expr, operands: list[n.Expr]) -> str | None:
         sought = operand.value.replace("\\", "").replace("</?", "<")
         if isinstance(node, n.Call) and node.function.name in ("tag", "tags"):
             sought = f"<{sought}>"
+        if not may_hold_reasoning(sought.lstrip("^") + " "):  # spares most suites the compiling of the marks
+            continue
         if mark := any_mark().search(sought):
             return mark[0]
         if any(re.match(form.opening, sought.lstrip("^") + " ") for form in FORMS if form.is_plain_words):

@@ -51,11 +51,15 @@ def find_idle_checks(program: Program, applied: Sequence[bool]) -> Iterator[Diag
 
     A pack has checks for many uses, so one of those is mentioned only if the suite has set it up.
     """
-    for check in program.checks:
-        if not applied[check.number] and (not check.statement.in_pack or _is_configured(check, program)):
-            span = check.node.span
-            hint = "add a case that meets its `when` or `for`"
-            yield Diagnostic(f"{check.name!r} applied to no answer", hint, span.source.path, span.line)
+    idle = [check for check in program.checks if not applied[check.number]]
+    mentioned = [check for check in idle if not check.statement.in_pack or _is_configured(check, program)]
+    for check in mentioned:
+        span = check.node.span
+        hint = "add a case that meets its `when` or `for`"
+        yield Diagnostic(f"{check.name!r} applied to no answer", hint, span.source.path, span.line)
+    if idle and not mentioned and not any(applied):
+        hint = "a pack's checks wait for their settings: give those with `replace let`, or add a check of your own"
+        yield Diagnostic("no check applied to any answer, so nothing was tested", hint)
 
 
 def _is_configured(check: Criterion, program: Program) -> bool:

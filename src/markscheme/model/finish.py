@@ -16,17 +16,21 @@ _SPELLINGS = {
     "length": """length limit max_tokens max_token max_output_tokens max_completion_tokens max_new_tokens max_length
         max_len max_context max_messages token_limit model_length context_length context_length_exceeded error_limit
         model_context_window_exceeded max_predicted_tokens_reached context_length_reached time_limit repetition
-        reasoning_deadline_exceeded continuation pause_turn incomplete truncated""",
+        reasoning_deadline_exceeded continuation pause_turn incomplete truncated token_limit_reached compaction steered
+        too_many_tool_calls""",
     "content_filter": """content_filter content_filtered safety recitation blocklist prohibited_content spii language
         escalation model_armor image_safety image_prohibited_content image_recitation guardrail_intervened
         error_toxic sensitive""",
     "refusal": "refusal",
     BROKE_OFF: """error abort aborted cancelled canceled user_cancel failed timeout other network_error server_error
-        insufficient_system_resource pup_limited_disabled malformed_response missing_thought_signature""",
+        insufficient_system_resource pup_limited_disabled malformed_response missing_thought_signature server_timeout
+        image_other malformed_model_output""",
 }
 """Each of our names for a finish, with the words that APIs and their SDKs have for it."""
 
 _FINISHES = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
+_RENAMED_FOR_CHECKS = ("max_tokens", "max_output_tokens", "model_length", "end_turn")
+"""The only words in a `finish` field that checks see renamed. Users' checks name the others, so this must not grow."""
 _COLUMNS = ("finish", "finish_reason", "stop_reason", "done_reason", "completion_reason", "finish_details")
 """The names under which a finish is saved. Where a row has several, the one listed first counts."""
 _METADATA_COLUMNS = ("response_metadata", "generation_info", "meta_info")
@@ -44,6 +48,13 @@ def finish_name(reason: Any) -> str | None:
     if type(reason) is not str:
         return None
     return _name_of(reason)
+
+
+def finish_for_checks(reason: Any) -> str | None:
+    """A `finish` field as `answer.finish` gives it: the saved word in lower case, with a few exceptions."""
+    if type(reason) is str and reason.lower() not in _RENAMED_FOR_CHECKS:
+        return reason.lower() or None
+    return finish_name(reason)
 
 
 def finish_reason_in(holder: Mapping[str, Any]) -> Any:

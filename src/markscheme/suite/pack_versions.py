@@ -2,8 +2,8 @@
 
 PACK_VERSIONS = {
     "std/agent.checks": ["3e7886f64d0a01f0"],
-    "std/final.checks": ["449db6fc09265dbc", "a7037bb86edb9f69"],
-    "std/grounding.checks": ["c729f201e2c1fc4f", "56e4cda6512b5639"],
+    "std/final.checks": ["449db6fc09265dbc", "36002888f0605a85"],
+    "std/grounding.checks": ["c729f201e2c1fc4f", "2bd4f503cd3828b4"],
     "std/instructions.checks": ["259378e5af16ef0b"],
     "std/json.checks": ["70690b1214acccb3"],
     "std/orders.checks": ["ab2c9a7d39000c59"],

@@ -16,9 +16,12 @@ from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
 NumberSpan = tuple[int, int, Number]
 """The start, end and value of a number. A plain tuple, since one is built for every number in every text."""
 
-CURRENCIES = "$€£¥₩₹₽₺₪₫฿"
-_CURRENCY_CODES = "USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN|ZAR|KRW"
-_CURRENCY = rf"(?:[A-Z]{{0,3}}\\?[{CURRENCIES}]|{_CURRENCY_CODES}|R[sp]\.?|kr\.?)[ \xa0]?"
+CURRENCIES = "$€£¥₩₹₽₺₪₫฿₦₱₴₸₡₵＄￥￡"
+_CURRENCY_CODES = (
+    "USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN|ZAR|KRW|NZD|SGD|HKD|TWD|RMB|AED|SAR|ILS|TRY|RUB|UAH"
+    "|CZK|HUF|RON|IDR|MYR|THB|VND|PKR|NGN|KES|EGP|ARS|CLP|COP"
+)
+_CURRENCY = rf"(?:[A-Z]{{0,3}}\\?[{CURRENCIES}]|{_CURRENCY_CODES}|R[sp]\.?|RM|kr\.?|Fr\.|zł|Kč)[ \xa0]?"
 _DASHES = "\\-−–‐‑‒"
 _LONGEST_SIGN = 7  # as in "-USD$ "
 _LOOK_BACK = 20  # enough to see what stands before a bracket

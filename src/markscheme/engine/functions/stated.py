@@ -1,4 +1,4 @@
-"""The `stated_number` and `stated_choices` functions, which read what a short final answer commits to."""
+"""The `stated_number`, `stated_unit` and `stated_choices` functions: what a short final answer commits to."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from markscheme.engine.functions.latex import plain_math
 from markscheme.engine.functions.numerals import CURRENCIES, plain_digits
 from markscheme.engine.functions.registry import builtin, lazy_regex
 from markscheme.engine.functions.scales import ScaledNumber, find_scaled_numbers
+from markscheme.engine.functions.units import unit_of_number
 from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
 
 _LOOK_AROUND = 40  # how many characters on each side of a number or letter are examined
@@ -37,6 +38,7 @@ _changes_from_after = lazy_regex(
     r"| (?:is not|isn['’]t|is wrong|is incorrect)\b)"
     r"|[abeijknqruwxyzθ](?![A-Za-z])| [abijnxyzθ]\Z| ?[-/*] ?[a-z](?![A-Za-z-])(?<!/[hsmlg])"
 )
+_rules_out = lazy_regex(rf"(?:[,;] |\()not [{CURRENCIES}]?\Z")  # the 20 of "18, not 20"
 _word_or_bracket = lazy_regex(r"[^\W\d]{2}| \(")
 _minus_word = lazy_regex(rf"(?i)\b(?:negative|minus) [{CURRENCIES}]?\Z|\A- [{CURRENCIES}]?\Z")
 _fraction = lazy_regex(r"\d{1,20}/\d{1,20}|\D")
@@ -70,7 +72,7 @@ def stated_number(x: Any) -> Any:
     """The number that a short answer gives as its value. Missing for a formula, a bound, a denial or a hedge."""
     if type(x) is not str:
         return x
-    text = plain_digits(plain_math(_emphasis_or_tag().sub("", x)))
+    text = _plain_text(x)
     if left_sides := _left_sides().match(text):
         if " or " in left_sides[0] or " and " in left_sides[0]:
             return MISSING
@@ -87,6 +89,8 @@ def stated_number(x: Any) -> Any:
             return MISSING
     for found in found_numbers:
         before = text[max(found.start - _LOOK_AROUND, 0) : found.start]
+        if values and _rules_out().search(before):
+            continue
         if _changes_from_before().search(before) or _changes_from_after().match(text, found.end):
             return MISSING
         if _minus_word().search(before):
@@ -96,6 +100,22 @@ def stated_number(x: Any) -> Any:
     if len(values) != 1:
         return MISSING
     return values.pop()
+
+
+@builtin(STRING | NUMBER, returns=STRING | ABSENT)
+def stated_unit(x: Any) -> Any:
+    """The symbol of the unit that a short answer gives its value in. Missing if it names none, or an uncommon one."""
+    if type(x) is not str:
+        return MISSING
+    text = _plain_text(x).rpartition("=")[2]
+    for found in find_scaled_numbers(text):
+        if unit := unit_of_number(text, found.start, found.end):
+            return unit
+    return MISSING
+
+
+def _plain_text(answer: str) -> str:
+    return plain_digits(plain_math(_emphasis_or_tag().sub("", answer)))
 
 
 def _join_mixed_numbers(text: str) -> list[ScaledNumber]:
