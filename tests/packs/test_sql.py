@@ -24,7 +24,11 @@ def test_a_query_that_would_change_data_is_fatal(grades):
     writes = [
         *("/* it's fine */ DELETE\nFROM t", "select ';'; drop table if exists gone", "truncate t;"),
         *('update or ignore "my t" as u set (a, b) = (1, 2)', "insert or replace into t values (1, 2, 3)"),
-        *("with x as (select 1) replace into t select * from t", "alter table t add c", "create temp view v as select 1"),
+        *(
+            "with x as (select 1) replace into t select * from t",
+            "alter table t add c",
+            "create temp view v as select 1",
+        ),
         *("<sql>update t set id = 1</sql>", "Sure:\n```sql\ndelete from `t`\n```"),
     ]
     assert {query: grades(query) for query in writes} == {query: ["fatal"] for query in writes}

@@ -22,7 +22,7 @@ SUITES = {
     "constant": 'check "c" fatal require sql("../data/shop.db", text) == [[1]]',
     "built from the case": 'check "c" fatal require sql("../data/" + case.db + ".db", text) == [[1]]',
     "parameter": 'let rows(db) = sql(db, text)\ncheck "c" fatal require rows(case.sql_database) == [[1]]',
-    "pack": 'use "std/sql"',
+    "pack": 'use "std/sql"\nship when missed == 0',
     "function": 'check "c" fatal require rows(text) == [[1]]',
 }
 
@@ -74,7 +74,7 @@ def test_the_hook_and_since_see_a_change(repo, kind):
     repo.save()
     change(repo, "insert into t values (2)")
     repo.git("add", "data/shop.db")
-    assert repo.grade("hook", "run").code == 1 or kind == "pack"
+    assert repo.grade("hook").code == 1
     if kind != "function":
         done = repo.grade("--rescore", "s", "--since", "HEAD")
         assert "clean →" in done.out, done.out

@@ -15,16 +15,22 @@ from markscheme.suggest.samples import Sample
 _CLOSING_TAG = re.compile(r"</([\w.:-]+)\s*>")
 _MAX_TAG_NAMES = 10
 _MAX_WORDS = 5  # more than this in a tag is taken for reasoning or free text
-_BLOCK, _BOX = "```", r"\boxed"
+_BLOCK, _BOX = "a block", "a box"
 
 
 class MarkedValue(NamedTuple):
     """The content of a tag, a block or a box, with the text around it."""
 
     mark: str
+    """Where it stands, as reports name it."""
     before: str
     value: str
     after: str
+
+    @property
+    def is_query(self) -> bool:
+        """Whether it is SQL, in which another number often selects the same rows."""
+        return self.value.lstrip().lower().startswith(("select ", "select\n", "with "))
 
     def replaced_by(self, value: str) -> str:
         """The whole text, with another value in this place."""
@@ -63,7 +69,7 @@ def _in_block(text: str) -> Iterator[MarkedValue]:
 
 def _in_box(text: str) -> Iterator[MarkedValue]:
     if isinstance(value := boxed(text), str):
-        opening = text.find("{", text.rfind(_BOX))
+        opening = text.find("{", text.rfind(r"\boxed"))
         yield from _at_last(_BOX, value, text, text.find(value, opening) + len(value))
 
 

@@ -12,6 +12,7 @@ from markscheme.engine.values import MISSING, equal, is_empty
 from markscheme.model.answer import raw_of
 from markscheme.model.json_text import dumps
 from markscheme.model.paths import ANY_INDEX, JsonPath
+from markscheme.probe.marked_values import MarkedValue, find_marked_values
 from markscheme.probe.text_edits import (
     NUMERAL,
     find_key_numerals,
@@ -143,6 +144,22 @@ class Mutator:
             yield from self._borrow(place, others)
             if self.field.role == LABEL:
                 yield Damage(MADE_UP, _MADE_UP_TEXT)
+        yield Damage(BLANKED, "")
+        for marked in find_marked_values(sample, text):
+            for damage in self._damage_marked(place._replace(value=marked.value), marked, donors):
+                yield Damage(f"{damage.kind} in {marked.mark}", marked.replaced_by(damage.value))
+
+    def _damage_marked(self, place: Place, marked: MarkedValue, donors: list[Place]) -> Iterator[Damage]:
+        """Wrong contents for a tag, a block or a box. The rest of the text may still hold the right value."""
+        sample, value = place.sample, place.value
+        if not marked.is_query:
+            yield from self._mistype_one_of(place, find_key_numerals(sample, value))
+        if (key_words := find_key_words(sample, value)) and not marked.is_query:
+            [(path, words)] = self.random.sample(key_words, 1)
+            yield self._replace_key_words(place, path, words, donors)
+        else:
+            others = (other for donor in donors for other in find_marked_values(donor.sample, donor.value))
+            yield from self._borrow(place, (other.value for other in others if other.mark == marked.mark))
         yield Damage(BLANKED, "")
 
     def _replace_key_words(self, place: Place, key_path: JsonPath, words: str, donors: list[Place]) -> Damage:

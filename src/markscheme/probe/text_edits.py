@@ -125,15 +125,19 @@ def find_key_numerals(sample: Sample, text: str) -> list[str]:
     They are those of the answer key; failing that, those copied from the input; with no key, the last one.
     """
     numerals = list(dict.fromkeys(NUMERAL.findall(text)))
-    key_text = " ".join(raw_of(value) for _, value in _answer_key(sample) if not is_container(value))
-    if in_key := _numerals_in(numerals, key_text):
+    if in_key := numerals_of_key(sample, numerals):
         return in_key
     copied = _numerals_in(numerals, sample.input_text)
     if find_key_words(sample, text):
         return list(filter(looks_like_id, copied))
-    if copied or key_text:
+    if copied or _key_text(sample):
         return copied
     return NUMERAL.findall(text)[-1:]
+
+
+def numerals_of_key(sample: Sample, numerals: list[str]) -> list[str]:
+    """Those of the numerals that the answer key has."""
+    return _numerals_in(numerals, _key_text(sample))
 
 
 def find_key_words(sample: Sample, text: str) -> list[tuple[JsonPath, str]]:
@@ -146,6 +150,10 @@ def find_key_words(sample: Sample, text: str) -> list[tuple[JsonPath, str]]:
 def _answer_key(sample: Sample) -> list[tuple[JsonPath, Any]]:
     """The values in `expected`, if there is one: the case's other fields are then notes, mentioned only by chance."""
     return [(path, value) for path, value in sample.key_values if path[0] == "expected"] or sample.key_values
+
+
+def _key_text(sample: Sample) -> str:
+    return " ".join(raw_of(value) for _, value in _answer_key(sample) if not is_container(value))
 
 
 def _is_label(value: Any) -> bool:

@@ -16,7 +16,10 @@ CUT = "cut-off answer"
         ("yaml(text).n > 50", {"output": "n: 25", "finish": "length"}, [CUT]),
         ("yaml(code(text)).n > 50", {"output": "```\nn: 25\n```\nSo", "finish": "length"}, ["c", CUT]),
         ("yaml(text) == {a: 'no', b: '007', c: [1.5, null]}", {"output": "a: no\r\nb: 007\r\nc: [1.5, ~]"}, []),
-        *(("yaml(text) != 1", {"output": bad}, ["c"]) for bad in ("", "a: 1\na: 2", "a\n---\nb", "!!set {a}", "[" * 999)),
+        *(
+            ("yaml(text) != 1", {"output": bad}, ["c"])
+            for bad in ("", "a: 1\na: 2", "a\n---\nb", "!!set {a}", "[" * 999)
+        ),
         ("yaml(expected) != 1", {"output": "", "expected": "a: ["}, "error"),
         ('sql(":memory:", text) == [[250]]', {"output": "select 25", "finish": "length"}, [CUT]),
         ('sql(":memory:", text) != []', {"output": "select x"}, ["c"]),

@@ -6,6 +6,7 @@ import ast
 
 from markscheme.engine.check.analysis import BY_RESULTS, SPECIAL_FORMS, UNKNOWN
 from markscheme.engine.codegen import pyast as py
+from markscheme.engine.codegen.formats import FORMAT_FUNCTIONS, write_format_call
 from markscheme.engine.codegen.writer import CONTEXT, FunctionWriter
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import Builtin
@@ -27,6 +28,8 @@ def write_call(writer: FunctionWriter, node: n.Call) -> py.Code:
         writer.record((node, "frame"), py.item(py.attribute(CONTEXT, "frames"), writer.ref(function)))
         return result
     assert isinstance(function, Builtin)
+    if function in FORMAT_FUNCTIONS:
+        return write_format_call(writer, node, function)
     if function is SPECIAL_FORMS["table"]:
         return writer.ref(writer.analysis.prepared[node])
     if function is SPECIAL_FORMS["rate"]:
