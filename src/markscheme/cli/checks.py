@@ -69,11 +69,11 @@ def run_lint(arguments: Namespace) -> int:
 def _lint_suite(suite: LoadedSuite, options: GradingOptions) -> LintResult:
     """Lint a suite on the answers that the flags select, and add the errors met in reading them."""
     from markscheme.grading.holdout import concealed_faults
-    from markscheme.grading.rescore import each_answer
+    from markscheme.grading.rescore import answer_reader
     from markscheme.lint.rules import lint
 
     read_diagnostics = ReadDiagnostics()
-    result = lint(suite, lambda: each_answer(suite, options, read_diagnostics), options.reveal)
+    result = lint(suite, answer_reader(suite, options, read_diagnostics), options.reveal)
     errors = list(dict.fromkeys(read_diagnostics.faults))
     if not options.reveal:
         errors = concealed_faults(suite, errors)

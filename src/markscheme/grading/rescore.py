@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, user_error
 from markscheme.grading import shards
@@ -16,11 +17,15 @@ from markscheme.grading.tally import Tally
 from markscheme.grading.verdict import RunSummary, build_report
 from markscheme.model.answer import Answer
 from markscheme.model.report import Report
+from markscheme.store.candidates import Candidates
+from markscheme.store.choice import chosen_answers
 from markscheme.store.join import Columns, Joiner, ReadDiagnostics
-from markscheme.store.reader import chosen_answers, store_files
+from markscheme.store.reader import store_files
 from markscheme.store.sources import Source, batches_of, sources_at
 from markscheme.store.subfolders import find_unread_subfolders
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
+
+_BATCH_SIZE = 200  # the parsed outputs of a batch are held all at once
 
 
 def rescore(
@@ -30,16 +35,20 @@ def rescore(
     *,
     run: RunSummary = RunSummary(),  # noqa: B008
     case_errors: Sequence[Diagnostic] = (),
+    candidates: Candidates | None = None,
 ) -> Report:
     """Grade the answers that `options` selects, and return the report.
 
     `run` describes a run that has just ended. `case_errors` are about cases that could not be loaded.
+    `candidates` spares reading the store, if it has just been read with the same selection.
     """
-    tally = tally_answers(suite, options, progress)
+    tally = tally_answers(suite, options, progress, candidates)
     return build_report(suite, options, tally, run=run, case_errors=case_errors)
 
 
-def tally_answers(suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None) -> Tally:
+def tally_answers(
+    suite: LoadedSuite, options: GradingOptions, progress: Progress | None = None, candidates: Candidates | None = None
+) -> Tally:
     """Grade the answers that `options` selects, and return their counts."""
     stored, sources = find_answers(suite, options)
     if not options.cluster and not all(source.raw_files or os.path.isfile(source.path) for source in sources):
@@ -49,7 +58,10 @@ def tally_answers(suite: LoadedSuite, options: GradingOptions, progress: Progres
     tally.from_store = not sources
     for warning in find_unread_subfolders(options.answers or [suite.store or ""]):
         tally.read_diagnostics.warn(warning)
-    grader.grade(Columns.of(chosen_answers(suite, stored, options.selection, tally.read_diagnostics)))
+    candidates = candidates or Candidates(suite, stored, options.selection)
+    chosen = chosen_answers(candidates, tally.read_diagnostics)
+    for start in range(0, len(chosen), _BATCH_SIZE):
+        grader.grade(Columns.of(chosen[start : start + _BATCH_SIZE]), candidates.small_integers)
     if sources:
         executor, planned = _choose_executor(suite, options, sources)
         with closing(executor):
@@ -57,7 +69,7 @@ def tally_answers(suite: LoadedSuite, options: GradingOptions, progress: Progres
                 tally.merge(shard_tally)
     if tally.rates.has_repeats and tally.rates.log is None:
         # The first repeat came after very many answers, whose cases were not noted.
-        return tally_answers(suite, options._replace(log_cases=True), progress)
+        return tally_answers(suite, options._replace(log_cases=True), progress, candidates)
     return tally
 
 
@@ -72,12 +84,28 @@ def report_on(spec: SuiteSpec, options: GradingOptions, progress: Progress | Non
 
 def each_answer(suite: LoadedSuite, options: GradingOptions, read_diagnostics: ReadDiagnostics) -> Iterator[Answer]:
     """Yield the answers that `rescore` would grade, without grading them."""
-    stored, sources = find_answers(suite, options)
-    yield from chosen_answers(suite, stored, options.selection, read_diagnostics)
-    for source in sources:
-        joiner = Joiner(suite, options.selection, read_diagnostics, source.path)
-        for batch in batches_of(source, suite):
-            yield from joiner.answers(batch)
+    yield from answer_reader(suite, options, read_diagnostics)()
+
+
+def answer_reader(
+    suite: LoadedSuite, options: GradingOptions, read_diagnostics: ReadDiagnostics
+) -> Callable[[], Iterator[Answer]]:
+    """Return a function that does as `each_answer` on every call, and reads the store only on the first."""
+
+    @cache
+    def read_store() -> tuple[list[Answer], list[Source]]:
+        stored, sources = find_answers(suite, options)
+        return chosen_answers(Candidates(suite, stored, options.selection), read_diagnostics), sources
+
+    def read_answers() -> Iterator[Answer]:
+        stored_answers, sources = read_store()
+        yield from stored_answers
+        for source in sources:
+            joiner = Joiner(suite, options.selection, read_diagnostics, source.path)
+            for batch in batches_of(source, suite):
+                yield from joiner.answers(batch)
+
+    return read_answers
 
 
 def find_answers(suite: LoadedSuite, options: GradingOptions) -> tuple[list[str], list[Source]]:

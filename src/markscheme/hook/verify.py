@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, escape_unprintable, plural
 from markscheme.grading.options import GradingOptions
-from markscheme.grading.rescore import each_answer, rescore
+from markscheme.grading.rescore import answer_reader, rescore
 from markscheme.history.baseline import Baseline
 from markscheme.lint.rules import lint
 from markscheme.model.report import Report, worst_verdict
@@ -94,7 +94,7 @@ def _verify(
     lines += doubts
     # Lint only warns, so it is shown only where it may help to explain a failure.
     if verdict != "incomplete" and not errors:
-        linted = lint(suite, lambda: each_answer(suite, GradingOptions(), ReadDiagnostics()))
+        linted = lint(suite, answer_reader(suite, GradingOptions(), ReadDiagnostics()))
         lines += _render(linted.warnings, "warning")
     lacking = {*unverified, *(gap.arm for gap in (*report.unanswered, *report.stale))}
     arms_to_run = [name for name in gated if name in lacking and suite.can_run(name) and not proof.exit_code()]

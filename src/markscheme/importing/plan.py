@@ -14,10 +14,12 @@ from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, finish
 from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS
 from markscheme.model.finish import BROKE_OFF
+from markscheme.store.candidates import Candidates
+from markscheme.store.choice import chosen_answers
 from markscheme.store.inputs import find_difference, is_same
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.own_columns import differing_columns
-from markscheme.store.reader import chosen_answers, every_stored_answer, store_files
+from markscheme.store.reader import store_files, stored_batches
 from markscheme.store.sources import batches_of, sources_at
 from markscheme.store.starter import is_starter
 from markscheme.store.subfolders import find_unread_subfolders
@@ -80,7 +82,7 @@ class Plan:
         self.arms_left_out: list[str] = []
         found = _renumber_repeats(self._apply_arm_option(self._read()))
         self.arms = list(dict.fromkeys(answer.arm for answer in found))
-        self._store = _Stored(suite)
+        self._store = _Stored(suite, found)
         # A first cases file would cut off the stored answers that are their own cases.
         carries_cases = any(len(_carried_case(answer)) > 1 for answer in found)
         self._uses_cases = suite.cases is not None or (carries_cases and not self._store.own_cases)
@@ -217,19 +219,26 @@ class Plan:
 class _Stored:
     """What the store holds already. Answers are compared by content, whatever request they were stamped with."""
 
-    def __init__(self, suite: LoadedSuite) -> None:
+    def __init__(self, suite: LoadedSuite, incoming: list[Answer]) -> None:
         paths, read_diagnostics = store_files(suite.store), ReadDiagnostics()
-        of_every_line = ReadDiagnostics()
-        answers = list(every_stored_answer(suite, paths, Selection(), of_every_line))
-        self.failed = {gap.key for gap in of_every_line.unanswered}
-        self.unmatched = Counter(_content_hash(answer) for answer in answers)
-        self.every_key = {answer.key for answer in answers}
-        origins = [answer.row["imported"] for answer in answers if type(answer.row.get("imported")) is dict]
-        self.made_cases = {str(origin.get("made_case")) for origin in origins}
-        """The hashes of the cases that imports wrote."""
-        self.own_cases = {answer.id: _carried_case(answer) for answer in answers if suite.cases is None}
-        self.keys = {answer.key for answer in chosen_answers(suite, paths, Selection(), read_diagnostics)}
+        candidates = Candidates(suite, paths, Selection())
+        self.failed = {gap.key for gap in candidates.read_diagnostics.unanswered}
+        self.every_key = set(candidates.rows)
+        self.keys = {answer.key for answer in chosen_answers(candidates, read_diagnostics)}
         self.stale = {gap.key for gap in read_diagnostics.stale}
+        self.unmatched = dict.fromkeys(map(_content_hash, incoming), 0)
+        """For the content of each incoming answer, how many stored ones have it."""
+        self.made_cases: set[str] = set()
+        """The hashes of the cases that imports wrote."""
+        self.own_cases: dict[str, Row] = {}
+        for batch, _ in stored_batches(suite, paths, Selection(), ReadDiagnostics()):
+            for answer in batch.answers():
+                if (content := _content_hash(answer)) in self.unmatched:
+                    self.unmatched[content] += 1
+                if type(origin := answer.row.get("imported")) is dict:
+                    self.made_cases.add(str(origin.get("made_case")))
+                if suite.cases is None:
+                    self.own_cases[answer.id] = _carried_case(answer)
 
     def take_duplicate(self, answer: Answer) -> bool:
         """Whether a stored answer equals this one. Each stored answer is matched only once."""

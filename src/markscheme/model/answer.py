@@ -130,7 +130,8 @@ def input_of(case: Row, *, is_answer: bool = False) -> Any:
 
     With `is_answer`, the case is an answer's own row, and the answer's fields are left out too.
     """
-    case = nest(case)
+    if "." in "".join(case):
+        case = nest(case)
     if "input" in case:
         return case["input"]
     if not is_answer:

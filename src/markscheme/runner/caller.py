@@ -24,7 +24,7 @@ from markscheme.runner.spending_cap import CapReached, Reservation, SpendingCap,
 from markscheme.runner.spool import restore_spooled, spool_answer
 from markscheme.runner.unrecorded_calls import cost_of_call, find_unrecorded_calls
 from markscheme.store.journal import Journal, WriteFailed, exclusive, now
-from markscheme.store.ledger import LedgerEntry, dollars, read_ledger
+from markscheme.store.ledger import LedgerEntry, dollars, read_spending
 from markscheme.store.reader import stored_rows
 from markscheme.store.writer import StoreWriter, as_stored
 from markscheme.suite.config import MAX_JOBS
@@ -258,10 +258,7 @@ def open_caller(suite: LoadedSuite, clients: Mapping[str, ArmClient], warnings: 
             stack.callback(client.provider.close)
         ledger.open()
         restore_spooled(suite, store, warnings)
-        entries = read_ledger(suite.ledger, warnings)
-        unrecorded = find_unrecorded_calls(suite, entries, warnings)
-        cap = SpendingCap(ledger, get_cap(suite.config), [*entries.values(), *unrecorded])
-        _settle_stored_answers(suite, cap, entries)
+        cap = _open_cap(suite, ledger, warnings)
         caller = Caller(suite, clients, store, cap)
         yield caller
         if not (caller.stop and caller.stop.kind == "unstored"):
@@ -270,9 +267,17 @@ def open_caller(suite: LoadedSuite, clients: Mapping[str, ArmClient], warnings: 
                 restore_spooled(suite, store, [])
 
 
-def _settle_stored_answers(suite: LoadedSuite, cap: SpendingCap, entries: Mapping[str, LedgerEntry]) -> None:
+def _open_cap(suite: LoadedSuite, ledger: Journal, warnings: list[Diagnostic]) -> SpendingCap:
+    """Return the suite's cap, with all that earlier runs spent."""
+    amounts, unsettled = read_spending(suite.ledger, warnings)
+    unrecorded = [entry.amount for entry in find_unrecorded_calls(suite, amounts, warnings)]
+    cap = SpendingCap(ledger, get_cap(suite.config), [*amounts.values(), *unrecorded])
+    _settle_stored_answers(suite, cap, unsettled)
+    return cap
+
+
+def _settle_stored_answers(suite: LoadedSuite, cap: SpendingCap, unsettled: dict[str, LedgerEntry]) -> None:
     """Settle the calls whose answers were stored just before a crash, at the cost that each answer records."""
-    unsettled = {call_id: entry for call_id, entry in entries.items() if not entry.settled}
     if not unsettled:
         return
     for row in stored_rows(suite):

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural, user_error
 from markscheme.model.answer import AnswerKey, Row, input_of
 from markscheme.runner.providers.base import ProviderRequest, arm_error
-from markscheme.store.join import ReadDiagnostics, Selection
+from markscheme.store.candidates import Candidates, Stamp
+from markscheme.store.join import Selection
 from markscheme.store.ledger import owed_repeats
-from markscheme.store.reader import every_stored_answer, store_files
+from markscheme.store.reader import store_files
 from markscheme.store.sources import unread_answer_files
 from markscheme.suite.config import HTTP_PROVIDERS
 from markscheme.suite.escalation import with_escalation_targets
@@ -60,6 +61,8 @@ class Plan(NamedTuple):
     """All of the work, done or not. Arms take turns, so a run that stops early has comparable answers from each."""
     fresh: dict[AnswerKey, Row]
     stale: set[AnswerKey]
+    candidates: Candidates
+    """The store as it was read for this plan."""
     warnings: Sequence[Diagnostic] = ()
 
     def missing(self, among: Sequence[Job] | None = None) -> list[Job]:
@@ -92,19 +95,32 @@ def build_plan(suite: LoadedSuite, selection: Selection) -> Plan:
             if warning and warning not in warnings:
                 warnings.append(warning)
 
-    stored = _read_store(suite, selection, requests)
-    wanted = {(id, arm, repeat) for id, arm in requests for repeat in range(suite.requests.repeats(arm))}
+    rendered = {case_and_arm: request.rendered for case_and_arm, request in requests.items()}
+    candidates = Candidates(suite, store_files(suite.store), selection, rendered)
+    if errors := [*unread_answer_files(suite), *candidates.read_diagnostics.faults]:
+        # What cannot be read may be an answer, which would be paid for twice.
+        raise MarkschemeError(*errors[:_MAX_ERRORS])
+    stored = _classify(candidates, requests)
+    repeats = {arm: range(suite.requests.repeats(arm)) for arm in arms}
+    wanted = {(id, arm, repeat) for id, arm in requests for repeat in repeats[arm]}
     if suite.requests.asked_repeats is None:
         wanted |= stored.begun
         wanted.update(gap.key for gap in owed_repeats(suite, arms, selection.ids))
-    jobs = [
-        Job(arm, cases[id], requests[id, arm]._replace(repeat=repeat))
-        for id, arm, repeat in wanted
-        if (id, arm) in requests
-    ]
+    return Plan(arms, _list_jobs(wanted, cases, requests), stored.fresh, stored.stale, candidates, warnings)
+
+
+def _list_jobs(wanted: Iterable[AnswerKey], cases: dict[str, Row], requests: _Requests) -> list[Job]:
+    """Return the jobs for those of the wanted answers that have a request: by repeat, and then in `requests`' order."""
     order = {case_and_arm: index for index, case_and_arm in enumerate(requests)}
-    jobs.sort(key=lambda job: (job.repeat, order[job.case_id, job.arm]))
-    return Plan(arms, jobs, stored.fresh, stored.stale, warnings)
+    jobs = []
+    for repeat, _, id, arm in sorted(
+        (repeat, order[id, arm], id, arm) for id, arm, repeat in wanted if (id, arm) in order
+    ):
+        request = requests[id, arm]
+        if repeat:
+            request = request._replace(repeat=repeat)
+        jobs.append(Job(arm, cases[id], request))
+    return jobs
 
 
 class _StoredAnswers(NamedTuple):
@@ -114,31 +130,30 @@ class _StoredAnswers(NamedTuple):
     """What earlier runs answered or tried to. A run without `--repeats` keeps all of these up to date."""
 
 
-def _read_store(suite: LoadedSuite, selection: Selection, requests: _Requests) -> _StoredAnswers:
-    fingerprints = {case_and_arm: request.rendered.fingerprint for case_and_arm, request in requests.items()}
-    stored = _StoredAnswers({}, set(), set())
-    diagnostics = ReadDiagnostics()
-    for answer in every_stored_answer(suite, store_files(suite.store), selection, diagnostics):
-        id, arm, repeat, row, _ = answer
-        key = (id, arm, repeat)
-        if (id, arm) in fingerprints and row.get("request") == fingerprints[id, arm]:
-            stored.fresh[key] = row
-        elif (id, arm) in requests and _answers_text_request(suite, row, arm, requests[id, arm]):
-            stored.fresh.setdefault(key, row)
+def _classify(candidates: Candidates, requests: _Requests) -> _StoredAnswers:
+    stored = _StoredAnswers({}, set(), {gap.key for gap in candidates.read_diagnostics.unanswered})
+    for key, rows in candidates.rows.items():
+        id, arm, repeat = key
+        if (id, arm) not in requests:
+            continue
+        today = candidates.stamp(key, rows[-1])
+        assert isinstance(today, Stamp)  # its request has been built
+        if fresh := _fresh_row(rows, today):
+            stored.fresh[key] = fresh
         else:
             stored.stale.add(key)
-        if key in stored.fresh or "request" not in row or not suite.requests.is_surplus(arm, repeat):
+        if fresh or any("request" not in row for row in rows) or not candidates.suite.requests.is_surplus(arm, repeat):
             stored.begun.add(key)
-    if errors := [*unread_answer_files(suite), *diagnostics.faults]:
-        # What cannot be read may be an answer, which would be paid for twice.
-        raise MarkschemeError(*errors[:_MAX_ERRORS])
-    stored.begun.update(gap.key for gap in diagnostics.unanswered)
     return stored
 
 
-def _answers_text_request(suite: LoadedSuite, row: Row, arm: str, request: ProviderRequest) -> bool:
-    as_text = suite.requests.text_request(arm, request.input)
-    return as_text is not None and row.get("request") == as_text.fingerprint
+def _fresh_row(rows: Sequence[Row], today: Stamp) -> Row | None:
+    for row in reversed(rows):
+        if row.get("request") == today.fingerprint:
+            return row
+    if today.as_text:
+        return next((row for row in rows if row.get("request") == today.as_text.fingerprint), None)
+    return None
 
 
 def _select_arms(suite: LoadedSuite, named: Collection[str]) -> list[str]:

@@ -38,6 +38,8 @@ class RunResult(NamedTuple):
     progress: RunProgress
     stop: StopReason | None = None
     warnings: Sequence[Diagnostic] = ()
+    may_have_stored: bool = True
+    """Whether the store may have grown since the plan."""
 
 
 def run_suite(
@@ -64,8 +66,9 @@ def run_suite(
     # What the user's code prints must not get into a report.
     with redirect_stdout(sys.stderr):
         clients = open_clients(suite, with_escalation_targets(suite.arms, arms), provider_factory)
-        if not (pending or os.path.isfile(suite.ledger or "") or find_spool_files(suite)):
-            return RunResult(plan, RunProgress(0))
+        may_store = bool(pending or find_spool_files(suite))
+        if not (may_store or os.path.isfile(suite.ledger or "")):
+            return RunResult(plan, RunProgress(0), may_have_stored=False)
         with open_caller(suite, clients, warnings) as caller:
             for arm in arms:
                 caller.store.journal(arm).open()
@@ -77,7 +80,7 @@ def run_suite(
             if verifier:
                 answer = LoopingCaller(caller, verifier).answer
             progress = JobPool(caller, pending, jobs or _default_jobs(suite, plan), answer, on_progress).run()
-            return RunResult(plan, progress, caller.stop, warnings)
+            return RunResult(plan, progress, caller.stop, warnings, may_store)
 
 
 def _default_jobs(suite: LoadedSuite, plan: Plan) -> int:
@@ -97,6 +100,9 @@ def grade_after_run(suite: LoadedSuite, run: RunResult, options: GradingOptions)
     """Grade the store after a run, taking account of its failed calls and of why it stopped."""
     failures = {failure.job.key: failure_message(failure, options.reveal) for failure in run.progress.failures}
     summary = RunSummary(failures, run.warnings)
+    candidates = None
+    if not (run.may_have_stored or options.answers) and run.plan.candidates.selection == options.selection:
+        candidates = run.plan.candidates
     if find_looping_arms(suite.arms, run.plan.arms):
         summary = summary._replace(notes=list(format_loop_notes(suite, build_plan(suite, options.selection))))
     if run.stop:
@@ -104,4 +110,4 @@ def grade_after_run(suite: LoadedSuite, run: RunResult, options: GradingOptions)
         summary = summary._replace(stopped=True, cut_short=run.stop.kind != "unreachable")
         if run.stop.kind not in INCOMPLETE_STOPS:
             summary = summary._replace(error=run.stop.diagnostic)
-    return rescore(suite, options, run=summary)
+    return rescore(suite, options, run=summary, candidates=candidates)

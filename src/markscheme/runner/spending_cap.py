@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable
-from fractions import Fraction
 from typing import NamedTuple
 
 from markscheme.model.answer import Row
@@ -16,6 +15,7 @@ from markscheme.store.journal import Journal, now
 from markscheme.store.ledger import LEDGER_FORMAT, LedgerEntry
 
 _DECIMAL_PLACES = 12
+_UNITS_IN_A_DOLLAR: int = 10**_DECIMAL_PLACES
 _LABEL_FIELDS = ("call", "arm", "id", "repeat", "request", "target", "model", "via")
 
 
@@ -49,30 +49,31 @@ def round_dollars(amount: float) -> float:
     return round(amount, _DECIMAL_PLACES)
 
 
-def _exact(amount: float) -> Fraction:
-    return Fraction(f"{amount:.{_DECIMAL_PLACES}f}")
+def _exact(amount: float) -> int:
+    """Return an amount as a whole number of the ledger's last decimal place, so that sums are exact."""
+    return int(f"{amount:.{_DECIMAL_PLACES}f}".replace(".", ""))
 
 
 class SpendingCap:
     """Keeps the money spent and reserved at or under `limit` dollars. Safe to share between threads."""
 
-    def __init__(self, ledger: Journal, limit: float | None, entries: Iterable[LedgerEntry]) -> None:
+    def __init__(self, ledger: Journal, limit: float | None, spent: Iterable[float]) -> None:
         self.limit = limit
         self._ledger = ledger
-        self._spent = sum((_exact(entry.amount) for entry in entries), Fraction())
+        self._spent = sum(map(_exact, spent))
         self._spent_before_run = self._spent
-        self._reserved: dict[str, Fraction] = {}
+        self._reserved: dict[str, int] = {}
         self._changed = threading.Condition()
 
     @property
     def spent(self) -> float:
         """The dollars spent over the ledger's whole life, without the calls in flight."""
-        return float(self._spent)
+        return self._spent / _UNITS_IN_A_DOLLAR
 
     @property
     def spent_this_run(self) -> float:
         """The dollars that this run has spent, without the calls in flight."""
-        return float(self._spent - self._spent_before_run)
+        return (self._spent - self._spent_before_run) / _UNITS_IN_A_DOLLAR
 
     def reserve(self, label: Row, amount: float, halt: threading.Event) -> Reservation | None:
         """Set `amount` aside for one call and write that to the ledger. Return None if `halt` is set first.
@@ -109,7 +110,7 @@ class SpendingCap:
         self._spent += _exact(cost) - _exact(entry.amount)
         self._spent_before_run = self._spent
 
-    def _fits(self, amount: Fraction) -> bool:
+    def _fits(self, amount: int) -> bool:
         if not amount or self.limit is None:
             return True
         return self._spent + sum(self._reserved.values()) + amount <= _exact(self.limit)

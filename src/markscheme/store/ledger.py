@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError
 from markscheme.files.jsonl import jsonl_batches
-from markscheme.files.text import read_bytes, read_error
+from markscheme.files.text import read_error
 from markscheme.model.answer import Gap, Row, input_of
 from markscheme.suite.loaded import LoadedSuite
 
 LEDGER_FORMAT = 1
 
+_BLOCK_BYTES = 2**17
 _LINE_START = b'{"format":'
 
 
@@ -73,44 +74,72 @@ def is_amount(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value < 1e15
 
 
-def read_ledger(path: str | None, warnings: list[Diagnostic], *, tolerant: bool = False) -> dict[str, LedgerEntry]:
-    """The ledger's entries by call id. Unless `tolerant`, raises MarkschemeError if a line makes the total unknown."""
-    if not (path and os.path.isfile(path)):
-        return {}
+def read_ledger(path: str | None, warnings: list[Diagnostic]) -> dict[str, LedgerEntry]:
+    """The ledger's entries by call id. Raises MarkschemeError if a line makes the total unknown."""
     entries: dict[str, LedgerEntry] = {}
-    errors = []
-    for line, row in _read_lines(path):
-        if row is None:
-            hint = "a run was stopped while it wrote; the cap still holds"
-            warnings.append(Diagnostic("this line is torn, and was left out", hint, path, line))
-        elif isinstance(row, Diagnostic):
-            errors.append(row)
-        elif error := _find_error(row, path, line):
-            errors.append(error)
-        else:
-            call = str(row.get("call") or f"line {line}")
-            known = entries.get(call, LedgerEntry({})).fields
-            if "cost" in row:  # a settlement's fields win, whichever line comes first
-                entries[call] = LedgerEntry({**known, **row})
-            else:
-                entries[call] = LedgerEntry({**row, **known})
-    if errors and not tolerant:
-        raise MarkschemeError(*errors[:20])
+    for call, row in _read_rows(path, warnings):
+        entries[call] = _with_row(entries.get(call), row)
     return entries
 
 
-def _read_lines(path: str) -> list[tuple[int, Row | Diagnostic | None]]:
-    """Each line's number and row, which is None for a torn one."""
+class Spending(NamedTuple):
+    """What a run needs of the ledger, which takes far less memory than its entries. Both are by call id."""
+
+    amounts: dict[str, float]
+    """What each call counts against the cap."""
+    unsettled: dict[str, LedgerEntry]
+
+
+def read_spending(path: str | None, warnings: list[Diagnostic]) -> Spending:
+    """What the ledger's calls cost. Raises as `read_ledger` does."""
+    costs: dict[str, float] = {}
+    reservations: dict[str, Row] = {}
+    for call, row in _read_rows(path, warnings):
+        if "cost" in row:
+            costs[call] = row["cost"]
+            reservations.pop(call, None)
+        elif call in reservations:
+            reservations[call] = row | reservations[call]
+        elif call not in costs:
+            reservations[call] = row
+    unsettled = {call: LedgerEntry(row) for call, row in reservations.items()}
+    costs.update((call, entry.amount) for call, entry in unsettled.items())
+    return Spending(costs, unsettled)
+
+
+def _with_row(entry: LedgerEntry | None, row: Row) -> LedgerEntry:
+    """The entry with another of its lines. A settlement's fields win, whichever line comes first."""
+    if entry is None:
+        return LedgerEntry(row)
+    if "cost" in row:
+        return LedgerEntry(entry.fields | row)
+    return LedgerEntry(row | entry.fields)
+
+
+def _read_rows(path: str | None, warnings: list[Diagnostic], *, tolerant: bool = False) -> Iterator[tuple[str, Row]]:
+    """The call id and row of each sound line. Unless `tolerant`, raises at the end if any other is not merely torn."""
+    if not (path and os.path.isfile(path)):
+        return
+    errors = []
     try:
-        with open(path, "rb") as file:
-            rows = [pair for batch in jsonl_batches(file, path) for pair in zip(batch.lines, batch.rows, strict=True)]
-            file.seek(0)
-            if all(isinstance(row, dict) for _, row in rows):
-                return list(rows)
-            texts = file.readlines()
+        with open(path, "rb") as file, open(path, "rb") as texts:
+            numbered_texts = enumerate(texts, 1)  # read only as far as the last line that does not parse
+            for batch in jsonl_batches(file, path):
+                for line, row in zip(batch.lines, batch.rows, strict=True):
+                    if isinstance(row, dict):
+                        if problem := _find_error(row, path, line):
+                            errors.append(problem)
+                        else:
+                            yield str(row.get("call") or f"line {line}"), row
+                    elif _is_torn(next(text for number, text in numbered_texts if number == line)):
+                        hint = "a run was stopped while it wrote; the cap still holds"
+                        warnings.append(Diagnostic("this line is torn, and was left out", hint, path, line))
+                    else:
+                        errors.append(row)
     except OSError as error:
         raise read_error(path, error) from None
-    return [(line, None if isinstance(row, Diagnostic) and _is_torn(texts[line - 1]) else row) for line, row in rows]
+    if errors and not tolerant:
+        raise MarkschemeError(*errors[:20])
 
 
 def _is_torn(text: bytes) -> bool:
@@ -142,15 +171,40 @@ def owed_repeats(suite: LoadedSuite, arms: Collection[str], ids: Collection[str]
     live = {name for name in arms if name in suite.arms and suite.arms[name].provider}
     if not (live and suite.cases and suite.ledger and os.path.isfile(suite.ledger)):
         return
-    if not _LATER_REPEAT.search(read_bytes(suite.ledger)):
+    if not _has_later_repeats(suite.ledger):
         return
 
-    for entry in read_ledger(suite.ledger, [], tolerant=True).values():
+    for entry in _unfinished_calls(suite):
         id, arm, repeat = entry.text("id"), entry.text("arm"), entry.fields.get("repeat")
         if not (type(repeat) is int and repeat > 0 and arm in live and id in suite.cases and (not ids or id in ids)):
             continue
-        # A loop can be cut short between two calls that both went well.
-        if entry.answered and not suite.arms[arm].loops:
-            continue
         if entry.text("request") == suite.requests.request(arm, input_of(suite.cases[id])).fingerprint:
             yield Gap(id, arm, repeat, "the call failed" if entry.fields.get("error") else "the run was cut short")
+
+
+def _has_later_repeats(path: str) -> bool:
+    """Whether the ledger may have a repeat after the first. Searching its bytes is far quicker than parsing them."""
+    try:
+        with open(path, "rb") as file:
+            while lines := file.read(_BLOCK_BYTES) + file.readline():
+                if _LATER_REPEAT.search(lines):
+                    return True
+    except OSError as error:
+        raise read_error(path, error) from None
+    return False
+
+
+def _unfinished_calls(suite: LoadedSuite) -> Iterable[LedgerEntry]:
+    """The calls of later repeats that may have left no answer."""
+    # A loop can be cut short between two calls that both went well.
+    looping = {name for name, arm in suite.arms.items() if arm.loops}
+    entries: dict[str, LedgerEntry] = {}
+    finished = set()
+    for call, row in _read_rows(suite.ledger, [], tolerant=True):
+        if row.get("repeat") == 0 or (call in finished and "cost" not in row):
+            continue
+        entry = entries[call] = _with_row(entries.get(call), row)
+        if entry.answered and "arm" in entry.fields and entry.text("arm") not in looping:
+            del entries[call]
+            finished.add(call)
+    return entries.values()

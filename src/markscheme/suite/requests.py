@@ -99,7 +99,7 @@ class Requests:
             parts["input"] = _digest_input(case_input)
         if setup.escalate is not None:
             parts["escalation"] = self.request(setup.escalate, case_input, as_text=as_text).fingerprint
-        return setup.fixed._replace(prompt=prompt, system=system, parts=parts, messages=messages)
+        return Request(prompt, parts, system, setup.fixed.tools, setup.fixed.schema, messages)
 
     def text_request(self, arm: str, case_input: Any) -> Request | None:
         """Return the request with a chat prompt's source as one message, or None if there is no such other form.
