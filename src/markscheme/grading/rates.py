@@ -133,7 +133,11 @@ class RateTally:
         seen: defaultdict[str, set[str]] = defaultdict(set)
         for batch in self.log or ():
             ids = loads(batch.ids)
-            for arm in set(batch.arms):
+            arms = set(batch.arms)
+            if len(arms) == 1:
+                seen[batch.arms[0]].update(ids)
+                continue
+            for arm in arms:
                 seen[arm].update(compress(ids, map(arm.__eq__, batch.arms)))
         return sum(map(len, seen.values())) < sum(len(batch.arms) for batch in self.log or ())
 

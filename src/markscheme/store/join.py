@@ -165,6 +165,8 @@ class Joiner:
             return None
         try:
             ids = list(map(_ID, rows))
+            if ids and type(ids[0]) is int:
+                ids = _numbers_as_names(ids)
             cases = rows if self.cases is None else list(map(self.cases.__getitem__, ids))
             if not (_are_names(ids) and all(map(_OUTPUT, rows))):
                 return None
@@ -378,6 +380,13 @@ def _column_hint(field: str, row: Row) -> str:
 
 def _are_names(values: list[Any]) -> bool:
     return set(map(type, values)) == {str} and all(values)
+
+
+def _numbers_as_names(ids: list[Any]) -> list[Any]:
+    """The ids as text if all are integers of an ordinary size, and otherwise as they are."""
+    if set(map(type, ids)) == {int} and max(map(abs, ids)) < 2**64:
+        return list(map(str, ids))
+    return ids
 
 
 def _format_columns(columns: Row) -> str:

@@ -37,7 +37,7 @@ def open_main_function(
     writer = _writer_class(module)(module, "grade", parameters)
     has_lets = any(uses_lets(module.analysis, node) for node in statements)
     if module.traced or has_lets:
-        writer.code.assign(MEMO, py.dict_of([], []))
+        writer.code.assign(MEMO, py.method(module.ref(module.empty_memo), "copy"))
     roots_used = {module.analysis.root(part) for node in statements for part in node.walk() if isinstance(part, n.Name)}
     if module.traced or has_lets:
         # A `let` may have read it already, and a message must be able to forget that it did.
@@ -57,7 +57,7 @@ def compile_expression(
     if gate:
         counts = module.analysis.parameters[gate]
     writer = _writer_class(module)(module, "grade", list(map(module.variable, counts)))
-    writer.code.assign(MEMO, py.dict_of([], []))
+    writer.code.assign(MEMO, py.method(module.ref(module.empty_memo), "copy"))
     writer.code.return_(writer.typed_value(node, wanted))
     return finish_module(module)
 
@@ -111,7 +111,7 @@ class _CheckWriter(HeadWriter):
             case n.Check():
                 self._write_requires(node.requires, skip)
             case n.Rule():
-                self._write_branches(node.branches)
+                self._write_branches(node.branches, skip)
             case _:
                 assert_never(node)
 
@@ -129,7 +129,7 @@ class _CheckWriter(HeadWriter):
                     code.evaluate(py.method(CONTEXT, "add_event", writer.ref(event)))
                 skip()
 
-    def _write_branches(self, branches: Sequence[n.Branch]) -> None:
+    def _write_branches(self, branches: Sequence[n.Branch], skip: Skip) -> None:
         writer, code = self.writer, self.code
         chosen = code.store(py.NONE)
         message = code.store(py.NONE)
@@ -139,6 +139,9 @@ class _CheckWriter(HeadWriter):
                 with code.try_():
                     holds = writer.condition(branch.condition) if branch.condition else py.constant(True)
                     with code.if_(holds):
+                        if not (self.traced or branch.grade):
+                            with code.if_(py.not_(undecided)):
+                                skip()  # a plain pass, with nothing to report
                         code.assign(chosen, writer.ref(branch))
                         code.assign(message, self._write_message(branch.message))
                 with code.except_(writer.ref(Undecided), EXCEPTION):

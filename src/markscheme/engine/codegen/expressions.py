@@ -10,7 +10,7 @@ from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.calls import write_call
 from markscheme.engine.codegen.comparisons import write_comparison
 from markscheme.engine.codegen.optimiser import is_constant_let
-from markscheme.engine.codegen.writer import CONTEXT, MEMO, FunctionWriter
+from markscheme.engine.codegen.writer import CONTEXT, FunctionWriter
 from markscheme.engine.functions import arithmetic
 from markscheme.engine.runtime import operations
 from markscheme.engine.runtime.context import UNSET
@@ -106,14 +106,10 @@ class ExpressionWriter(FunctionWriter):
             return self._write_root(binding.name)
         assert isinstance(binding, n.Let)
         # A `let` is evaluated on first use, once for each answer, or just once if it is a constant.
-        memo: py.Code = MEMO
+        place = self.module.memo_place(binding)
         if is_constant_let(self.analysis, binding):
-            memo = self.ref(self.module.constant_lets)
-        value = self.code.store(py.method(memo, "get", self.ref(binding), self.ref(UNSET)))
-        with self.code.if_(py.compare(value, "is", self.ref(UNSET))):
-            self.code.assign(value, py.call(*self.let_function(binding)))
-            self.code.assign(py.item(memo, self.ref(binding)), value)
-        return value
+            place = self.module.constant_place(binding)
+        return self.once(place, lambda: py.call(*self.let_function(binding)))
 
     def _write_root(self, name: str) -> py.Code:
         if name == "case":

@@ -9,7 +9,8 @@ from typing import assert_never
 from markscheme.engine.check.analysis import Analysis
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.expressions import ExpressionWriter
-from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME, MEMO
+from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME
+from markscheme.engine.runtime.context import UNSET
 from markscheme.engine.runtime.undecided import Undecided
 from markscheme.syntax import nodes as n
 
@@ -72,7 +73,7 @@ class HeadWriter(ABC):
 
     def forget(self, let: n.Let) -> None:
         """Forget the value that a `let` had for the loop's previous item."""
-        self.code.evaluate(py.method(MEMO, "pop", self.writer.ref(let), py.NONE))
+        self.code.assign(self.writer.module.memo_place(let), self.writer.ref(UNSET))
 
     def _write_loop(self, head: n.For, inner_heads: Sequence[n.Head]) -> None:
         writer, code = self.writer, self.code

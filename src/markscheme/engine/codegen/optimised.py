@@ -7,7 +7,7 @@ operand is blamed, and the same error is given, on every answer.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,7 +21,7 @@ from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.runtime import operations
 from markscheme.engine.runtime.context import UNSET
 from markscheme.engine.runtime.undecided import OPEN_LIST, Undecided
-from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, NULL, OBJECT, STRING
+from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, NULL, OBJECT, STRING, equal
 from markscheme.syntax import nodes as n
 
 _NO_SUCH_FIELD = (KeyError, TypeError)  # what `base[name]` raises unless the base is a whole object with that field
@@ -41,26 +41,15 @@ class ConstantsWriter(ExpressionWriter):
     def value(self, node: n.Expr) -> py.Code:
         if node not in self.plan.constants:
             return super().value(node)
+        place = self.module.constant_place(node)
         if not self.module.traced:
-            return self.once(node, lambda: ExpressionWriter.value(self, node))
-        self.code.evaluate(py.method(FRAME, "update", self.once(node, lambda: self._write_records(node))))
+            return self.once(place, lambda: ExpressionWriter.value(self, node))
+        self.code.evaluate(py.method(FRAME, "update", self.once(place, lambda: self._write_records(node))))
         return self.code.store(py.item(FRAME, self.ref(node)))
 
     def record(self, key: Any, value: py.Code) -> None:
         self._recorded_keys.append(key)
         super().record(key, value)
-
-    def once(self, key: Hashable, write: Callable[[], py.Code]) -> ast.Name:
-        """Write code that runs only until it has given a value, and return the name of that value.
-
-        Two threads may both run it, which does no harm, as they save equal values.
-        """
-        saved = py.item(self.ref(self.module.saved.setdefault(key, [UNSET])), py.constant(0))
-        value = self.code.store(saved)
-        with self.code.if_(py.compare(value, "is", self.ref(UNSET))):
-            self.code.assign(value, write())
-            self.code.assign(saved, value)
-        return value
 
     def write_expression(self, expression: n.Expr) -> py.Code:
         if isinstance(expression, n.Compare) and expression in self.plan.constant_containers:
@@ -79,8 +68,13 @@ class ConstantsWriter(ExpressionWriter):
         item, container = values
         if node.operators == ("contains",):
             container, item = values
-        with self.code.if_(self.has_type(container, LIST)):
-            members = self.once((node, "members"), lambda: self.call(operations.identities, container))
+        is_list = self.has_type(container, LIST)
+        if self.analysis.types[node.operands[values.index(container)]] == LIST:
+            is_list = py.constant(True)
+        with self.code.if_(is_list):
+            members = self.once(
+                self.module.constant_place((node, "members")), lambda: self.call(operations.identities, container)
+            )
             operator = "not in" if node.operators == ("not in",) else "in"
             result = self.code.store(py.compare(self.identity_of(item), operator, members))
         with self.code.else_():
@@ -107,6 +101,12 @@ class OptimisedWriter(ConstantsWriter):
             self.code.assign(saved, super().value(node))
         return saved
 
+    def condition(self, node: n.Expr) -> py.Code:
+        """A comparison is not stored, since Python is much quicker at one that stands in the `if` itself."""
+        if isinstance(node, n.Compare | n.Is | n.Not):
+            return self.write_expression(node)
+        return super().condition(node)
+
     def typed_value(self, node: n.Expr, wanted: int) -> py.Code:
         """A field that must be there is read with no test, since `try` costs nothing until it fails."""
         if not isinstance(node, n.Field) or wanted & ABSENT or self.analysis.answer_field(node):
@@ -126,6 +126,9 @@ class OptimisedWriter(ConstantsWriter):
         match expression:
             case n.Compare(operators=["==" | "!="]):
                 return self._write_equality(expression)
+            case n.Compare(operators=[_]) if expression not in self.plan.constant_containers:
+                operands, values = self.operands(expression.operands, operand_types(self, expression, 0))
+                return write_one_comparison(self, expression, 0, operands, values)
             case n.Is(kind="empty") if self.analysis.types[expression.operand] in (LIST, OBJECT):
                 is_empty = py.not_(self.value(expression.operand))
                 return py.not_(is_empty) if expression.negated else is_empty
@@ -136,17 +139,19 @@ class OptimisedWriter(ConstantsWriter):
                     return self._write_inlined(function, arguments)
                 if function is BUILTINS["len"]:
                     return self.call(len, self.typed_value(arguments[0], BUILTINS["len"].kinds[0]))
+                if function is BUILTINS["sum"]:
+                    return self._write_sum(arguments)
         return super().write_expression(expression)
 
     @contextmanager
     def loop(self, clause: n.For) -> Iterator[None]:
-        items = self.code.store(self.value(clause.items))
+        items = self.code.store(self.value(clause.items))  # a copy, as it may be narrowed or wrapped
         operand = self.operand(clause.items, LIST | OPEN_LIST)
         if clause in self.plan.lookups:
             self.require_type(operand, items)
             self._write_lookup(clause, self.plan.lookups[clause], items)
         is_short = py.compare(self.call(len, items), "<=", py.constant(SHORT_LIST))
-        is_quick = py.and_(self.has_type(items, LIST), is_short, py.constant(clause in self.plan.quick))
+        is_quick = py.and_(py.constant(clause in self.plan.quick), self.has_type(items, LIST), is_short)
         with self.code.if_(py.not_(is_quick)):
             self.require_type(operand, items)
             self.code.assign(items, py.method(CONTEXT, "within_time_limit", items))
@@ -163,7 +168,9 @@ class OptimisedWriter(ConstantsWriter):
 
         If a key or the wanted value cannot be had, the loop takes all the items, and meets that problem in its turn.
         """
-        index = self.once((clause, "index"), lambda: self._write_index(clause, lookup, items))
+        index = self.once(
+            self.module.constant_place((clause, "index")), lambda: self._write_index(clause, lookup, items)
+        )
         with self.code.if_(index):
             with self.code.try_():
                 wanted = self.identity_of(self.typed_value(lookup.wanted, ANY))
@@ -197,8 +204,19 @@ class OptimisedWriter(ConstantsWriter):
         return py.if_else(
             py.or_(self.has_type(a, STRING), are_integers),
             py.compare(a, node.operators[0], b),
-            write_one_comparison(self, node, 0, operands, values),
+            py.compare(self.call(equal, a, b), "is", py.constant(not is_negated)),
         )
+
+    def _write_sum(self, arguments: Sequence[n.Expr]) -> py.Code:
+        """Add up integers in place, and leave a list with anything else to the function."""
+        operands, [items] = self.operands(arguments, [LIST])
+        total, item = self.code.store(py.constant(0)), self.code.temporary()
+        with self.code.for_(item, items):
+            with self.code.if_(py.compare(py.type_of(item), "is not", self.ref(int))):
+                self.code.assign(total, self.guarded(self.call(BUILTINS["sum"].run, items), operands, [items]))
+                self.code.break_()
+            self.code.assign(total, py.add(total, item))
+        return total
 
     def _write_inlined(self, let: n.Let, arguments: Sequence[n.Expr]) -> py.Code:
         _, values = self.operands(arguments, [UNKNOWN] * len(arguments))

@@ -76,6 +76,11 @@ def negate(operand: Code) -> Code:
     return ast.UnaryOp(ast.USub(), operand, **_LOCATION)
 
 
+def add(left: Code, right: Code) -> Code:
+    """Return the code for `left + right`."""
+    return ast.BinOp(left, ast.Add(), right, **_LOCATION)
+
+
 def union(left: Code, right: Code) -> Code:
     """Return the code for `left | right`."""
     return ast.BinOp(left, ast.BitOr(), right, **_LOCATION)

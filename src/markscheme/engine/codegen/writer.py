@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from markscheme.engine.check.analysis import LANGUAGE_FUNCTIONS, ON_ANSWER, UNKN
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.optimiser import Plan
 from markscheme.engine.functions.registry import BadArgument, Builtin
+from markscheme.engine.runtime.context import UNSET
 from markscheme.engine.runtime.undecided import (
     OPEN_LIST,
     OPEN_OBJECT,
@@ -58,10 +59,10 @@ class ModuleBuilder:
         """The optimiser's plan, or None to build without one."""
         self.functions: list[py.Function] = []
         self.pending_lets: list[PendingLet] = []
-        self.constant_lets: dict[n.Let, Any] = {}
-        """The values of `let`s that read no answer or case, which are worked out once for all answers."""
-        self.saved: dict[Hashable, list[Any]] = {}
-        """A list of one item for each value that the plan saves for all answers."""
+        self.empty_memo: list[Any] = []
+        """What the memo starts as for each answer: UNSET for each `let` that has a place in it."""
+        self._memo_indexes: dict[n.Let, int] = {}
+        self._constants: dict[Hashable, list[Any]] = {}
         self._namespace: dict[str, Any] = {"__builtins__": {}, "type": type}
         self._names: dict[Any, ast.Name] = {}
 
@@ -84,6 +85,17 @@ class ModuleBuilder:
         if key not in self._names:
             self.pending_lets.append(PendingLet(let, answer_bits, self._new_name(key, "let")))
         return self._names[key]
+
+    def memo_place(self, let: n.Let) -> ast.Subscript:
+        """Return the place that holds a `let`'s value for one answer."""
+        if let not in self._memo_indexes:
+            self._memo_indexes[let] = len(self.empty_memo)
+            self.empty_memo.append(UNSET)
+        return py.item(MEMO, py.constant(self._memo_indexes[let]))
+
+    def constant_place(self, key: Hashable) -> ast.Subscript:
+        """Return the place that holds a value for all answers. Two threads may both fill it, with equal values."""
+        return py.item(self.ref(self._constants.setdefault(key, [UNSET])), py.constant(0))
 
     def load(self) -> dict[str, Any]:
         """Compile and run the module, and return its globals."""
@@ -151,6 +163,14 @@ class FunctionWriter(ABC):
     def call(self, function: Any, *arguments: py.Code) -> py.Code:
         """Return the code for a call of a Python function."""
         return py.call(self.ref(function), *arguments)
+
+    def once(self, place: ast.Subscript, write: Callable[[], py.Code]) -> ast.Name:
+        """Return the name of the value in `place`, after writing the code that fills it if it is UNSET."""
+        value = self.code.store(place)
+        with self.code.if_(py.compare(value, "is", self.ref(UNSET))):
+            self.code.assign(value, write())
+            self.code.assign(place, value)
+        return value
 
     def guarded(self, call: py.Code, operands: list[Operand], values: list[py.Code]) -> py.Code:
         """Evaluate a call that may refuse one of its arguments, and blame that argument if it does."""

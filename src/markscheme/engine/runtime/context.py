@@ -95,7 +95,7 @@ class SavedState(NamedTuple):
 
     value: Any
     reading: Reading | None
-    memo: dict[Any, Any]
+    memo: list[Any]
     deadline: float
     cpu_deadline: float | None
 
@@ -121,8 +121,8 @@ class EvalContext:
         "time_limit_factor",
         "value",
     )
-    memo: dict[Any, Any]
-    """The value of each `let` that has been evaluated for this answer."""
+    memo: list[Any]
+    """The value of each `let` for this answer, or UNSET."""
     frames: dict[Any, Frame]
     """In the traced build, the values recorded in the latest call of each `let`."""
 
@@ -287,7 +287,7 @@ class EvalContext:
 
     def save(self) -> SavedState:
         """Return the state that `restore` goes back to."""
-        return SavedState(self.value, self.reading, dict(self.memo), self.deadline, self.cpu_deadline)
+        return SavedState(self.value, self.reading, list(self.memo), self.deadline, self.cpu_deadline)
 
     def restore(self, saved: SavedState) -> None:
         """Forget what was read and evaluated since `save`."""
