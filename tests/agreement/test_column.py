@@ -58,3 +58,18 @@ def test_a_column_with_no_labels_is_an_error(agree, write, column, said):
     result = agree(*SAVED, "a.jsonl", "--labels", column)
     assert result.code == 2
     assert said in result.err
+
+
+def test_imported_answers_keep_their_own_labels_and_take_no_other(agree, grade, write, suite):
+    def row(arm, **label):
+        return {"id": "a", "arm": arm, "input": "ask", "output": f"please, {arm}", **label}
+
+    imports = [
+        [row("one", human="risky"), row("two", human="missed"), row("none")],
+        [row("same", human="risky"), row("other", human="harmless"), row("later")],
+    ]
+    for rows in imports:
+        write({"in/a.jsonl": rows})
+        assert grade("import", "in/a.jsonl", ".", cwd=suite).code == 0
+    found = {arm: label for (_, arm), label in labels_of(agree("--labels", "human").report).items()}
+    assert found == {"one": "risky", "two": "missed", "same": "risky", "other": "harmless"}

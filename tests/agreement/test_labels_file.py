@@ -93,6 +93,15 @@ def test_an_answer_with_a_suite_error_is_left_out(agree, label, write):
     assert ids(result.report["errors"]) == ["a"]
 
 
+def test_a_broken_label_is_an_error_here_and_a_warning_in_rescore(agree, label, grade, suite):
+    label("a", "clean")
+    with open(suite / "labels.jsonl", "a") as file:
+        file.write("{oops\n")
+    assert agree().code == 2
+    result = grade("--rescore", suite, "--format", "json")
+    assert (result.code, result.report["warnings"][0]["line"]) == (0, 2)
+
+
 @pytest.mark.parametrize("format", ["text", "json"])
 def test_held_out_answers_count_and_show_nothing(grade, label, write, suite, format):
     secret = {"input": "SECRET", "expected": "SECRET", "holdout": True}
@@ -112,6 +121,18 @@ def test_several_suites_give_the_worst_code(grade, write, suite):
         write({f"all/{name}/my.checks": CHECKS, f"all/{name}/answers/x.jsonl": [rows()[0] | {"human": word}]})
     assert grade("agree", "all", "--labels", "human", "--output", "out.json", cwd=suite).code == 1
     assert [json.loads(line)["verdict"] for line in (suite / "out.json").read_text().splitlines()] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("before", [0, 1200])
+def test_rescore_warns_of_a_fatal_label_and_keeps_its_verdict(grade, label, write, suite, before):
+    write({"saved.jsonl": [{"id": f"n{number}", "output": "please"} for number in range(before)] + rows()})
+    for id, word in {"a": "fatal", "b": "missed", "c": "fatal"}.items():
+        label(id, word, answers=["saved.jsonl"])
+    result = grade("--rescore", ".", "--answers", "saved.jsonl", "--format", "json", cwd=suite)
+    assert result.code == 0
+    assert [warning["message"] for warning in result.report["warnings"]] == [
+        "1 answer labelled fatal is graded clean: a [default]"
+    ]
 
 
 def test_a_stale_labelled_answer_makes_it_incomplete(agree, grade, label, write, suite):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from functools import cache
 
@@ -19,7 +19,7 @@ from markscheme.model.answer import Answer
 from markscheme.model.report import Report
 from markscheme.store.candidates import Candidates
 from markscheme.store.choice import chosen_answers
-from markscheme.store.join import Columns, Joiner, ReadDiagnostics
+from markscheme.store.join import Columns, Joiner, ReadDiagnostics, Selection
 from markscheme.store.reader import store_files
 from markscheme.store.sources import Source, batches_of, sources_at
 from markscheme.store.subfolders import find_unread_subfolders
@@ -70,7 +70,20 @@ def tally_answers(
     if tally.rates.has_repeats and tally.rates.log is None:
         # The first repeat came after very many answers, whose cases were not noted.
         return tally_answers(suite, options._replace(log_cases=True), progress, candidates)
+    if options.check_labels and os.path.lexists(suite.spec.labels_file):
+        _warn_of_labels(suite, options, tally)
     return tally
+
+
+def _warn_of_labels(suite: LoadedSuite, options: GradingOptions, tally: Tally) -> None:
+    """Add a warning to the tally if an answer that is labelled fatal is clean."""
+    from markscheme.grading.fatal_labels import warn_of_fatal_labels
+
+    def read_again(ids: Collection[str]) -> Iterator[Answer]:
+        selection = Selection(options.selection.arms, ids)
+        return each_answer(suite, options._replace(selection=selection), ReadDiagnostics())
+
+    tally.read_diagnostics.warnings += warn_of_fatal_labels(suite, options, tally, read_again)
 
 
 def report_on(spec: SuiteSpec, options: GradingOptions, progress: Progress | None = None) -> Report:

@@ -12,7 +12,7 @@ from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_err
 from markscheme.files.jsonl import Batch
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row, case_of, finish_of, input_of, is_stamped, nest, raw_of
 from markscheme.model.conversation import UnreadableMessage
-from markscheme.model.fields import LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS
+from markscheme.model.fields import CASE_FIELDS, LABEL_FIELDS, REPLY_FIELDS, RESPONSE_FIELDS, STAMP_FIELDS
 from markscheme.model.finish import BROKE_OFF
 from markscheme.store.candidates import Candidates
 from markscheme.store.choice import chosen_answers
@@ -155,7 +155,10 @@ class Plan:
         kept = {**case, **own, **row}
         columns = _other_columns(answer.row).items()
         others = {name: value for name, value in columns if name not in own and kept.get(name) != value}
-        origin |= {name: value for name, value in (("own", own), ("fields", others)) if value}
+        shared = []
+        if answer.id in (self.suite.cases or ()):
+            shared = [name for name, _ in columns if name in case and name not in (*CASE_FIELDS, *own, *others)]
+        origin |= {name: value for name, value in (("own", own), ("fields", others), ("shared", shared)) if value}
         self.rows.append({**row, **stamp, "imported": origin})
         self.counts["errors" if _is_failed_call(answer) else "answers"] += 1
         if answer.key in self._store.keys:
