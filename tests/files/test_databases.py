@@ -20,6 +20,7 @@ create view today as select date('now');
 create view dice as select random();
 create virtual table notes using fts5(body);
 insert into notes values ('green tea');
+create virtual table places using rtree(id, west, east);
 COMMIT;
 """
 FOREVER = "with recursive n(i) as (select 1 union all select i + 1 from n) "
@@ -48,6 +49,7 @@ ROWS = {
     "; /* a; */ select id from t where word = 'a;b';; -- done": [[2]],
     "select date(day, '+1 day'), strftime('%m', day) from t where id = 2": [["2031-05-10", "05"]],
     "select julianday('2031-01-02') - julianday('2031-01-01'), date(null), date('nonsense')": [[1, None, None]],
+    "select * from places": [],
     "select value from json_each('[7]')": [[7]],
     "select body from notes where notes match 'tea'": [["green tea"]],
     "select x'00ff', 1e999, -1e999, 0.0 / 0": [[{"blob": "00ff"}, {"real": "inf"}, {"real": "-inf"}, None]],
@@ -57,6 +59,7 @@ REFUSED = {
     "only read": [
         *("delete from t returning id", "update t set id = 3", "create temp table u(a)", "drop table t", "begin"),
         *("attach 'other.db' as other", "pragma table_info(t)", "pragma data_version", "analyze"),
+        "with x as (select 1) delete from places_node",
         "select * from pragma_database_list",
     ],
     "clock": [

@@ -63,8 +63,8 @@ class Database:
         content[_JOURNAL_MODE_BYTES] = b"\1\1"  # a database in memory cannot be in WAL mode
         self._content = bytes(content)
 
-    def rows(self, query: str) -> list[list[Any]]:
-        """Return the rows of one query, as JSON data. Raises SqlFailed or DatabaseFault."""
+    def rows(self, query: str, digits: int | None = None) -> list[list[Any]]:
+        """Return the rows of one query, as JSON data rounded to `digits` places. Raises SqlFailed or DatabaseFault."""
         statement = _only_statement(query)
         rows: list[list[Any]] = []
         size = 0
@@ -73,7 +73,7 @@ class Database:
             if cursor.description is None:
                 raise SqlFailed("it is not a query")
             for row in cursor:
-                rows.append(list(map(_as_json, row)))
+                rows.append([_as_json(value, digits) for value in row])
                 size += len(row) + sum(len(value) for value in row if type(value) in (str, bytes))
                 if len(rows) > limits.MAX_SQL_ROWS:
                     raise SqlFailed(f"it passed the limit of {limits.MAX_SQL_ROWS:,} rows")
@@ -152,10 +152,12 @@ def _decode(text: bytes) -> str:
     return text.decode(errors="backslashreplace")
 
 
-def _as_json(value: Any) -> Any:
+def _as_json(value: Any, digits: int | None) -> Any:
     """Return a value as JSON data. One that JSON lacks becomes an object, so that it equals no text or number."""
     if type(value) is bytes:
         return {"blob": value.hex()}
     if type(value) is float and math.isinf(value):
         return {"real": str(value)}
+    if type(value) is float and digits is not None:
+        return round(value, digits)
     return value

@@ -25,6 +25,7 @@ _WORDS_FOR_NOW = ("now", "subsec", "subsecond")
 _TIME_ZONE_MODIFIERS = ("localtime", "utc")
 _READING_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE, sqlite3.SQLITE_FUNCTION)
 _PRAGMAS_OF_SEARCH_TABLES = ("data_version", "page_size")
+_PARTS_OF_SPATIAL_TABLES = ("_node", "_rowid", "_parent")
 _STEPS_PER_CALL = 10_000
 _CALLBACK_FAILURES = ("not authorized", "user-defined function raised exception")
 _MACHINE_FAULTS = ("SQLITE_IOERR", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_NOMEM")
@@ -63,6 +64,8 @@ class _Guard:
             return sqlite3.SQLITE_OK
         if action == sqlite3.SQLITE_PRAGMA and first in _PRAGMAS_OF_SEARCH_TABLES and self._is_selecting:
             return sqlite3.SQLITE_OK
+        if self._is_selecting and (first or "").endswith(_PARTS_OF_SPATIAL_TABLES):
+            return sqlite3.SQLITE_OK  # an R-tree prepares its writes when it is opened, and a query never runs them
         return self._deny("a query may only read the tables")
 
     def authorise_dump(self, action: int, first: str | None, *_: str | None) -> int:

@@ -218,6 +218,8 @@ def _keys_in(data: Any, location: Sequence[str | int]) -> tuple[str, ...]:
 def _invalid_value(keys: tuple[str, ...], details: list[Any]) -> ConfigProblem:
     name, first = ".".join(keys), details[0]
     hint = "`grade schema config` lists what each key takes"
+    if keys == ("functions", "depends_on"):
+        return ConfigProblem(keys, "TOML reads this `depends_on` as a function", "move it above [functions]")
     if first["type"] == "extra_forbidden":
         if arm := _dotted_arm_name(keys, first["input"]):
             hint = f'put a name with a dot in quotes: [arms."{arm}"]'

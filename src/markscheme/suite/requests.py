@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import codecs
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.files.documents import read_json
-from markscheme.files.text import decode, read_bytes, read_text
+from markscheme.files.text import read_text
 from markscheme.model.answer import Row
 from markscheme.model.json_text import dumps
 from markscheme.suite.chat_prompts import ChatPrompt, is_history, read_chat_prompt
 from markscheme.suite.configured import ConfiguredSuite
+from markscheme.suite.depends_on import content_hash, find_files
 from markscheme.suite.digests import digest
 from markscheme.suite.layout import CONFIG
 from markscheme.suite.prompts import Prompt
@@ -179,7 +176,7 @@ class Requests:
             "response schema": schema and dumps(schema),
             "strictness": arm.strict,
             "loop": arm.loops and [arm.attempts, sorted(set(arm.retry_on))],
-            "files": [_content_hash(path) for path in self._depends_on_files(name, arm)],
+            "files": [content_hash(path) for path in find_files(self.suite, arm.depends_on, f"the arm `{name}`")],
         }
         fixed = Request(None, {part: digest(value) for part, value in parts.items() if value}, None, tools, schema)
         return setup._replace(system=system, fixed=fixed, reads_input=arm.provider == "python", escalate=arm.escalate)
@@ -236,31 +233,6 @@ class Requests:
             raise user_error("this is not a JSON Schema", 'write {"type": "object", "properties": …}', path)
         return schema
 
-    def _depends_on_files(self, name: str, arm: Arm) -> Iterator[str]:
-        for pattern in _as_list(arm.depends_on):
-            if not (paths := self._expand_pattern(pattern)):
-                message = f"the arm `{name}` depends on {pattern!r}, and there is no such file"
-                raise user_error(message, f"paths in `depends_on` are relative to {CONFIG}", self._config_file)
-            yield from map(self.suite.references.confine, paths)
-
-    def _expand_pattern(self, pattern: str) -> list[str]:
-        path = self.suite.resolve(pattern)
-        if os.path.isfile(path):
-            return [path]
-        from glob import escape, glob
-
-        if os.path.isdir(path):
-            pattern = os.path.join(escape(pattern), "**")
-        found = {self.suite.resolve(name) for name in glob(pattern, root_dir=self.suite.resolve("."), recursive=True)}
-        # What a run itself writes would make its own answers stale.
-        written = (f"{self.suite.store}{os.sep}", f"{self.suite.ledger}")
-        kept = (path for path in found if os.path.isfile(path) and not path.startswith(written))
-        return sorted((path for path in kept if "__pycache__" not in path), key=lambda path: path.split(os.sep))
-
-
-def _as_list(value: list[str] | str) -> list[str]:
-    return [value] if isinstance(value, str) else value
-
 
 def _digest_input(value: Any) -> str:
     """Hash a value regardless of line endings, which a checkout may change inside a table's cell."""
@@ -275,11 +247,3 @@ def _with_line_feeds(value: Any) -> Any:
     if type(value) is dict:
         return {key: _with_line_feeds(item) for key, item in value.items()}
     return value
-
-
-def _content_hash(path: str) -> str:
-    content = read_bytes(path)
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        with suppress(MarkschemeError):
-            content = decode(content, path).encode()
-    return sha256(content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")).hexdigest()

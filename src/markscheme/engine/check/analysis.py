@@ -84,7 +84,16 @@ SPECIAL_FORMS = {
         _special_form("all", "list", LIST, BOOLEAN),
         _special_form("step", "name", STRING, OBJECT | ABSENT),
         _special_form("table", "path", STRING, LIST),
-        Builtin("sql", NotImplementedError, ("database", "query"), (STRING, STRING), (), False, LIST, None),
+        Builtin(
+            "sql",
+            NotImplementedError,
+            ("database", "query", "digits"),
+            (STRING, STRING, NUMBER),
+            (None,),
+            False,
+            LIST,
+            None,
+        ),
         Builtin("rate", NotImplementedError, ("check", "group"), (STRING, STRING), (None,), False, NUMBER, None),
     )
 }

@@ -9,7 +9,6 @@ from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.code_blocks import last_code_block
 from markscheme.engine.functions.registry import Builtin
 from markscheme.engine.runtime.endings import is_known_whole, require_uncut
-from markscheme.engine.values import STRING
 from markscheme.syntax import nodes as n
 
 FORMAT_FUNCTIONS = (BUILTINS["code"], BUILTINS["yaml"], SPECIAL_FORMS["sql"])
@@ -18,15 +17,17 @@ FORMAT_FUNCTIONS = (BUILTINS["code"], BUILTINS["yaml"], SPECIAL_FORMS["sql"])
 def write_format_call(writer: FunctionWriter, node: n.Call, function: Builtin) -> py.Code:
     """Write a call of one of FORMAT_FUNCTIONS, and return the code for its result."""
     given = [argument for argument in writer.analysis.arguments[node] if argument]
-    operands, values = writer.operands(given, [STRING] * len(given))
+    operands, values = writer.operands(given, function.kinds[: len(given)])
     if function is BUILTINS["code"]:
         text, language, *_ = (*values, py.NONE)
         is_whole: py.Code = py.constant(False)
         if operands[0].from_answer:
             is_whole = writer.call(is_known_whole, CONTEXT)
         return writer.code.store(writer.call(last_code_block, text, language, is_whole))
-    if operands[-1].from_answer:
-        writer.code.evaluate(writer.call(require_uncut, CONTEXT, values[-1]))
-    if function is SPECIAL_FORMS["sql"]:
-        return writer.guarded(writer.call(writer.analysis.prepared[node], CONTEXT, *values), operands, values)
-    return writer.guarded(writer.call(function.run, *values), operands, values)
+    if function is BUILTINS["yaml"]:
+        text_index, call = 0, writer.call(function.run, *values)
+    else:
+        text_index, call = 1, writer.call(writer.analysis.prepared[node], CONTEXT, *values)
+    if operands[text_index].from_answer:
+        writer.code.evaluate(writer.call(require_uncut, CONTEXT, values[text_index]))
+    return writer.guarded(call, operands, values)

@@ -7,7 +7,7 @@ from time import thread_time
 from typing import Any
 
 from markscheme.diagnostics import MarkschemeError, Span, display_path
-from markscheme.engine.functions.registry import BadArgument, GraderError
+from markscheme.engine.functions.registry import BadArgument, GraderError, require_integer
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.files.databases import Database
 from markscheme.files.references import References
@@ -22,10 +22,14 @@ class QueryRunner:
         self._span = span
         self._references = references
 
-    def __call__(self, context: EvalContext, name: str, query: str) -> list[list[Any]]:
+    def __call__(self, context: EvalContext, name: str, query: str, digits: int | None = None) -> list[list[Any]]:
+        if digits is not None:
+            digits = require_integer(digits, 2)
+            if digits < 0:
+                raise BadArgument(2, "is negative")
         started = thread_time()
         try:
-            outcome = _outcome(self.database or self.find_database(name), query)
+            outcome = _outcome(self.database or self._references.case_database(name, self._span), query, digits)
         except MarkschemeError as error:
             problem = error.diagnostics[0]
             raise GraderError(f"the database {name!r} cannot be used: {problem.message}; {problem.hint}") from None
@@ -36,16 +40,12 @@ class QueryRunner:
             raise BadArgument(1, f"does not run: {outcome}")
         return outcome
 
-    def find_database(self, name: str) -> Database:
-        """Return the database that a case names. Raises MarkschemeError if there is none."""
-        return self._references.case_database(name, self._span)
-
 
 @lru_cache(maxsize=16)  # a failed answer is graded twice, and arms share the key's query
-def _outcome(database: Database, query: str) -> list[list[Any]] | str:
+def _outcome(database: Database, query: str, digits: int | None) -> list[list[Any]] | str:
     """Return a query's rows, or the reason why it has none."""
     try:
-        return database.rows(query)
+        return database.rows(query, digits)
     except SqlFailed as error:
         return str(error)
     except DatabaseFault as error:
