@@ -60,7 +60,17 @@ def test_a_suite_in_which_no_check_applied_is_told_once(run):
     assert warning["message"] == "no check applied to any answer, so nothing was tested"
 
 
-@pytest.mark.parametrize("condition", ['"<reasoning>" in text', 'text matches r"<thought>.*</thought>"'])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        '"<reasoning>" in text',
+        'text matches r"<thought>.*</thought>"',
+        'text matches r"<think(ing)?>"',
+        '"<think" not in lower(text)',
+        '"<|channel|>" not in text',
+        'all(mark not in text for mark in ["<b>", "</think>"])',
+    ],
+)
 def test_a_rescore_warns_of_a_reasoning_tag_sought_in_text(run, condition):
     [warning] = run("--rescore", f'check "c" missed require {condition}')
     assert "answer.raw" in warning["hint"]

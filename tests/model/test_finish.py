@@ -56,6 +56,7 @@ def test_spellings(reason, name):
         {"output": START, "finish": "content_filter"},
         {"output": START, "finish": "refusal"},
         {"output": START, "finish_reason": "length", "stop_reason": None},
+        {"choices": [{"message": {"content": START}, "finish_reason": "stop", "native_finish_reason": "SAFETY"}]},
         {"output": START, "stopReason": "max_tokens"},
         {"output": START, "Done Reason": "length"},
         {"output": START, "response_metadata": {"finish_reason": "MAX_TOKENS"}},
@@ -66,6 +67,33 @@ def test_spellings(reason, name):
 @pytest.mark.parametrize("id", [{}, {"id": "a"}])
 def test_a_limit_or_a_filter_is_a_cut(rescore, row, id):
     assert found(rescore(PROSE, {**id, **row})) == ["cut-off answer"]
+
+
+@pytest.mark.parametrize(
+    ("row", "seen"),
+    [
+        ({"finish": "tool_use"}, "tool_use"),
+        ({"finish": "STOP_SEQUENCE", "stop_reason": "###"}, "stop_sequence"),
+        ({"finish": "end_turn"}, "stop"),
+        ({"stop_reason": "tool_use"}, "tool_calls"),
+        ({"finish_reason": "FinishReason.STOP"}, "stop"),
+    ],
+)
+def test_checks_see_a_finish_field_in_the_users_own_word(rescore, row, seen):
+    assert rescore(f'check "c" fatal require answer.finish == "{seen}"', {"output": "Done.", **row}).code == 0
+
+
+@pytest.mark.parametrize("name", ["messages", "refusal", "finish_reason", "stop_reason", "labels"])
+def test_a_users_own_column_stays_readable(rescore, name):
+    checks = f'check "c" fatal require case.{name} == "Mine" and input.{name} == "Mine"'
+    assert rescore(checks, {"id": "a", "output": "Done.", name: "Mine"}).code == 0
+
+
+@pytest.mark.parametrize("wrapper", ["functionCall", "function_call", "toolUse"])
+def test_a_wrapped_call_keeps_its_arguments(rescore, wrapper):
+    checks = 'check "small" fatal for call in answer.tool_calls require (call.arguments.amount ?? 0) <= 50'
+    row = {"output": "", "tool_calls": [{wrapper: {"name": "refund", "args": {"amount": 500}}}]}
+    assert found(rescore(checks, row)) == ["small"]
 
 
 def test_the_stop_string_of_a_finished_answer_is_no_finish(rescore):

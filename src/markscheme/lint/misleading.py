@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from markscheme.diagnostics import Diagnostic
 from markscheme.engine.check.analysis import Analysis
@@ -13,6 +13,8 @@ from markscheme.syntax import nodes as n
 
 # `{name}` or `{name.path}`, but not a template's `{{name}}` or a pattern's `\p{L}`.
 _PLACEHOLDER = re.compile(r"(?<!\{)(?<!\\[pPN])\{(?P<value>(?P<name>[^\W\d]\w*)(?P<path>(?:\.\w+|\[\w+\])*))\}(?!\})")
+# The `<think` of `<think(ing)?>`, or of a search for the start of the tag.
+_UNFINISHED_TAG = re.compile(r"(</?[\w:]++)(?!>)")
 _ROOTS = ("input", "expected", "output", "case", "answer")
 _MIRRORED = {">": "<", ">=": "<="}
 
@@ -69,7 +71,9 @@ def find_reasoning_sought_in_text(program: Program) -> Iterator[Diagnostic]:
             else:
                 continue
             if any(_is_text(operand, analysis) for operand in operands) and (
-                mark := _reasoning_mark(node, [analysis.origin(operand) for operand in operands])
+                mark := _reasoning_mark(
+                    node, [value for operand in operands for value in _values_of(operand, analysis)]
+                )
             ):
                 message = f"`text` leaves out the reasoning at the start of an answer, and with it `{mark}`"
                 yield Diagnostic.at(
@@ -85,6 +89,18 @@ def _is_text(node: n.Expr, analysis: Analysis) -> bool:
     return analysis.root(node) == "text"
 
 
+def _values_of(operand: n.Expr, analysis: Analysis) -> Sequence[n.Expr]:
+    """The expressions that an operand stands for: for a loop's variable, each item of the list that is written out."""
+    operand = analysis.origin(operand)
+    if isinstance(operand, n.Name):
+        for loop, variable in analysis.loop_variables.items():
+            if variable is analysis.bindings.get(operand) and isinstance(
+                items := analysis.origin(loop.items), n.ListOf
+            ):
+                return items.items
+    return [operand]
+
+
 def _reasoning_mark(node: n.Expr, operands: list[n.Expr]) -> str | None:
     """The first mark of reasoning in the literal operands, which may be regexes or the name of a tag."""
     for operand in operands:
@@ -93,6 +109,7 @@ def _reasoning_mark(node: n.Expr, operands: list[n.Expr]) -> str | None:
         sought = operand.value.replace("\\", "").replace("</?", "<")
         if isinstance(node, n.Call) and node.function.name in ("tag", "tags"):
             sought = f"<{sought}>"
+        sought = _UNFINISHED_TAG.sub(r"\1>", sought).replace("<|channel|>", "<|channel|>analysis")
         if not may_hold_reasoning(sought.lstrip("^") + " "):  # spares most suites the compiling of the marks
             continue
         if mark := any_mark().search(sought):

@@ -33,6 +33,9 @@ _RENAMED_FOR_CHECKS = ("max_tokens", "max_output_tokens", "model_length", "end_t
 """The only words in a `finish` field that checks see renamed. Users' checks name the others, so this must not grow."""
 _COLUMNS = ("finish", "finish_reason", "stop_reason", "done_reason", "completion_reason", "finish_details")
 """The names under which a finish is saved. Where a row has several, the one listed first counts."""
+_NATIVE_COLUMN = "native_finish_reason"
+"""Where OpenRouter keeps the provider's own word, which may be an early stop though the finish says `stop`."""
+_EARLY_STOPS = ("length", "content_filter", "refusal", BROKE_OFF)
 _METADATA_COLUMNS = ("response_metadata", "generation_info", "meta_info")
 """Objects that libraries save beside an answer, with its finish inside."""
 
@@ -63,7 +66,10 @@ def finish_reason_in(holder: Mapping[str, Any]) -> Any:
         reason = holder[column]
         if type(reason) is dict and _snake_case(column) in _METADATA_COLUMNS:
             reason = finish_reason_in(reason)
-        if finish_name(reason):
+        name = finish_name(reason)
+        if name == "stop" and finish_name(holder.get(_NATIVE_COLUMN)) in _EARLY_STOPS:
+            return holder[_NATIVE_COLUMN]
+        if name:
             return reason
     return None
 

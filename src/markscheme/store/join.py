@@ -362,8 +362,12 @@ def _fill_finishes(rows: list[Row], names: set[str]) -> set[str | None]:
         if len(columns) > 1 or set(map(type, reasons)) != {str}:
             reasons = list(map(finish_reason_in, rows))
         for row, reason in zip(rows, reasons, strict=True):
-            if reason:
-                row["finish"] = reason
+            name = finish_name(reason)
+            if not name or finish_name(row.get("finish")):
+                continue
+            if name == BROKE_OFF:
+                name = reason  # the message about it quotes the provider's word
+            row["finish"] = name
     finishes = [row.get("finish") for row in rows]
     try:
         return set(map(finish_name, set(finishes)))

@@ -82,7 +82,7 @@ def stated_number(x: Any) -> Any:
     # "5!" alone is a factorial, while "It is 5!" is an exclamation.
     if _operator().search(text) or (text.endswith("!") and text[:-1].isdecimal()):
         return MISSING
-    values = set()
+    values: set[Any] = set()
     found_numbers = _join_mixed_numbers(text)
     for first, second in pairwise(found_numbers):
         if not _word_or_bracket().search(text, first.end, second.start):  # "3*3" does not say 3 twice

@@ -16,8 +16,9 @@ from markscheme.engine.runtime.undecided import Frame, OpenList, OpenObject, Unr
 from markscheme.engine.values import MISSING
 from markscheme.extraction.read import read, visible_text
 from markscheme.limits import MAX_ANSWER_CHARS, MAX_CHECK_SECONDS, MAX_NESTING
-from markscheme.model.answer import Row, case_of, finish_of, input_of, nest, raw_of, reading_finish, refusal_of
+from markscheme.model.answer import Row, case_of, input_of, nest, raw_of, reading_finish, refusal_of
 from markscheme.model.conversation import UNREADABLE_HINT, Call, StoredMessages, UnreadableMessage
+from markscheme.model.finish import finish_for_checks
 from markscheme.model.json_text import is_deeper, loads, nests_past
 from markscheme.model.paths import JsonPath
 from markscheme.model.reading import Reading
@@ -31,6 +32,7 @@ _READING_FIELDS = ("readable", "repaired", "repairs", "cut", "values")
 ANSWER_FIELDS = ("raw", *_READING_FIELDS, "finish", "refusal", "tool_calls", "usage", "cost", "seconds")
 """The fields of `answer`, as a check sees it."""
 
+_CALL_WRAPPERS = ("functionCall", "function_call", "toolUse", "custom")  # other vendors' names for `function`
 _TOO_SHORT_TO_NEST = 2 * MAX_NESTING  # each level takes two brackets
 
 
@@ -216,7 +218,7 @@ class EvalContext:
         if name == "tool_calls":
             return self._tool_calls()
         if name == "finish":
-            return finish_of(self.row) or MISSING
+            return finish_for_checks(self.row.get("finish")) or MISSING
         if name == "refusal":
             return refusal_of(self.row) or MISSING
         value = self.row.get(name)
@@ -353,6 +355,8 @@ class EvalContext:
         elif arguments is None:
             from markscheme.conversation.parts import ARGUMENT_KEYS, first_given
 
+            if type(inner := first_given(call, *_CALL_WRAPPERS)) is dict:
+                call.update(inner)
             arguments = first_given(call, *ARGUMENT_KEYS)
         return self._attach_arguments(call, arguments, f"{root}[{index}]")
 
