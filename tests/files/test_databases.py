@@ -22,6 +22,7 @@ create virtual table notes using fts5(body);
 insert into notes values ('green tea');
 create virtual table places using rtree(id, west, east);
 COMMIT;
+VACUUM;
 """
 FOREVER = "with recursive n(i) as (select 1 union all select i + 1 from n) "
 
@@ -109,6 +110,7 @@ def test_running_out_of_time_is_not_the_querys_fault(database, monkeypatch):
     ("dump", "reason"),
     [
         ("attach 'other.db' as other", "another file"),
+        ("attach 'other' || '.db' as other", "another file"),
         ("create table t(a); vacuum into 'other.db'", "another file"),
         ("create table t(a, b default current_timestamp); insert into t(a) values (1)", "clock"),
         ("create table t as select random()", "chance"),

@@ -19,3 +19,16 @@ def test_a_check_that_finds_the_key_anywhere_is_blind_to_the_marked_value(write,
     write({"a.checks": f'check "c" fatal require {extraction} == expected'})
     done = grade("probe", cwd=folder)
     assert done.code == 0 and f" in {mark}" not in done.out
+
+
+def test_a_number_in_a_query_is_left_alone(write, grade):
+    queries = ["select id from t where id < 20", "select count(*) from t"]
+    folder = write(
+        {
+            "d.sql": "create table t(id); insert into t values (0), (0);",
+            "a.checks": 'use "std/sql"\nreplace let sql_database = "d.sql"',
+            "cases.jsonl": [{"id": query, "input": query[7], "expected": query} for query in queries],
+            "answers/m.jsonl": [{"id": query, "output": f"Here:\n```sql\n{query}\n```"} for query in queries],
+        }
+    )
+    assert grade("probe", cwd=folder).code == 0

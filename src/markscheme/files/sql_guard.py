@@ -70,7 +70,7 @@ class _Guard:
 
     def authorise_dump(self, action: int, first: str | None, *_: str | None) -> int:
         """Allow building the database in memory. Pragmas, which most dumps have, are skipped."""
-        if action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_DETACH):
+        if action == sqlite3.SQLITE_ATTACH and first != "":  # a plain VACUUM attaches a database with no name
             return self._deny("a dump may not reach another file")
         # A dump declares its virtual tables by writing to the schema.
         if action == sqlite3.SQLITE_PRAGMA and first not in ("writable_schema", *_PRAGMAS_OF_SEARCH_TABLES):
@@ -129,7 +129,8 @@ def guarded(connection: sqlite3.Connection, *, is_dump: bool) -> Iterator[None]:
             connection.create_function(name, -1, partial(guard.call_banned, name))
         for name in _DATE_FUNCTIONS:
             connection.create_function(name, -1, partial(guard.call_date, name), deterministic=True)
-        connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+        if not is_dump:
+            connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.MAX_SQL_VALUE_BYTES)
         connection.set_authorizer(guard.authorise_dump if is_dump else guard.authorise_query)
         connection.set_progress_handler(guard.count_steps, _STEPS_PER_CALL)

@@ -13,6 +13,7 @@ from markscheme.probe.text_edits import NUMERAL, find_key_words, numerals_of_key
 from markscheme.suggest.samples import Sample
 
 _CLOSING_TAG = re.compile(r"</([\w.:-]+)\s*>")
+_QUERY = re.compile(r"(?:^|>)[ \t]*+(?:select|SELECT)\s(?s:.{1,2000}?)\s(?:from|FROM)\s", re.MULTILINE)
 _MAX_TAG_NAMES = 10
 _MAX_WORDS = 5  # more than this in a tag is taken for reasoning or free text
 _BLOCK, _BOX = "a block", "a box"
@@ -27,14 +28,14 @@ class MarkedValue(NamedTuple):
     value: str
     after: str
 
-    @property
-    def is_query(self) -> bool:
-        """Whether it is SQL, in which another number often selects the same rows."""
-        return self.value.lstrip().lower().startswith(("select ", "select\n", "with "))
-
     def replaced_by(self, value: str) -> str:
         """The whole text, with another value in this place."""
         return self.before + value + self.after
+
+
+def has_query(text: str) -> bool:
+    """Whether a text holds SQL, in which another number often selects the same rows."""
+    return _QUERY.search(text) is not None
 
 
 def find_marked_values(sample: Sample, text: str) -> list[MarkedValue]:
@@ -58,7 +59,7 @@ def _in_tags(text: str) -> Iterator[MarkedValue]:
     for name in list(dict.fromkeys(_CLOSING_TAG.findall(text)))[:_MAX_TAG_NAMES]:
         for content in find_elements(text, name).contents[-1:]:
             value = text[content].strip()
-            if "</" not in value and len(value.split()) <= _MAX_WORDS:
+            if "</" not in value and (len(value.split()) <= _MAX_WORDS or has_query(value)):
                 yield from _at_last(f"<{name}>", value, text, content.stop)
 
 

@@ -12,7 +12,7 @@ from markscheme.engine.values import MISSING, equal, is_empty
 from markscheme.model.answer import raw_of
 from markscheme.model.json_text import dumps
 from markscheme.model.paths import ANY_INDEX, JsonPath
-from markscheme.probe.marked_values import MarkedValue, find_marked_values
+from markscheme.probe.marked_values import MarkedValue, find_marked_values, has_query
 from markscheme.probe.text_edits import (
     NUMERAL,
     find_key_numerals,
@@ -132,7 +132,8 @@ class Mutator:
 
     def _damage_text(self, place: Place) -> Iterator[Damage]:
         sample, text = place.sample, place.value
-        yield from self._mistype_one_of(place, find_key_numerals(sample, text))
+        if not has_query(text):
+            yield from self._mistype_one_of(place, find_key_numerals(sample, text))
         key_words = find_key_words(sample, text)
         donors = [donor for donor in self._find_donors(place, self.field) if not _same_question(sample, donor.sample)]
         if key_words:
@@ -152,9 +153,9 @@ class Mutator:
     def _damage_marked(self, place: Place, marked: MarkedValue, donors: list[Place]) -> Iterator[Damage]:
         """Wrong contents for a tag, a block or a box. The rest of the text may still hold the right value."""
         sample, value = place.sample, place.value
-        if not marked.is_query:
+        if not has_query(value):
             yield from self._mistype_one_of(place, find_key_numerals(sample, value))
-        if (key_words := find_key_words(sample, value)) and not marked.is_query:
+        if (key_words := find_key_words(sample, value)) and not has_query(value):
             [(path, words)] = self.random.sample(key_words, 1)
             yield self._replace_key_words(place, path, words, donors)
         else:
