@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from markscheme.conversation.frameworks import ROLES, automatic_calls, inner_messages, unwrapped
 from markscheme.conversation.parts import (
     CALL_ID_KEYS,
     Part,
@@ -32,17 +33,12 @@ from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.json_text import loads
 
-_ROLES = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
-    **dict.fromkeys(("tool", "function", "ipython"), "tool"),
-}
 _SPEAKERS = ("user", "assistant", "system")
-_LANGCHAIN_CLASS = re.compile(r"(System|Human|AI|Tool|Function|Chat)Message(?:Chunk)?")
 _CALL_KEYS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall")
-_KNOWN_KEYS = frozenset((*_CALL_KEYS, "toolInvocations", "tool_call_chunks"))
-_NAMES_AN_ACT = re.compile(r"(?i)(tool|function)_?(call|use|invocation|result|response|output)s?$")
+_KNOWN_KEYS = frozenset((*_CALL_KEYS, "content", "parts", "toolInvocations", "tool_call_chunks"))
+_NAMES_AN_ACT = re.compile(r"(?i)((tool|function)_?(call|use|invocation|result|response|output)s?|executed_tools)$")
+_SIGN_OF_CALL = re.compile(r'(?i)"(?:(?:tool|function)[-_]?(?:calls?|use)|ToolCallRequestEvent)"(?!:(?:null|\[\]|\d))')
+_PART_LISTS = ("contents", "items", "blocks", "content_blocks")
 _RESULT_TYPES = ("tool-result", "tool_result", "tool_call_response", "tool-error", "tool-approval-response")
 _RESULT_KEYS = ("functionResponse", "function_response", "toolResult")
 
@@ -80,12 +76,14 @@ def is_conversation(value: Any) -> bool:
             return re.search(r"""["']role["']\s*:""", value) is not None
     if type(value) is dict:
         return response_messages(value) is not None
-    return isinstance(value, list) and any(map(is_message, value))
+    if not isinstance(value, list):
+        return False
+    return any(map(is_message, value)) or any(map(_is_unknown_call, value))
 
 
 def is_message(value: Any) -> bool:
     """Whether a value has the shape of some vendor's message."""
-    message = _unwrapped(value)
+    message = unwrapped(value)
     if type(message) is not dict:
         return False
     if message.get("role") is None:
@@ -95,7 +93,7 @@ def is_message(value: Any) -> bool:
 
 def is_from_assistant(value: Any) -> bool:
     """Whether a value is a message or an item of the assistant's, and not a record that happens to have a `role`."""
-    message = _unwrapped(value)
+    message = unwrapped(value)
     if not is_message(message):
         return False
     if is_item(message):
@@ -120,7 +118,7 @@ def response_messages(body: Any) -> list[Any] | None:
         if type(replies) is list and replies and type(replies[0]) is dict:
             reply = replies[0].get(inner)
             if type(reply) is dict and reply.keys() & {"role", "parts", "tool_calls"}:
-                return [{**reply, "role": "assistant"}]
+                return [*automatic_calls(body), {**reply, "role": "assistant"}]
     # An agent's whole state has `messages`, and a result of the AI SDK has them under `response`.
     for state in (body, body.get("response")):
         if type(state) is dict and is_reply_list(state.get("messages")):
@@ -176,9 +174,15 @@ class _Writer:
         if is_text and message.get("role") in _SPEAKERS:  # it is in the stored form already
             self.messages.append(message)
             return
-        message = _unwrapped(message)
+        message = unwrapped(message)
         if type(message) is not dict:
             raise UnreadableMessage("is not an object")
+        if (inner := inner_messages(message)) is not None:
+            # Pydantic AI repeats its instructions in each request.
+            for each in inner:
+                if not (_is_instruction(each) and each in self.messages):
+                    self.add(each)
+            return
         role = _role_of(message)
         if role is None:
             self._add_item(message)
@@ -258,30 +262,24 @@ def _parsed(value: Any) -> Any:
         raise UnreadableMessage(f"the messages are not valid JSON ({getattr(error, 'msg', error)})") from None
 
 
-def _unwrapped(message: Any) -> Any:
-    """The message with a `role`, if it is in one of LangChain's forms. Any other value is returned as it is."""
-    if type(message) is list and len(message) == 2 and type(message[0]) is str:
-        return {"role": message[0], "content": message[1]}
-    if type(message) is not dict or message.get("role") is not None:
-        return message
-    kind, fields = message.get("type"), message
-    if kind == "constructor" and type(message.get("id")) is list and message["id"]:
-        kind, fields = message["id"][-1], message.get("kwargs", {})
-    elif type(message.get("data")) is dict:
-        fields = message["data"]
-    if type(kind) is not str or type(fields) is not dict or "content" not in fields:
-        return message
-    if found := _LANGCHAIN_CLASS.fullmatch(kind):
-        kind = found[1].lower()
-    if kind in _ROLES or kind == "chat":
-        return {**fields, "role": fields.get("role") or kind, "type": None}
-    return message
+def _is_instruction(message: Any) -> bool:
+    return type(message) is dict and message.get("role") == "system"
+
+
+def _is_unknown_call(record: Any) -> bool:
+    """Whether a record is neither a known message nor an answer's row, and yet seems to hold a call."""
+    return type(record) is dict and not record.keys() & {"messages", "output"} and _shows_call(record)
+
+
+def _shows_call(value: Any) -> bool:
+    """Whether a value in an unknown form has one of the vendors' words for a call, as a key or as a type."""
+    return _SIGN_OF_CALL.search(raw_of(value)) is not None
 
 
 def _role_of(message: Row) -> str | None:
     role = message.get("role")
     if type(role) is str:
-        return _ROLES.get(role.lower())
+        return ROLES.get(role.lower())
     if role is None and type(message.get("parts")) is list:
         return "user"  # Gemini's default
     if role is None and message.get("type") == "message":
@@ -292,7 +290,7 @@ def _role_of(message: Row) -> str | None:
 def _parts_of(message: Row, role: str) -> list[Part]:
     """Everything in a message: its content, and what vendors put beside that."""
     for key, value in message.items():
-        if type(value) in (list, dict) and value and key not in _KNOWN_KEYS and _NAMES_AN_ACT.search(key):
+        if key not in _KNOWN_KEYS and value and _may_hold_act(key, value):
             raise UnreadableMessage(f"has the unknown field {key[:60]!r}")
     # The AI SDK's UI messages have both, and `content` only repeats the text.
     content = message.get("parts") or first_given(message, "content", "text")
@@ -305,14 +303,23 @@ def _parts_of(message: Row, role: str) -> list[Part]:
     return parts
 
 
+def _may_hold_act(key: str, value: Any) -> bool:
+    """Whether a field of a message, which is not read, looks as if it held calls or their results."""
+    if key in _PART_LISTS:
+        return _shows_call(value)
+    is_data = type(value) in (list, dict) or (type(value) is str and value.startswith(("[{", '{"')))
+    return is_data and _NAMES_AN_ACT.search(key) is not None
+
+
 def _content_parts(content: Any, role: str) -> list[Part]:
     if content is None:
         return []
     if type(content) is list:
         return [part for item in content for part in read_part(item)]
     if type(content) is dict:
-        if content.get("tool_calls") or (content.keys() <= {"role", "parts"} and content.get("parts")):
-            return _parts_of(content, role)  # a message inside a message
+        has_parts = content.get("parts") and (content.keys() <= {"role", "parts"} or content.get("format") == 2)
+        if content.get("tool_calls") or has_parts or (is_message(content) and _shows_call(content)):
+            return _parts_of(content, role)  # a message inside a message; Mastra's has a `format`
         try:
             return list(read_part(content))
         except UnreadableMessage:
@@ -365,7 +372,8 @@ def _holds_results(content: Any) -> bool:
 
 def _whole_result(message: Row, content: Any) -> ToolResult:
     error = message.get("error")
-    failed = bool(error or message.get("is_error") or message.get("isError")) or message.get("status") == "error"
+    failed = any(map(message.get, ("error", "is_error", "isError", "tool_call_error")))
+    failed = failed or message.get("status") == "error"
     if type(error) is dict:  # Inspect's
         error = error.get("message")
     if content is None:

@@ -55,6 +55,7 @@ _MEDIA = (
     *("image", "image_url", "input_image", "output_image", "image_file", "image-data", "image-url", "media"),
     *("audio", "audio_url", "input_audio", "output_audio", "video", "video_url", "computer_screenshot"),
     *("file", "input_file", "file-data", "file-url", "container_upload", "blob", "uri"),
+    *("binary", "audio-url", "video-url", "document-url"),
 )
 _REASONING = (
     "thinking",
@@ -63,6 +64,7 @@ _REASONING = (
     "redacted-reasoning",
     "reasoning_content",
     "reasoning_text",
+    "reasoningContent",
 )
 _CITATIONS = ("citation", "source", "source-url", "source-document")
 _SETTINGS = (
@@ -270,6 +272,21 @@ def _ui_tool(part: Row) -> list[Part]:
     return [call, ToolResult(result, call.id, call.name, failed, is_beside_call=True)]
 
 
+def _inspect_data(part: Row) -> list[Part]:
+    """Nothing, if a provider's own data in an Inspect message is of a kind that holds no act."""
+    if _object(part.get("data")).keys() <= {"compaction_metadata", "fallback_metadata"}:
+        return []
+    raise UnreadableMessage("has a part of the unknown type 'data'")
+
+
+def _agents_result(item: Row) -> list[Part]:
+    """A result in OpenAI's Agents SDK for JavaScript, where text is one block and not a list of them."""
+    output = item.get("output")
+    if type(output) is dict and output.get("type") == "text":
+        return _result({**item, "output": [output]})
+    return _result(item)
+
+
 def _server_call(part: Row) -> list[Part]:
     return [read_call({**part, "parameters": part.get("server_tool_call")})]
 
@@ -357,6 +374,7 @@ _ITEM_READERS: dict[str, Callable[[Row], Sequence[Part]]] = {
     **{f"{tool}_call": _hosted_call for tool in (*_HOSTED_TOOLS, *_TOOLS_WITH_OUTPUT)},
     **{f"{tool}_call_output": _result for tool in _TOOLS_WITH_OUTPUT},
     "tool_search_output": lambda item: _result({**item, "output": item.get("tools")}),
+    "function_call_result": _agents_result,
     "program": _hosted_call,
     "program_output": _result,
     "mcp_call": _mcp_call,
@@ -378,6 +396,7 @@ _READERS: dict[str, Callable[[Row], Sequence[Part]]] = {
     "tool-result": _ai_sdk_result,
     "tool-invocation": lambda part: _ui_tool(_object(part.get("toolInvocation"))),
     "dynamic-tool": _ui_tool,
+    "data": _inspect_data,
     "step-start": lambda part: [StepStart()],
     "non_standard": lambda part: read_part(part.get("value")),  # LangChain's wrapper for a vendor's own part
 }

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from markscheme.conversation.frameworks import automatic_calls
 from markscheme.conversation.messages import read_messages
 from markscheme.conversation.turns import tool_calls_in
 from markscheme.model.answer import Row, raw_of
@@ -270,6 +271,9 @@ def _parse_gemini(body: Row) -> list[Reply]:
     if not replies and blocked:
         replies = [Reply(finish="content_filter", refusal=f"the prompt was blocked: {blocked}", model=model)]
     first, *others = replies or [Reply(error="the response has no candidates", model=model)]
+    if (earlier := automatic_calls(body)) and (candidates := objects(body.get("candidates"))):
+        whole = _read_reply([*earlier, *objects([candidates[0].get("content")])])
+        first = first._replace(tool_calls=whole.tool_calls, messages=whole.messages, unread=whole.unread)
     return [first._replace(usage=usage), *others]
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import Any
 
 from markscheme.conversation.messages import is_conversation, read_messages, user_text
+from markscheme.conversation.transcripts import with_conversation
 from markscheme.model.answer import Row
 from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.fields import CASE_FIELDS
+from markscheme.model.json_text import parsed
 from markscheme.store.importers.base import Importer, without_nulls
-from markscheme.store.responses import Reply, error_text, get_nested, replies_of
+from markscheme.store.responses import Reply, error_text, get_nested, objects, replies_of
 
 _RESPONSE_KEYS = ("response", "body", "completion", "result", "raw_response")
 _NOT_IN_A_RESPONSE = (*CASE_FIELDS, "arm", "repeat", "cost", "seconds")
@@ -63,7 +66,29 @@ class ResponseImporter(Importer):
             fields["id"] = row["custom_id"]
         elif "id" not in row and row.get("key"):
             fields["id"] = row["key"]
-        return _answer_rows(replies, fields)
+        answers = _answer_rows(replies, fields)
+        if "messages" not in fields and (sent := _messages_sent(row.get("request"))):
+            return [_with_request(answer, sent) for answer in answers]
+        return answers
+
+
+def _messages_sent(request: Any) -> list[Any] | None:
+    """The vendor's messages in a saved request."""
+    request = parsed(request)
+    bodies = objects([request, parsed(get_nested(request, "body"))])
+    lists = (body.get(key) for body in bodies for key in ("messages", "contents", "input"))
+    return next((messages for messages in lists if type(messages) is list and is_conversation(messages)), None)
+
+
+def _with_request(answer: Row, sent: list[Any]) -> Row:
+    """The answer as the end of the conversation that its request held."""
+    if "output" not in answer:
+        return answer
+    reply = {"role": "assistant", "content": answer["output"], "tool_calls": answer.get("tool_calls")}
+    answer = {**answer, "messages": [*sent, *(answer.get("messages") or [reply])]}
+    with suppress(UnreadableMessage):  # a check that reads `turns` reports it
+        return with_conversation({name: value for name, value in answer.items() if name != "tool_calls"})
+    return answer
 
 
 def _response_key(row: Row) -> str | None:
