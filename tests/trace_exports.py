@@ -5,6 +5,8 @@ import json
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from markscheme.conversation.turns import conversation_of
+
 EPOCH = 1_770_000_000
 
 
@@ -33,6 +35,13 @@ def ask(*calls):
 
 def result(id, text):
     return {"role": "tool", "tool_call_id": id, "content": text}
+
+
+def story(row):
+    """A conversation's turns and calls, without their ids."""
+    turns, calls = conversation_of(row)
+    made = [(call.name, json.loads(call.arguments), call.turn, call.result) for call in calls]
+    return [(turn.role, turn.text) for turn in turns], made
 
 
 def agent_steps(messages):

@@ -21,7 +21,7 @@ from markscheme.store.candidates import Candidates
 from markscheme.store.choice import chosen_answers
 from markscheme.store.join import Columns, Joiner, ReadDiagnostics, Selection
 from markscheme.store.reader import store_files
-from markscheme.store.sources import Source, batches_of, sources_at
+from markscheme.store.sources import Source, batches_of, sources_at, with_shared_traces
 from markscheme.store.subfolders import find_unread_subfolders
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
@@ -125,12 +125,12 @@ def find_answers(suite: LoadedSuite, options: GradingOptions) -> tuple[list[str]
     """The files of the suite's own store that are to be graded, and all other sources."""
     own = {os.path.realpath(path): path for path in store_files(suite.store)}
     if not options.answers and suite.store and os.path.exists(suite.store) and not own:
-        return [], sources_at(suite.store, suite)
+        return [], with_shared_traces(sources_at(suite.store, suite), suite)
     if not options.answers:
         return list(own.values()), []
     named = {os.path.realpath(source.path): source for path in options.answers for source in sources_at(path, suite)}
     stored = [own[path] for path in named if path in own]
-    return stored, [source for path, source in named.items() if path not in own]
+    return stored, with_shared_traces([source for path, source in named.items() if path not in own], suite)
 
 
 def _choose_executor(

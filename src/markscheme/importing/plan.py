@@ -20,7 +20,7 @@ from markscheme.store.inputs import find_difference, is_same
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.own_columns import differing_columns
 from markscheme.store.reader import store_files, stored_batches
-from markscheme.store.sources import batches_of, sources_at
+from markscheme.store.sources import batches_of, sources_at, with_shared_traces
 from markscheme.store.starter import is_starter
 from markscheme.store.subfolders import find_unread_subfolders
 from markscheme.suite.digests import digest
@@ -100,7 +100,7 @@ class Plan:
         found: list[Answer] = []
         for warning in find_unread_subfolders([self.path]):
             self.read_diagnostics.warn(warning)
-        for source in sources_at(self.path, self.suite):
+        for source in with_shared_traces(sources_at(self.path, self.suite), self.suite):
             joiner = _Collector(self.suite, Selection(), self.read_diagnostics, source.path)
             joiner.cases = None  # they are joined later, since the file may bring its own
             try:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, user_error
 from markscheme.files.detect import ZIP, detect_format, extension_of
@@ -23,12 +24,18 @@ from markscheme.store.importers.base import is_plain_answer
 from markscheme.suite.layout import LABELS
 from markscheme.suite.loaded import LoadedSuite
 
+if TYPE_CHECKING:
+    from markscheme.store.importers.shared_traces import SharedTraces
+
 _ALWAYS_ROWS = (".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".eval")
 _MAYBE_ROWS = (".json", ".csv", ".tsv", ".yaml", ".yml")
 ROW_ENDINGS = (*_ALWAYS_ROWS, *_MAYBE_ROWS)
 NOT_ANSWERS = (".", "~$", "README", "THUMBS.DB", "DESKTOP.INI")
 _DECIDING_ROWS = 20
 _MAX_CHUNKS = 500
+_SIGN_OF_SPANS = re.compile(rb"[Tt]race_?[Ii][Dd]|span_(?:id|attr)|resource_?[SsLl]|dotted_order|run_type|observations")
+"""Found near the start of any export of traces. It spares other files a closer look."""
+_PEEK_BYTES = 1 << 18
 
 
 class Source(NamedTuple):
@@ -37,6 +44,8 @@ class Source(NamedTuple):
     path: str
     raw_files: tuple[str, ...] = ()
     """For a folder of raw answers, their files."""
+    shared: SharedTraces | None = None
+    """For a file of traces, those that other files have spans of too."""
 
 
 def is_plain_jsonl(start: bytes) -> bool:
@@ -73,6 +82,30 @@ def sources_at(path: str, suite: LoadedSuite) -> list[Source]:
     return [Source(file) for file in tables]
 
 
+def with_shared_traces(sources: list[Source], suite: LoadedSuite) -> list[Source]:
+    """The sources, such that a trace whose spans are in several of them is read whole, and once."""
+    if len(sources) < 2 or len(paths := [source.path for source in sources if _may_hold_spans(source.path)]) < 2:
+        return sources
+    from markscheme.store.importers.shared_traces import find_shared_traces
+
+    shared = find_shared_traces(paths, suite.references.read_context.options)
+    return [source._replace(shared=shared.get(source.path)) for source in sources]
+
+
+def _may_hold_spans(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open_bytes(path) as file:
+            sample = file.read(_PEEK_BYTES)
+            if sample.startswith(b"PAR1"):  # Parquet names its columns at the end
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _PEEK_BYTES))
+                sample = file.read()
+    except MarkschemeError:
+        return False
+    return _SIGN_OF_SPANS.search(sample.replace(b"\0", b"")) is not None  # UTF-16 has zeros between the letters
+
+
 def batches_of(source: Source, suite: LoadedSuite) -> Iterator[Batch]:
     """The source's rows in batches. Another tool's rows are converted to ours."""
     # A warning travels with its batch, as the file may be read in a worker.
@@ -87,10 +120,12 @@ def _batches(source: Source, read_context: ReadContext) -> Iterator[Batch]:
         yield Batch([_raw_answer(file, read_context)], [0], os.path.getsize(file))
     if not source.raw_files:
         with open_bytes(source.path) as content:
-            yield from _answers_in(content, source.path, read_context)
+            yield from _answers_in(content, source.path, read_context, source.shared)
 
 
-def _answers_in(file: IO[bytes], path: str, read_context: ReadContext) -> Iterator[Batch]:
+def _answers_in(
+    file: IO[bytes], path: str, read_context: ReadContext, shared: SharedTraces | None = None
+) -> Iterator[Batch]:
     if log := _inspect_archive(file, path):
         yield log
         return
@@ -105,7 +140,8 @@ def _answers_in(file: IO[bytes], path: str, read_context: ReadContext) -> Iterat
         if not is_mapped and _is_foreign(first.rows):
             from markscheme.store.importers.registry import convert_file
 
-            yield convert_file(chain([first], batches), path)._replace(text_cells=first.text_cells)
+            converted = convert_file(chain([first], batches), path, shared)
+            yield converted._replace(text_cells=first.text_cells)
         else:
             yield first
             yield from batches
@@ -206,7 +242,7 @@ def _holds_rows(file: str, suite: LoadedSuite) -> bool:
     """Whether a file holds rows of answers. A raw answer may be JSON or CSV too, so such a file is looked into."""
     if extension_of(file.removesuffix(".out")) in _ALWAYS_ROWS:  # Bedrock adds `.out`
         return True
-    if extension_of(file) == ".json" and _holds_traces(file):
+    if _may_hold_spans(file) and _holds_traces(file):  # a rotated log may have any ending
         return True
     if extension_of(file) not in _MAYBE_ROWS or id_of(file) in (suite.cases or ()):
         return False

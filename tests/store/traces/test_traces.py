@@ -3,13 +3,23 @@ import random
 
 import pytest
 from support import run_grade, write_files
-from trace_exports import EXPORTS, Step, agent_steps, ask, braintrust, console, langfuse, langsmith, otlp, result, say
+from trace_exports import (
+    EXPORTS,
+    Step,
+    agent_steps,
+    ask,
+    braintrust,
+    console,
+    langfuse,
+    langsmith,
+    otlp,
+    result,
+    say,
+    story,
+)
 
 from markscheme.conversation.turns import conversation_of
 from markscheme.diagnostics import Diagnostic
-from markscheme.store.sources import Source, batches_of
-from markscheme.suite.configured import SuiteSpec
-from markscheme.suite.loaded import LoadedSuite
 
 ROOT = Step("chain", "agent")
 ASKED, DONE = say("user", "Refund order 7."), say("assistant", "Done.")
@@ -17,26 +27,6 @@ REFUND = ("a", "refund", {"order": 7})
 STORY = [ASKED, ask(REFUND), result("a", "ok"), DONE]
 NO_REFUND = 'check "no refund" fatal require not any(call.name == "refund" for call in calls)'
 every_export = pytest.mark.parametrize("export", EXPORTS)
-
-
-@pytest.fixture
-def read(tmp_path):
-    """The rows and errors that a file of these rows gives."""
-    write_files(tmp_path, {"a.checks": NO_REFUND})
-    suite = LoadedSuite(SuiteSpec(checks=(str(tmp_path / "a.checks"),)))
-
-    def read(rows):
-        write_files(tmp_path, {"export": rows})
-        return [row for batch in batches_of(Source(str(tmp_path / "export")), suite) for row in batch.rows]
-
-    return read
-
-
-def story(row):
-    """A conversation's turns and calls, without their ids."""
-    turns, calls = conversation_of(row)
-    made = [(call.name, json.loads(call.arguments), call.turn, call.result) for call in calls]
-    return [(turn.role, turn.text) for turn in turns], made
 
 
 def random_conversation(rng):
@@ -176,6 +166,7 @@ ITEM = {"type": "function_call", "call_id": "a", "name": "refund", "arguments": 
         {"output": {"message": say("assistant", [{"toolUse": {"name": "refund", "input": {"order": 7}}}])}},
         {"content": [CALL], "finishReason": "tool-calls"},
         {"text": "", "toolCalls": [CALL]},
+        {"text": "", "toolCalls": [{"type": "tool-call", "payload": CALL}]},
         {"steps": [{"content": [CALL], "finishReason": "tool-calls"}], "finishReason": "tool-calls"},
         {"response": {"messages": [say("assistant", [CALL])]}, "finishReason": "tool-calls"},
         [{"toolCallId": "a", "toolName": "refund", "args": '{"order": 7}'}],

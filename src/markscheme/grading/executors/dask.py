@@ -119,8 +119,8 @@ class DaskExecutor(SerialExecutor):
 
     def submit_grading(self, shard: Shard) -> Callable[[], ShardResult]:
         path = shard.source.path
-        if "://" not in path and not os.path.isfile(path):
-            return super().submit_grading(shard)  # a pipe, or a folder of raw answers
+        if shard.source.shared or ("://" not in path and not os.path.isfile(path)):
+            return super().submit_grading(shard)  # traces in several files, a pipe, or a folder of raw answers
         return self._submit(_Sealed(_grade_in_worker, self.options, shard, _url(path)), self._bundle)
 
     def submit_measuring(self, shard: Shard) -> Callable[[], Position]:

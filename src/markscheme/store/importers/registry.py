@@ -11,6 +11,7 @@ from markscheme.files.rows import find_unread_lists, unwrap_rows
 from markscheme.model.answer import Row
 from markscheme.store.importers import apis, cloud_batches, inspect_logs, lm_eval, promptfoo, traces
 from markscheme.store.importers.base import Importer, is_plain_answer
+from markscheme.store.importers.shared_traces import SharedTraces, spans_in
 
 IMPORTERS: tuple[type[Importer], ...] = (
     traces.TraceImporter,
@@ -31,7 +32,7 @@ def is_foreign(row: Row) -> bool:
     return any(importer.recognises(row) for importer in IMPORTERS) or _inner_rows(row) is not None
 
 
-def convert_file(batches: Iterable[Batch], path: str) -> Batch:
+def convert_file(batches: Iterable[Batch], path: str, shared: SharedTraces | None = None) -> Batch:
     """A file's rows as answers. They come in one batch, since a row's arm or repeat can depend on the others."""
     converter = _Converter(path)
     size = 0
@@ -44,6 +45,9 @@ def convert_file(batches: Iterable[Batch], path: str) -> Batch:
                 converter.add(row, line)
     except MarkschemeError as error:
         converter.keep(error.diagnostics, 0)
+    if shared:
+        later_spans = (span for file in shared.later_files for span in spans_in(file, shared.options))
+        converter.traces.share(shared.in_earlier_files, later_spans)
     converter.finish()
     return Batch(converter.rows, converter.lines, size, notices=notices + converter.notices)
 
@@ -61,6 +65,7 @@ class _Converter:
 
     def __init__(self, path: str) -> None:
         self.importers = [importer(path) for importer in IMPORTERS]
+        self.traces = next(each for each in self.importers if isinstance(each, traces.TraceImporter))
         self.rows: list[Row | Diagnostic] = []
         self.lines: list[int] = []
         self.notices: list[Diagnostic] = []

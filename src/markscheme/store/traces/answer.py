@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from markscheme.conversation.messages import last_reply, user_text
@@ -13,6 +14,7 @@ from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.finish import finish_name
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import usage_of
+from markscheme.store.traces.events import with_logs
 from markscheme.store.traces.payloads import Exchange, exchange_of, is_recorded, messages_returned
 from markscheme.store.traces.span import Kind, Span, overlap
 from markscheme.store.traces.timeline import Timeline
@@ -50,7 +52,7 @@ class _Trace:
     """The spans of one trace, in order of start."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
-        self._by_id = {span.id: with_tool_kind(span) for span in spans}
+        self._by_id = {span.id: with_tool_kind(span) for given in spans for span in with_logs(given)}
         self.spans = sorted(self._by_id.values(), key=lambda span: (span.start, len(self._ancestors(span)), span.end))
         self.root = next((span for span in self.spans if span.parent not in self._by_id), self.spans[0])
         self.own = [span for span in self.spans if not self._is_scoring(span)]
@@ -73,7 +75,9 @@ class _Trace:
             timeline.add_exchange(exchange)
         for span in reversed(self.own):  # inner spans first, as they place a call more exactly
             if span.kind is not Kind.TOOL:
-                timeline.add_missed_calls(messages_returned(span), span)
+                with _naming(span):
+                    timeline.add_missed_calls(messages_returned(span.output), span)
+                    timeline.add_missed_calls(messages_returned(span.other_output), span)
         for run in self._tool_runs():
             timeline.add_tool_run(run)
         messages = timeline.messages()
@@ -168,8 +172,15 @@ class _Trace:
 
 
 def _read(span: Span) -> Exchange | None:
-    try:
+    with _naming(span):
         return exchange_of(span)
+
+
+@contextmanager
+def _naming(span: Span) -> Iterator[None]:
+    """Add the span's name to an error about its messages."""
+    try:
+        yield
     except UnreadableMessage as error:
         raise UnreadableMessage(f"the span {span.name[:60]!r} cannot be read: {error}") from None
 

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from markscheme.conversation.parts import first_given
+from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, nest, raw_of
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects
@@ -18,7 +19,7 @@ _KINDS = (
 )
 _REQUESTS = (
     *("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt"),
-    "gen_ai.prompt_json",
+    *("gen_ai.prompt_json", "llm.prompts"),
 )
 _REPLIES = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion", "gen_ai.completion_json")
 _ARGUMENTS = (
@@ -43,13 +44,14 @@ _KIND_OF_WORD = {
     **dict.fromkeys(("evaluator", "score"), Kind.SCORER),
 }
 _EMBEDS = re.compile(r"(?i)\bembed(dings?|many|_content)?\b|doEmbed|Embeddings?$")
+_PREPARES = re.compile(r"\._prepare_chat")  # LlamaIndex marks this step as a model call
 _AI_SDK_MODEL_CALL = re.compile(r"ai\.\w+\.do(Generate|Stream)")
 
 
 def kind_of(word: Any, name: str) -> Kind:
     """The kind of a span with this name, from any tool's word for it. Some tools count embeddings as model calls."""
     kind = _KIND_OF_WORD.get(str(word).lower(), Kind.OTHER)
-    if kind is Kind.MODEL and _EMBEDS.search(name):
+    if kind is Kind.MODEL and (_EMBEDS.search(name) or _PREPARES.search(name)):
         return Kind.OTHER
     return kind
 
@@ -61,7 +63,11 @@ def with_attributes(span: Span, attributes: Row) -> Span:
     if kind is Kind.OTHER:
         kind = _kind(span.name, attributes, has_messages=bool(request or reply))
     if kind is Kind.TOOL:
-        request, reply = first_given(attributes, *_ARGUMENTS), first_given(attributes, *_RESULTS)
+        request, reply = _tool_side(attributes, _ARGUMENTS, request), _tool_side(attributes, _RESULTS, reply)
+    if kind is Kind.MODEL:
+        given, other_input = _two_records(span.input, request, first_given(attributes, *_INPUTS))
+        made, other_output = _two_records(span.output, reply, first_given(attributes, *_OUTPUTS))
+        span = span._replace(input=given, output=made, other_input=other_input, other_output=other_output)
     if request is None:
         request = first_given(attributes, *_INPUTS)
     if reply is None:
@@ -73,6 +79,7 @@ def with_attributes(span: Span, attributes: Row) -> Span:
         "input": request,
         "output": reply,
         "instructions": attributes.get("gen_ai.system_instructions"),
+        "error": _error(attributes),
         "finish": finish,
         "input_tokens": count_of(first_given(attributes, *_INPUT_TOKENS)),
         "output_tokens": count_of(first_given(attributes, *_OUTPUT_TOKENS)),
@@ -83,12 +90,38 @@ def with_attributes(span: Span, attributes: Row) -> Span:
     return span._replace(kind=kind, **lacking)
 
 
+def _two_records(own: Any, messages: Any, sdk_value: Any) -> tuple[Any, Any]:
+    """The record of a model call's input or output that counts, and the other one. Bare text shows no calls."""
+    if messages is None:
+        return own, None
+    if is_envelope(own):
+        return own, messages
+    return messages, sdk_value
+
+
+def _tool_side(attributes: Row, keys: tuple[str, ...], messages: Any) -> Any:
+    """A tool's arguments or result. Strands records each as the content of one message."""
+    value = first_given(attributes, *keys)
+    if value is None and len(objects(messages)) == 1:
+        return objects(messages)[0].get("content")
+    return value
+
+
+def _error(attributes: Row) -> str:
+    if attributes.get("gen_ai.tool.status") == "error":
+        return "error"
+    return raw_of(attributes.get("error.type"))
+
+
 def _kind(name: str, attributes: Row, has_messages: bool) -> Kind:
     words = [attributes[key] for key in _KINDS if key in attributes]
     for word in words:
         if (kind := kind_of(word, name)) is not Kind.OTHER:
             return kind
-    if "gen_ai.tool.name" in attributes or "ai.toolCall.name" in attributes:
+    if (
+        attributes.keys() & {"gen_ai.tool.name", "ai.toolCall.name"}
+        or attributes.get("mcp.method.name") == "tools/call"
+    ):
         return Kind.TOOL
     if _EMBEDS.search(" ".join([*map(str, words), name])):
         return Kind.OTHER
@@ -109,7 +142,11 @@ def _reply(attributes: Row) -> Any:
     if text is not None or calls is not None:
         return [{"role": "assistant", "content": raw_of(text), "tool_calls": calls}]
     prefixes = ("gen_ai.completion.", "llm.completions.", "llm.output_messages.")
-    return _messages(attributes, _REPLIES, prefixes, "assistant")
+    reply = _messages(attributes, _REPLIES, prefixes, "assistant")
+    choices = objects(parsed(reply))
+    if len(choices) > 1 and len(choices) == count_of(attributes.get("gen_ai.request.choice.count")):
+        return choices[:1]
+    return reply
 
 
 def _messages(attributes: Row, keys: tuple[str, ...], prefixes: tuple[str, ...], role: str = "user") -> Any:

@@ -12,25 +12,64 @@ from markscheme.model.answer import Row, raw_of
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects
 from markscheme.store.traces.conventions import with_attributes
-from markscheme.store.traces.span import Span, seconds_of
+from markscheme.store.traces.events import event_attributes, holds_content, listed_events
+from markscheme.store.traces.span import Event, Kind, Span, count_of, seconds_of
 
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _FAILED = (2, "2", "STATUS_CODE_ERROR", "ERROR")
-_MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
+_LOG_SCOPES = ("scopeLogs", "scope_logs")
+_LOG_TIMES = (
+    *("timeUnixNano", "time_unix_nano", "timestamp"),
+    *("observedTimeUnixNano", "observed_time_unix_nano", "observed_timestamp"),
+)
+_NUMBERED = re.compile(r"(gen_ai\.(prompt|completion)|llm\.(input_messages|output_messages))\.[0-9]")
 _BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 
 
 def is_otlp(row: Row) -> bool:
     """Whether the row is an OTLP document, or Tempo's or Jaeger's reply that holds one."""
-    return any(first_given(resource, *_SCOPES) is not None for resource in _resources(row))
+    has_spans = any(first_given(resource, *_SCOPES) is not None for resource in _resources(row))
+    return has_spans or bool(_log_resources(row))
 
 
 def otlp_spans(row: Row) -> Iterator[Span]:
-    """The spans of an OTLP document."""
+    """The spans of an OTLP document, and its log records as parts of the spans that they name."""
     for resource in _resources(row):
         for scope in objects(first_given(resource, *_SCOPES)):
             for span in objects(scope.get("spans")):
                 yield from single_span(span)
+    for resource in _log_resources(row):
+        for scope in objects(first_given(resource, *_LOG_SCOPES)):
+            for record in objects(first_given(scope, "logRecords", "log_records")):
+                yield from log_record(record)
+
+
+def _log_resources(row: Row) -> list[Row]:
+    return objects(first_given(row, "resourceLogs", "resource_logs"))
+
+
+def is_log_record(row: Row) -> bool:
+    """Whether the row is one log record, as the SDK prints it."""
+    return {"body", "severity_number", "trace_id"} <= row.keys()
+
+
+def log_record(row: Row) -> Iterator[Span]:
+    """The part of a span that a log record is, if it holds a model call's content."""
+    attributes = _attributes(row.get("attributes"))
+    name = raw_of(
+        first_given(row, "eventName", "event_name") or first_given(attributes, "event.name", "otel.event.name")
+    )
+    if not holds_content(name):
+        return
+    body = row.get("body")
+    if not is_log_record(row):
+        body = _plain(body)
+    for fields in objects([parsed(body)]):
+        attributes = attributes | fields
+    times = (seconds_of(row.get(key), 10**9) for key in _LOG_TIMES)
+    event = Event(name, attributes, next(filter(None, times), 0))
+    trace, id = _id(first_given(row, "traceId", "trace_id")), _id(first_given(row, "spanId", "span_id"))
+    yield Span(trace, id or "logs", logs=(event,))
 
 
 def _resources(row: Row) -> list[Row]:
@@ -63,8 +102,20 @@ def single_span(row: Row) -> Iterator[Span]:
         end=seconds_of(first_given(row, "endTimeUnixNano", "end_time_unix_nano", "end_time"), 10**9),
         error=error,
     )
-    events = [(raw_of(event.get("name")), _attributes(event.get("attributes"))) for event in objects(row.get("events"))]
-    yield with_attributes(span, _from_events(events) | _attributes(row.get("attributes")))
+    attributes = _attributes(row.get("attributes"))
+    events = [
+        Event(raw_of(item.get("name")), _attributes(item.get("attributes"))) for item in objects(row.get("events"))
+    ]
+    # An SDK keeps only so many events and attributes, and some of the messages would pass for all of them.
+    lost_events = count_of(first_given(row, "droppedEventsCount", "dropped_events_count"))
+    lost_attributes = count_of(first_given(row, "droppedAttributesCount", "dropped_attributes_count"))
+    is_cut = (lost_events and any(holds_content(event.name) for event in events)) or (
+        lost_attributes and any(map(_NUMBERED.match, attributes))
+    )
+    span = with_attributes(span, event_attributes(events + listed_events(attributes.get("events"))) | attributes)
+    if is_cut and span.kind is Kind.MODEL:
+        span = span._replace(input=span.other_input, output=span.other_output)
+    yield span
 
 
 def is_jaeger(row: Row) -> bool:
@@ -91,7 +142,7 @@ def jaeger_spans(row: Row) -> Iterator[Span]:
             error=error,
         )
         logs = [_attributes(log.get("fields")) for log in objects(item.get("logs"))]
-        yield with_attributes(span, _from_events([(raw_of(log.get("event")), log) for log in logs]) | tags)
+        yield with_attributes(span, event_attributes([Event(raw_of(log.get("event")), log) for log in logs]) | tags)
 
 
 def _id(value: Any) -> str:
@@ -126,38 +177,3 @@ def _plain(value: Any) -> Any:
         if inner is not None:
             return inner
     return None
-
-
-def _from_events(events: list[tuple[str, Row]]) -> Row:
-    """The attributes that a span's events stand for. Some SDKs record each message as an event."""
-    attributes: Row = {}
-    request: list[Row] = []
-    for name, fields in events:
-        if found := _MESSAGE_EVENT.fullmatch(name):
-            request.append(_event_message(fields, found[1]))
-            attributes["gen_ai.prompt"] = request
-        elif name == "gen_ai.choice":
-            attributes.setdefault("gen_ai.completion", [_event_message(fields, "assistant")])
-        elif name.startswith("gen_ai."):
-            attributes |= fields
-    return attributes
-
-
-def _event_message(fields: Row, role: str) -> Row:
-    """The message that an event holds, either as its attributes or as JSON text in one of them."""
-    body = parsed(fields.get("gen_ai.event.content"))
-    if type(body) is not dict:
-        body = fields
-    inner = parsed(body.get("message"))
-    if type(inner) is dict and inner.keys() & {"role", "tool_calls"}:
-        body = {**body, **inner}
-    elif inner is not None:
-        body = {**body, "content": body["message"]}
-    message = {"role": role, "tool_call_id": body.get("id"), **body}
-    if role != "tool":
-        del message["tool_call_id"]
-    # Bedrock's parts have no type, so `payloads` would take their JSON for text.
-    parts = objects(parsed(message.get("content")))
-    if any(part.keys() in ({"text"}, {"toolUse"}, {"toolResult"}) for part in parts):
-        message["content"] = parts
-    return message

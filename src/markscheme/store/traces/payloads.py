@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
+import ast
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from markscheme.conversation.messages import is_message, last_reply, read_messages, response_messages
-from markscheme.conversation.parts import first_given
+from markscheme.conversation.messages import (
+    is_conversation,
+    is_from_assistant,
+    is_message,
+    last_reply,
+    read_messages,
+    response_messages,
+)
+from markscheme.conversation.parts import first_given, is_call, result_text
 from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.finish import finish_reason_in
-from markscheme.model.json_text import parsed
+from markscheme.model.json_text import dumps, parsed
 from markscheme.store.responses import get_nested, objects, reply_of
 from markscheme.store.traces.span import Span
 
-_REQUEST_KEYS = ("messages", "contents", "input", "prompt", "prompts", "kwargs")
+_REQUEST_KEYS = ("messages", "contents", "Contents", "input", "prompt", "user_prompt", "prompts", "kwargs")
+_HISTORY_KEYS = ("chat_history", "message_history", "history")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _REPLY_KEYS = ("messages", "output", "outputs", "response", "result")
 _PART_TYPES = ("text", "input_text", "output_text", "thinking", "tool_use", "tool_result", "tool-call", "function")
 _AI_SDK_KEYS = frozenset(("finishReason", "toolCalls", "toolResults", "files", "warnings"))
+_SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
+_MAX_LITERAL_CHARS = 100_000
 _HIDDEN = re.compile(r"(?i)[_<\[]+(redacted|omitted|elided|masked|hidden|scrubbed\b[^\]]*)[_>\]]+")
 
 
@@ -45,7 +57,10 @@ def exchange_of(span: Span) -> Exchange | None:
         return None
     if any(map(_has_blank_part, (span.input, span.output))):
         return None
-    request = _read("input", _request(span.input))
+    sent = _request(span.input)
+    if sent is None and is_recorded(span.other_input):
+        sent = _request(span.other_input)
+    request = _read("input", sent)
     output, instructions = parsed(span.output), span.instructions
     if get_nested(output, "object") == "response":  # OpenAI's Responses API sends them back
         instructions = instructions or output.get("instructions")
@@ -62,17 +77,50 @@ def exchange_of(span: Span) -> Exchange | None:
         return None
     if last_reply(reply) is None:
         raise UnreadableMessage("its output holds no reply of the model's")
-    return Exchange(span, request, reply, _finish(output, given) or span.finish)
+    return Exchange(span, request, _with_parallel_calls(reply), _finish(output, given) or span.finish)
 
 
-def messages_returned(span: Span) -> list[Row]:
-    """The messages in the output of any span, such as an agent's. It is empty if the output is anything else."""
-    if not is_envelope(span.output):
+def messages_returned(output: Any) -> list[Row]:
+    """The messages in the output of any span, such as an agent's. It is empty if the output is anything else.
+
+    Raises UnreadableMessage if a message of the model's cannot be read, since it may hold a call.
+    """
+    if not is_envelope(output):
         return []
+    messages = _reply(output) or []
+    with suppress(UnreadableMessage):
+        return _read("output", messages)
+    return _read("output", list(filter(_counts_in_output, messages)))
+
+
+def _counts_in_output(message: Any) -> bool:
+    """Whether an item of an agent's output is a reply or any readable message, and not a framework's own record."""
     try:
-        return _read("output", _reply(span.output))
+        _read("output", [message])
     except UnreadableMessage:
-        return []
+        return is_from_assistant(message)
+    return True
+
+
+def python_literal(text: str) -> Any:
+    """The JSON value of data as Python prints it. Any other text is returned as it is."""
+    if len(text) > _MAX_LITERAL_CHARS:
+        return text
+    try:
+        return parsed(dumps(ast.literal_eval(text)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return text
+
+
+def _with_parallel_calls(reply: list[Row]) -> list[Row]:
+    """One model call's reply, in which calls that were recorded as a message each are one turn."""
+    joined: list[Row] = []
+    for message in reply:
+        if joined and joined[-1]["role"] == "assistant" and "tool_calls" in message and not message["content"]:
+            joined[-1] = {**joined[-1], "tool_calls": [*joined[-1].get("tool_calls", ()), *message["tool_calls"]]}
+        else:
+            joined.append(message)
+    return joined
 
 
 def _has_blank_part(content: Any) -> bool:
@@ -103,6 +151,11 @@ def _mended(message: Any) -> Any:
     if type(message) is not dict:
         return message
     content = parsed(message.get("content"))
+    if message.get("role") == "tool-call":  # smolagents says its calls again, as Python prints them
+        calls = python_literal(result_text(message.get("content")).removeprefix("Calling tools:\n"))
+        return {"role": "assistant", "tool_calls": calls}
+    if message.get("role") == "tool-response":
+        return {**message, "role": "tool"}
     if _has_parts(content):
         message = {**message, "content": content}
         if all(get_nested(part, "function", "arguments") is not None for part in content):
@@ -111,7 +164,7 @@ def _mended(message: Any) -> Any:
 
 
 def _has_parts(value: Any) -> bool:
-    return any(part.get("type") in _PART_TYPES for part in objects(value))
+    return any(part.get("type") in _PART_TYPES or is_call(part) for part in objects(value))
 
 
 def _system(instructions: Any) -> list[Any]:
@@ -126,6 +179,10 @@ def _system(instructions: Any) -> list[Any]:
 def _request(given: Any) -> list[Any] | None:
     """The vendor's messages in a model call's input, or None if it has an unknown shape."""
     value = parsed(given)
+    if value == {"content": "role"}:  # all that LangSmith's exporter leaves of the Claude Agent SDK's history
+        return []
+    if type(value) is str and _SPEAKER.match(value):
+        return _spoken_lines(value)
     if type(value) is list and len(value) == 1 and not is_message(value[0]) and type(value[0]) in (list, str):
         return _request(value[0])  # LangChain takes a batch of prompts
     if type(value) is list and any(map(is_message, value)):
@@ -136,13 +193,25 @@ def _request(given: Any) -> list[Any] | None:
         if is_message(value):
             return [value]
         key = next((key for key in _REQUEST_KEYS if value.get(key)), None)
+        if key in ("contents", "Contents") and type(value[key]) is list and not is_conversation(value[key]):
+            value = {**value, key: [{"role": "user", "content": value[key]}]}  # Google's SDK takes bare parts
         if key and (messages := _request(value[key])) is not None:
-            holders = objects([value, value.get("config")])
+            histories = [history for history in map(value.get, _HISTORY_KEYS) if type(history) is list]
+            messages = [message for history in histories if is_conversation(history) for message in history] + messages
+            holders = objects([value, first_given(value, "config", "Config")])
             systems = [holder[name] for holder in holders for name in _SYSTEM_KEYS if holder.get(name)]
             return [message for system in systems for message in _system(system)] + messages
     if is_envelope(given):
         return None
     return [{"role": "user", "content": raw_of(given)}]
+
+
+def _spoken_lines(text: str) -> list[Any] | None:
+    """The messages of a prompt that was recorded as lines of `role: text`. That form loses a history's calls."""
+    _, *pieces = _SPEAKER.split(text)
+    if "tool" in pieces[::2]:
+        return None
+    return [{"role": role, "content": said.strip()} for role, said in zip(pieces[::2], pieces[1::2], strict=True)]
 
 
 def _reply(given: Any) -> list[Any] | None:
@@ -186,8 +255,9 @@ def _wrapped_reply(body: Row) -> list[Any] | None:
         return [{"role": "assistant", **body}]
     if (choices := objects(body.get("choices"))) and type(choices[0].get("text")) is str:
         return [{"role": "assistant", "content": choices[0]["text"]}]
-    if type(get_nested(body, "content", "parts")) is list:  # Google's ADK
-        return [{**body["content"], "role": "assistant"}]
+    content = first_given(body, "content", "Content")
+    if type(get_nested(content, "parts")) is list:  # Google's ADK
+        return [{**content, "role": "assistant"}]
     if body.keys() & {"content", "parts"}:
         return [{**body, "role": "assistant"}]
     wrapped = [key for key in _REPLY_KEYS if is_envelope(body.get(key))]
@@ -212,17 +282,30 @@ def _ai_sdk_reply(result: Row) -> list[Any] | None:
     if messages := objects(get_nested(result, "response", "messages")):
         return messages
     if steps := objects(result.get("steps")):
-        return [message for step in steps for message in _ai_sdk_reply(step) or [step]]
+        said: list[Any] = []
+        for step in steps:
+            replied = _ai_sdk_reply(step) or [step]
+            if get_nested(step, "response", "messages") and replied[: len(said)] == said:
+                said = []  # these repeat the earlier steps
+            said += replied
+        return said
     content = first_given(result, "content", "text")
     if "object" in result:
         content = raw_of(result["object"])
     if content is None and not result.get("toolCalls"):
         return None
-    reply = {"role": "assistant", "content": content, "toolCalls": result.get("toolCalls")}
+    reply = {"role": "assistant", "content": content, "toolCalls": _without_payloads(result.get("toolCalls"))}
     if type(content) is list:
         return [reply]
-    results = [{"type": "tool-result", **item} for item in objects(result.get("toolResults"))]
+    results = [{"type": "tool-result", **item} for item in objects(_without_payloads(result.get("toolResults")))]
     return [reply, *({"role": "tool", "content": [item]} for item in results)]
+
+
+def _without_payloads(items: Any) -> Any:
+    """A list of calls or results, each without the `payload` that Mastra wraps it in."""
+    if type(items) is not list:
+        return items
+    return [get_nested(item, "payload") or item for item in items]
 
 
 def _finish(output: Any, messages: list[Any] | None) -> Any:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from markscheme.model.answer import Row
 from markscheme.model.json_text import parsed
 
 
@@ -20,6 +21,14 @@ class Kind(Enum):
     SCORER = auto()
     """Another tool's grading of the trace. It and the spans inside it are no part of the conversation."""
     OTHER = auto()
+
+
+class Event(NamedTuple):
+    """One of OpenTelemetry's events, from a span or from a log record."""
+
+    name: str
+    fields: Row
+    time: float = 0
 
 
 class Span(NamedTuple):
@@ -49,6 +58,11 @@ class Span(NamedTuple):
     """The ids of the spans inside it, where the export lists them."""
     expected: Any = None
     metadata: Any = None
+    other_input: Any = None
+    """A second record of a model call's input, where it has both messages and the SDK's own value."""
+    other_output: Any = None
+    logs: tuple[Event, ...] = ()
+    """The log records that name the span."""
 
 
 def seconds_of(time: Any, units_per_second: int = 1) -> float:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from typing import Any, NamedTuple
 
 from markscheme.conversation.parts import result_text
 from markscheme.model.answer import Row, raw_of
-from markscheme.model.json_text import dumps, parsed
-from markscheme.store.responses import get_nested
-from markscheme.store.traces.payloads import is_recorded
+from markscheme.model.json_text import parsed
+from markscheme.store.responses import get_nested, objects
+from markscheme.store.traces.payloads import is_recorded, python_literal
 from markscheme.store.traces.span import Kind, Span
 
 # Spans that are marked as tools, and only sum up or follow from calls that have their own record.
 _NOT_A_RUN = re.compile(r"\(merged( tools)?\)$|^handoff to ")
-_NAME_PREFIX = re.compile(r"^(execute_tool|ai\.toolCall|running tool:|tool:|Function:|tools/call) +")
-_MAX_LITERAL_CHARS = 100_000
+_AROUND_NAME = re.compile(r"^(execute_tool|ai\.toolCall|running tool:|tool:|Function:|tools/call) +|^tool\.|\.tool$")
+_MCP_RESULT_KEYS = frozenset(("content", "isError", "is_error", "_meta", "meta"))
 
 
 class ToolRun(NamedTuple):
@@ -39,11 +38,14 @@ def tool_run_of(span: Span) -> ToolRun | None:
     if message := _tool_message(output):
         output, call_id = message.get("content"), raw_of(message["tool_call_id"])
         failed = failed or message.get("status") == "error"
-    failed = failed or get_nested(parsed(output), "isError") is True  # MCP's mark
+    value = parsed(output)
+    failed = failed or any(get_nested(value, mark) is True for mark in ("isError", "is_error"))  # MCP's
+    if objects(get_nested(value, "content")) and value.keys() <= _MCP_RESULT_KEYS:
+        output = value["content"]
     result = span.error or None
     if output is not None:
         result = result_text(output)
-    return ToolRun(span, span.tool or _NAME_PREFIX.sub("", span.name), _arguments(span.input), call_id, result, failed)
+    return ToolRun(span, span.tool or _AROUND_NAME.sub("", span.name), _arguments(span.input), call_id, result, failed)
 
 
 def with_tool_kind(span: Span) -> Span:
@@ -70,13 +72,12 @@ def _arguments(given: Any) -> str:
     value = parsed(given)
     if value != {} and not is_recorded(given):
         return "(not recorded)"
-    if type(value) is str and value.startswith("{") and len(value) < _MAX_LITERAL_CHARS:
-        try:
-            value = parsed(dumps(ast.literal_eval(value)))  # LangChain records them as Python prints them
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return raw_of(given)
+    if type(value) is str and value.startswith("{"):
+        value = python_literal(value)  # LangChain records them as Python prints them
     if type(value) is dict and type(value.get("kwargs")) is dict and not value.get("args"):
         value = value.get("inputs") or value["kwargs"]
     elif get_nested(value, "type") == "tool_call" and "args" in value:
         value = value["args"]
+    elif type(get_nested(value, "input")) is dict and len(value) == 1:
+        value = value["input"]
     return raw_of(value)
