@@ -181,7 +181,10 @@ def _syntax_error(source: Source, problem: str) -> Diagnostic:
     if found:
         line, column = map(int, found.groups())
     message = f"this is not valid TOML: {problem.rsplit(' (at ', 1)[0]}"
-    return Diagnostic(message, 'write key = "value", with straight quotes', source.path, line, column, lines[line - 1])
+    hint = 'write key = "value", with straight quotes'
+    if arm := re.match(r"""\s*\[arms\.([^]"'“”]*[^]\w."'“”-][^]"'“”]*)]""", lines[line - 1]):
+        hint = f'put the name in quotes: [arms."{arm[1]}"]'
+    return Diagnostic(message, hint, source.path, line, column, lines[line - 1])
 
 
 def _unusable_values(value: Any, keys: tuple[str, ...]) -> Iterator[ConfigProblem]:
