@@ -60,8 +60,9 @@ def jsonl_batches(
         if len(lines[-1]) > MAX_LINE_BYTES and not chunk.endswith(b"\n"):
             taken += _skip_line(file)
             ends_open = False
-        batch = _parse_lines(lines, line, path, not has_long_digits(chunk), encoding)
-        yield batch._replace(size=taken, ends_open=ends_open)
+        small_integers = not has_long_digits(chunk)
+        # No local keeps the batch, so that the next one can reuse its memory while that is still in the CPU's cache.
+        yield _parse_lines(lines, line, path, small_integers, encoding)._replace(size=taken, ends_open=ends_open)
         line += len(lines)
         remaining -= taken
 

@@ -58,13 +58,14 @@ class BatchGrader:
         # one context serves them all, and an `Answer` is made only when there is something to record.
         run_checks, keep_answers = self.program.run, self.options.keep_answers
         outcomes: list[Outcome] = []
-        for index, row, case, value in zip(range(len(rows)), rows, answers.cases, values, strict=True):
+        for row, case, value in zip(rows, answers.cases, values, strict=True):
             context.row = row
             context.case = case
             context.value = value
             context.parts = None
             outcome = run_checks(context)
             if context.events or context.reading or keep_answers or (may_be_cut and row.get("finish")):
+                index = len(outcomes)
                 answer = Answer(answers.ids[index], answers.arms[index], answers.repeats[index], row, case)
                 outcome = self._record_findings(answer, context, outcome)
                 values[index] = context.value  # so that the measures need not repair it again

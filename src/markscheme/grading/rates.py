@@ -14,6 +14,7 @@ from markscheme.store.join import Columns
 
 MAX_LOGGED_ANSWERS = 100_000
 """Past this many answers with no repeat among them, a tally stops noting their cases, so that memory stays flat."""
+_MAX_UNSPLIT = 1000
 
 Outcome = int
 """What the checks made of one answer, as bits, since the hot loop makes one for each answer.
@@ -42,8 +43,10 @@ class RateTally:
         """For each check, by its number, the bits that say that it applied and failed."""
         self.flawed_bit = 1 << (2 * checks)
         self.log_all = log_all
-        self.set_bits: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
+        self._set_bits: defaultdict[tuple[str, str], Counter[int]] = defaultdict(Counter)
         """By arm and group, how many answers have each bit of an outcome."""
+        self._unsplit: Counter[tuple[str, str, Outcome]] = Counter()
+        """The answers that are not yet in `_set_bits`. Splitting an outcome is slow, and the same few keep coming."""
         self.has_repeats = False
         self.answers = 0
         self.log: list[_LoggedBatch] | None = []
@@ -51,9 +54,9 @@ class RateTally:
 
     def count(self, arm: str, group: str, outcome: Outcome, answers: int) -> None:
         """Add some answers that have the same outcome."""
-        counts = self.set_bits[arm, group]
-        for bit in _each_bit(outcome):
-            counts[bit] += answers
+        self._unsplit[arm, group, outcome] += answers
+        if len(self._unsplit) > _MAX_UNSPLIT:
+            self._split_outcomes()
 
     def note_cases(self, answers: Columns, outcomes: Sequence[Outcome]) -> None:
         """Note which case each answer of a batch belongs to."""
@@ -67,8 +70,9 @@ class RateTally:
 
     def merge(self, later: RateTally) -> None:
         """Add the tally of the answers that follow these."""
-        for key, counts in later.set_bits.items():
-            self.set_bits[key].update(counts)
+        later._split_outcomes()
+        for key, counts in later._set_bits.items():
+            self._set_bits[key].update(counts)
         self.has_repeats = self.has_repeats or later.has_repeats
         self.answers += later.answers
         if self.log is None or later.log is None:
@@ -79,8 +83,9 @@ class RateTally:
 
     def counts(self, number: int, arm: str, group: str | None = None) -> Rate:
         """A check's rate in one arm, or in one of its groups, without an interval."""
+        self._split_outcomes()
         applied = failed = 0
-        for (its_arm, its_group), counts in self.set_bits.items():
+        for (its_arm, its_group), counts in self._set_bits.items():
             if its_arm == arm and group in (None, its_group):
                 applied += counts[1 << number]
                 failed += counts[1 << (self.checks + number)]
@@ -127,6 +132,13 @@ class RateTally:
                 all_clean[repeats, clean] *= max(clean - drawn, 0) / (repeats - drawn)
             chances.append(math.fsum(all_clean[key] * times for key, times in by_size.items()) / cases.total())
         return chances
+
+    def _split_outcomes(self) -> None:
+        for (arm, group, outcome), answers in self._unsplit.items():
+            counts = self._set_bits[arm, group]
+            for bit in _each_bit(outcome):
+                counts[bit] += answers
+        self._unsplit.clear()
 
     def _has_duplicates(self) -> bool:
         """Whether an arm answered a case twice. This is much quicker than grouping the answers."""

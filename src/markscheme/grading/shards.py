@@ -100,6 +100,7 @@ def grade_shard(
                 return NeedsPosition()
             if advance:
                 advance(batch.size)
+            del batch  # so that the next one can reuse its memory
     except MarkschemeError as error:
         for diagnostic in error.diagnostics:
             read_diagnostics.fault(diagnostic)
