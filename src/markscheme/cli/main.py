@@ -86,6 +86,8 @@ def _dispatch(argv: list[str]) -> int:
 
 def _run_command(name: str, argv: list[str]) -> int:
     parser, run = load_command(name)
+    if not gc.get_freeze_count():
+        gc.freeze()  # what has been imported lasts to the end, and walking it again as Python exits is slow
     words = parser.mark_file_names(argv)
     if "--" in words and any(word.startswith("-") for word in words[words.index("--") + 1 :]):
         arguments = parser.parse_args(words)  # `parse_intermixed_args` takes such a word for a flag, despite the `--`

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import count, islice, repeat
 from typing import Any
 
@@ -52,7 +53,7 @@ class BatchGrader:
         if small_integers and self.reads_output:
             values = parse_ahead(rows)
         finishes = filter(None, map(dict.get, rows, repeat("finish")))
-        may_be_cut = any(finish != "stop" for finish in finishes)
+        may_be_cut = answers.may_have_finishes and any(finish != "stop" for finish in finishes)
 
         # The hot loop. Making an object costs about as much as running a check, so the answers stay in columns,
         # one context serves them all, and an `Answer` is made only when there is something to record.
@@ -89,7 +90,9 @@ class BatchGrader:
     def _count(self, answers: Columns, outcomes: list[Outcome]) -> None:
         """Count the answers and their outcomes, by arm and group."""
         tally, arms = self.tally, answers.arms
-        groups = list(map(dict.get, answers.cases, repeat("group")))
+        groups = [None] * len(arms)
+        if answers.may_have_groups:
+            groups = list(map(dict.get, answers.cases, repeat("group")))
         is_one_cell = arms.count(arms[0]) == groups.count(None) == len(arms)
         if is_one_cell:  # the usual case, which needs no Python code for each answer
             sizes = {(arms[0], "", outcome): size for outcome, size in Counter(outcomes).items()}
@@ -142,7 +145,9 @@ class BatchGrader:
         if not self.options.reveal and any(map(dict.get, answers.cases, repeat("holdout"))):
             held_out = [has_flag(case, "holdout") for case in answers.cases]
         samples: defaultdict[tuple[str, bool], Samples] = defaultdict(lambda: new_samples(measures))
-        destinations = map(samples.__getitem__, zip(answers.arms, held_out, strict=True))
+        destinations: Iterator[Samples] = map(samples.__getitem__, zip(answers.arms, held_out, strict=True))
+        if answers.arms.count(answers.arms[0]) == held_out.count(False) == len(outcomes):  # the usual case
+            destinations = repeat(samples[answers.arms[0], False])
         for index, row, case, value, its_samples in zip(count(), answers.rows, answers.cases, values, destinations):
             context.row = row
             context.case = case

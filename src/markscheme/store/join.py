@@ -37,11 +37,19 @@ class Columns(NamedTuple):
     repeats: Sequence[int] = ()
     rows: Sequence[Row] = ()
     cases: Sequence[Row] = ()
+    may_have_finishes: bool = True
+    """False if no row has a `finish`, which saves looking at each."""
+    may_have_groups: bool = True
+    """False if no case has a `group`."""
 
     @classmethod
     def of(cls, answers: Iterable[Answer]) -> Columns:
         """The columns of these answers."""
-        return cls(*zip(*answers, strict=True))
+        columns = list(zip(*answers, strict=True))
+        if not columns:
+            return cls()
+        ids, arms, repeats, rows, cases = columns
+        return cls(ids, arms, repeats, rows, cases)
 
     def answers(self) -> Iterator[Answer]:
         """The same answers, one by one."""
@@ -127,7 +135,6 @@ class Joiner:
         self.default_arm = default_arm
         self._case_inputs = CaseInputs(suite)
         self._is_first_batch = True
-        self._batch = Batch([], [])
         self.rows_before = 0
         self.used_positions = False
         """Whether a row's number or line has found its way into an id or a message."""
@@ -138,19 +145,26 @@ class Joiner:
 
     def answers_with_lines(self, batch: Batch) -> Iterator[tuple[Answer, int]]:
         """Like `answers`, each with the line that it starts on, or 0 if the file has no lines."""
-        answers = self.answers(batch)
-        lines = dict(zip(map(id, self._batch.rows), self._batch.lines, strict=True))
+        batch = self._prepare(batch)
+        answers = self._join(batch).answers()
+        lines = dict(zip(map(id, batch.rows), batch.lines, strict=True))
         return ((answer, lines[id(answer.row)]) for answer in answers)
 
     def columns_of(self, batch: Batch) -> Columns:
         """Like `answers`, in the hot loop's form."""
+        return self._join(self._prepare(batch))
+
+    def _prepare(self, batch: Batch) -> Batch:
+        """The batch with its rows under our own names, once its warnings are noted."""
         for notice in batch.notices:
             self.read_diagnostics.warn(notice)
         if self.columns or batch.text_cells:
             batch = self._map_and_parse(batch)
-        self._batch = batch
         if self._is_first_batch:
             self._warn_of_wrapped_outputs(batch.rows)
+        return batch
+
+    def _join(self, batch: Batch) -> Columns:
         answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(batch))
         self.rows_before += len(batch.rows)
         self._is_first_batch = self._is_first_batch and not batch.rows
@@ -171,7 +185,7 @@ class Joiner:
             if not (_are_names(ids) and all(map(_OUTPUT, rows))):
                 return None
             names = set().union(*rows)
-            if "interim" in names or BROKE_OFF in _fill_finishes(rows, names):
+            if "interim" in names or BROKE_OFF in (finishes := _fill_finishes(rows, names)):
                 return None
             arms, repeats = [self.default_arm] * len(rows), [0] * len(rows)
             label = next((name for name in ("arm", "model") if name in names), None)
@@ -183,7 +197,8 @@ class Joiner:
             return None
         if (label and not _are_names(arms)) or ("repeat" in names and set(map(type, repeats)) != {int}):
             return None
-        return Columns(ids, arms, repeats, rows, cases)
+        may_have_groups = cases is not rows or "group" in names
+        return Columns(ids, arms, repeats, rows, cases, bool(finishes), may_have_groups)
 
     def _one_by_one(self, batch: Batch) -> Iterator[Answer]:
         """Join each row, with a diagnostic for any that cannot be used."""
