@@ -29,11 +29,25 @@ class Stamp(NamedTuple):
     as_text: Stamp | None = None
     """The same for `Requests.text_request`."""
 
+    @property
+    def is_fully_known(self) -> bool:
+        """Whether grade.toml says all that the arm is asked, so that only the same fingerprint is fresh."""
+        return self.is_listed and "model" in self.parts
+
+    def hashes(self) -> list[str]:
+        """The hashes of which a fresh row has at least one, as its `request` or as the hash of its prompt."""
+        hashes = [self.fingerprint]
+        if not self.is_fully_known:
+            hashes.append(self.parts["prompt"])
+        if self.as_text:
+            hashes += self.as_text.hashes()
+        return hashes
+
     def matches(self, row: Row) -> bool:
         """Whether a row with a `request` was given to this request, as far as the arm's config can tell."""
         if row["request"] == self.fingerprint:
             return True
-        if self.is_listed and "model" in self.parts:
+        if self.is_fully_known:
             return False
         then = row.get("request_parts")
         return type(then) is dict and then.get("prompt") == self.parts["prompt"] and not self.changed_parts(row)
@@ -85,7 +99,8 @@ class Candidates:
 
     def _read(self, read_diagnostics: ReadDiagnostics) -> dict[AnswerKey, list[Row]]:
         rows_by_key: dict[AnswerKey, list[Row]] = {}
-        for batch, small_integers in stored_batches(self.suite, self.paths, self.selection, read_diagnostics):
+        batches = stored_batches(self.suite, self.paths, self.selection, read_diagnostics, self._fresh_hashes)
+        for batch, small_integers in batches:
             self.small_integers &= small_integers
             keys = zip(batch.ids, batch.arms, batch.repeats, strict=True)
             for key, row in zip(keys, batch.rows, strict=True):
@@ -97,6 +112,16 @@ class Candidates:
                 else:
                     rows.append(row)
         return rows_by_key
+
+    def _fresh_hashes(self, key: AnswerKey) -> list[str]:
+        id, arm, _ = key
+        arms, ids = self.selection
+        if (arms and arm not in arms) or (ids and id not in ids):
+            return []
+        stamp = self.stamp(key, {})  # the input is the case's, so no row is needed
+        if isinstance(stamp, MarkschemeError):
+            return []
+        return stamp.hashes()
 
     def _is_replaced(self, key: AnswerKey, earlier: Row, later: Row) -> bool:
         """Whether the earlier of two lines is stale, and the later one counts as newer whatever other lines follow."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row
 from markscheme.model.json_text import dumps
-from markscheme.store.candidates import Candidates, oldest_first
+from markscheme.store.candidates import Candidates, Stamp, oldest_first
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.own_columns import with_own_columns
@@ -32,32 +32,37 @@ def chosen_answers(candidates: Candidates, read_diagnostics: ReadDiagnostics) ->
             return arm, 0, 0  # with no cases file, each arm keeps the order of its lines
         return arm, case_order[id], repeat
 
-    choices: dict[AnswerKey, _Choice] = {}
+    chosen: dict[AnswerKey, Answer] = {}
+    choices: list[_Choice] = []  # those that may need a warning
     surplus: Counter[str] = Counter()
     for key in sorted(candidates.rows, key=order):
+        if row := _only_row_if_fresh(candidates, key):
+            chosen[key] = _answer(suite, key, row)
+            continue
         choice = _choose(candidates, key)
         _, arm, repeat = key
         if choice.staleness and suite.requests.is_surplus(arm, repeat):
             surplus[arm] += 1
             continue
-        choices[key] = choice
+        chosen[key] = choice.answer
+        choices.append(choice)
         if choice.staleness:
             found.stale.append(Gap(*key, choice.staleness))
         elif not choice.fresh:
             found.unverified[arm] = found.unverified.get(arm, 0) + 1
     gaps = (*_wanted_repeats(suite, candidates.rows, candidates.selection), *found.unanswered)
-    found.unanswered = list({gap.key: gap for gap in gaps if gap.key not in choices}.values())
+    found.unanswered = list({gap.key: gap for gap in gaps if gap.key not in chosen}.values())
     for arm, count in surplus.items():
         stale = plural(count, "stale answer")
         found.warnings.append(Note(f"set aside, as beyond `repeats` in grade.toml: {stale} in {arm}"))
-    found.warnings += _changed_code_warnings(suite, choices.values())
-    found.warnings += _set_aside_warnings(suite, choices.values())
-    if count := sum(choice.was_sent_as_text for choice in choices.values()):
+    found.warnings += _changed_code_warnings(suite, choices)
+    found.warnings += _set_aside_warnings(suite, choices)
+    if count := sum(choice.was_sent_as_text for choice in choices):
         message = f"for {plural(count, 'answer')}, the prompt was sent as one message, and is now a list of messages"
         hint = "they still count as fresh; to ask again, make any edit to the prompt's file"
         found.warnings.append(Diagnostic(message, hint, suite.label))
     read_diagnostics.merge(found)
-    return [with_own_columns(choice.answer) for choice in choices.values()]
+    return list(map(with_own_columns, chosen.values()))
 
 
 class _Choice(NamedTuple):
@@ -71,6 +76,18 @@ class _Choice(NamedTuple):
     """The earlier answers that could just as well have been chosen."""
     was_sent_as_text: bool = False
     """Whether the answer was given to one message of text, where today's request has a list of messages."""
+
+
+def _only_row_if_fresh(candidates: Candidates, key: AnswerKey) -> Row | None:
+    """The answer's row in the usual case, where there is nothing to choose from or to warn of."""
+    rows = candidates.rows[key]
+    row = rows[0]
+    if len(rows) > 1 or "request" not in row or "code" in row:
+        return None
+    today = candidates.stamp(key, row)
+    if isinstance(today, Stamp) and row["request"] == today.fingerprint:
+        return row
+    return None
 
 
 def _choose(candidates: Candidates, key: AnswerKey) -> _Choice:
@@ -154,6 +171,8 @@ def _hidden_grades(suite: LoadedSuite, choice: _Choice) -> set[str]:
 
 def _wanted_repeats(suite: LoadedSuite, keys: Collection[AnswerKey], selection: Selection) -> Iterator[Gap]:
     """A gap for every repeat that should exist, including those that do."""
+    if not any(suite.can_run(arm) or suite.requests.repeats(arm) > 1 for arm in suite.arms):
+        return
     answered = dict.fromkeys((id, arm) for id, arm, _ in keys if arm in suite.arms)
     repeats = {arm: suite.requests.repeats(arm) for arm in suite.arms}
     for id, arm in answered:

@@ -38,7 +38,10 @@ def differing_columns(carried: Row, case: Row, names: Iterable[str]) -> Row:
 def with_own_columns(answer: Answer) -> Answer:
     """The stored answer, with its case as its own row had it."""
     origin = answer.row.get("imported")
-    if type(origin) is not dict or not origin.keys() & {"own", "made_case"} or answer.case is answer.row:
+    if type(origin) is not dict or answer.case is answer.row:
+        return answer
+    may_need_input = "made_case" in origin and ("input" not in answer.case or "messages" in answer.row)
+    if not ("own" in origin or may_need_input):
         return answer
     case = dict(answer.case)
     if "input" in case and "messages" in answer.row:

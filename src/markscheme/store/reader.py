@@ -6,12 +6,14 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import IO, Any
 
 from markscheme.diagnostics import Diagnostic, plural
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.text import read_error
 from markscheme.model.answer import STORE_FORMAT, Row
 from markscheme.store.join import Columns, Joiner, ReadDiagnostics, Selection
+from markscheme.store.skim import WHOLE_FILE, Block, FreshHashes, skim
 from markscheme.store.starter import STARTER_ID
 from markscheme.suite.loaded import LoadedSuite
 
@@ -48,17 +50,26 @@ class _StoreJoiner(Joiner):
 
 
 def stored_batches(
-    suite: LoadedSuite, paths: Sequence[str], selection: Selection, read_diagnostics: ReadDiagnostics
+    suite: LoadedSuite,
+    paths: Sequence[str],
+    selection: Selection,
+    read_diagnostics: ReadDiagnostics,
+    fresh_hashes: FreshHashes | None = None,
 ) -> Iterator[tuple[Columns, bool]]:
-    """All the store's answers, old ones too, in the files' order. Each batch comes with its `small_integers`."""
+    """The store's answers in the files' order. Each batch comes with its `small_integers`.
+
+    With `fresh_hashes`, stale answers that later lines replace may be left out.
+    """
     for path in paths:
-        joiner = _StoreJoiner(suite, selection, read_diagnostics, path, os.path.basename(path).removesuffix(".jsonl"))
+        arm = os.path.basename(path).removesuffix(".jsonl")
+        joiner = _StoreJoiner(suite, selection, read_diagnostics, path, arm)
         joiner.orphans = Counter()
         try:
             with open(suite.references.confine(path), "rb") as file:
-                for batch in jsonl_batches(file, path):
-                    read_diagnostics.first_time = _earliest_time(batch, read_diagnostics.first_time)
-                    yield joiner.columns_of(_check_lines(batch, path, read_diagnostics)), batch.small_integers
+                blocks: Sequence[Block] = WHOLE_FILE
+                if fresh_hashes and suite.cases and not suite.spec.columns:
+                    blocks = skim(file, suite.cases, fresh_hashes)
+                yield from _read_blocks(file, blocks, joiner)
         except OSError as error:
             raise read_error(path, error) from None
         if joiner.orphans:
@@ -68,12 +79,23 @@ def stored_batches(
             read_diagnostics.warnings.append(Diagnostic(message, hint, path))
 
 
-def _earliest_time(batch: Batch, so_far: str | None) -> str | None:
-    """The oldest `time` so far. Every row counts, since a selection does not change which came first."""
-    times = [time for row in batch.rows if type(row) is dict and type(time := row.get("time")) is str]
-    if so_far is not None:
-        times.append(so_far)
-    return min(times, default=None)
+def _read_blocks(file: IO[bytes], blocks: Sequence[Block], joiner: Joiner) -> Iterator[tuple[Columns, bool]]:
+    found, line = joiner.read_diagnostics, 1
+    for block in blocks:
+        if block.is_replaced:
+            _note_times(found, [block.first_time])
+            joiner.rows_before += block.line_count
+        else:
+            file.seek(block.start)
+            for batch in jsonl_batches(file, joiner.path, block.size, line):
+                _note_times(found, [row.get("time") for row in batch.rows if isinstance(row, dict)])
+                yield joiner.columns_of(_check_lines(batch, joiner.path, found)), batch.small_integers
+        line += block.line_count
+
+
+def _note_times(found: ReadDiagnostics, times: list[Any]) -> None:
+    """Keep the oldest time so far. Every row counts, since a selection does not change which came first."""
+    found.first_time = min([time for time in (found.first_time, *times) if type(time) is str], default=None)
 
 
 def _check_lines(batch: Batch, path: str, read_diagnostics: ReadDiagnostics) -> Batch:

@@ -37,18 +37,19 @@ class Prompt:
         self.path = path
         self._read_include = read_include
         # Text and field names alternate, so the names are at the odd indexes.
-        self._pieces = _FIELD.split(self.text)
-        self._fields = frozenset(self._pieces[1::2])
-        self.is_plain = not (self._fields & _JINJA_WORDS or any(map(_MARKUP.search, self._pieces[::2])))
+        pieces = _FIELD.split(self.text)
+        self.is_plain = _JINJA_WORDS.isdisjoint(pieces[1::2]) and not any(map(_MARKUP.search, pieces[::2]))
+        self._percent_format = _FIELD.sub(r"%(\1)s", self.text.replace("%", "%%"))
 
     def render(self, case_input: Any) -> str:
         """Return the text, filled in from a case's input."""
         names = names_for(case_input)
-        if not (self.is_plain and self._fields <= names.keys()):
-            return self.template.render(names)
-        pieces = self._pieces.copy()
-        pieces[1::2] = [str(names[field]) for field in pieces[1::2]]
-        return "".join(pieces)
+        if self.is_plain:
+            try:
+                return self._percent_format % names
+            except KeyError:
+                pass  # Jinja says which name is missing, and where
+        return self.template.render(names)
 
     @cached_property
     def reads_whole_input(self) -> bool:
