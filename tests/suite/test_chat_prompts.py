@@ -69,6 +69,28 @@ def test_a_yaml_prompt_with_no_messages_is_text(run, server):
     assert server.seen[0].body["messages"] == [say("user", "task: sort x\nitem: x\n")]
 
 
+def test_a_system_prompt_may_stand_beside_the_messages(run, server):
+    text = json.dumps({"system": "About {{ q }}.", "messages": [say("user", "Go.")]})
+    assert "warning" not in run({"chat.json": text}, "chat.json", {"q": "x"}).err
+    assert server.seen[0].body["messages"] == [say("system", "About x."), say("user", "Go.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "warns"),
+    [
+        ("p.yaml", '- system: Be brief.\n- user: "{{ q }}"', True),
+        ("p.json", '{"prompt": [{"role": "user", "content": "{{ q }}"}]}', True),
+        ("p.json", '[["human", "{{ q }}"]]', True),
+        ("p.yaml.j2", SHOTS, True),
+        ("p.yaml", "task: find the user, by {{ q }}", False),
+        ("p.md", "user: {{ q }}", False),
+    ],
+)
+def test_messages_in_another_layout_get_a_warning(run, name, text, warns):
+    outcome = run({name: text}, name, {"q": "x"})
+    assert (outcome.code, "as one user message" in outcome.err) == (0, warns)
+
+
 def test_settings_in_the_prompt_file_get_a_warning(run):
     assert "and not: temperature" in run({"chat.yaml": f"temperature: 0\n{SHOTS}"}, "chat.yaml", {"q": "x"}).err
 

@@ -14,6 +14,7 @@ from markscheme.store.join import Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.reader import store_files
 from markscheme.store.sources import unread_answer_files
+from markscheme.suite.chat_prompts import has_unread_messages
 from markscheme.suite.config import HTTP_PROVIDERS
 from markscheme.suite.escalation import with_escalation_targets
 from markscheme.suite.layout import CONFIG
@@ -228,6 +229,9 @@ def _unsent_part_warnings(suite: LoadedSuite, arm: str, requests: Iterable[Provi
     if (chat := suite.requests.chat_prompt(arm)) and (keys := chat.unsent_keys()):
         message = f"only the `messages` of this prompt are sent, and not: {', '.join(keys)}"
         yield Diagnostic(message, f"set the model and its settings on the arm, in {CONFIG}", path)
+    if not chat and (prompt := suite.requests.prompt(arm)) and has_unread_messages(prompt):
+        hint = "to send messages, list them under `messages` in a .yaml or .json file, each with `role` and `content`"
+        yield Diagnostic("this prompt seems to hold messages, and is sent whole as one user message", hint, path)
 
 
 def _check_duplicate_prompts(suite: LoadedSuite, arm: str, requests: Iterable[ProviderRequest]) -> Diagnostic | None:

@@ -17,11 +17,21 @@ _ROLES = ("system", "developer", "user", "assistant", "model", "tool")
 _CONTENT_KEYS = ("content", "parts", "tool_calls")
 _DESCRIPTIVE_KEYS = ("messages", "name", "description")
 _LOOKS_LIKE_CHAT = re.compile(r"""^[\s{]*["']?messages["']?\s*:|^[\s\[{-]*["']?role["']?\s*:""", re.MULTILINE)
+_NAMES_A_ROLE = re.compile(
+    r"""(?imx) \brole["']?\s*:\s*["']?(system|user|human)\b
+    | (^[\s-]*|[{\[]\s*["'])(system|user|human)(_prompt)?["']?\s*[:,]"""
+)
 
 
 def is_history(case_input: Any) -> bool:
     """Whether a case's input is a list of messages."""
     return type(case_input) is list and bool(case_input) and all(map(_is_message, case_input))
+
+
+def has_unread_messages(prompt: Prompt) -> bool:
+    """Whether a YAML or JSON prompt that is sent as text seems to hold messages, in some other layout."""
+    endings = prompt.path.lower().rpartition("/")[2].split(".")[1:]
+    return any(f".{ending}" in _ENDINGS for ending in endings) and _NAMES_A_ROLE.search(prompt.text) is not None
 
 
 def _is_message(value: Any) -> bool:
@@ -36,6 +46,9 @@ class ChatPrompt:
         self._source = source
         self._messages = document["messages"] if isinstance(document, dict) else document
         _verify_messages(self._messages, source.path)
+        if isinstance(document, dict) and isinstance(document.get("system"), str | list):  # as Anthropic's API takes it
+            self._messages = [{"role": "system", "content": document["system"]}, *self._messages]
+            self.document = {key: value for key, value in document.items() if key != "system"}
         self.templates = {text: Prompt(text, source.path, read_include) for text in strings_in(self._messages)}
 
     def render(self, case_input: Any) -> list[Row]:
