@@ -10,6 +10,8 @@ import time
 import pytest
 from distributed import Client
 from grading.shard_data import SUITE, answers
+from support import write_files
+from trace_exports import agent_steps, otlp, say
 
 from markscheme.grading import shards
 from markscheme.grading.executors import dask as cluster
@@ -74,6 +76,13 @@ def test_the_report_equals_the_local_one_though_a_worker_is_killed(grade, write,
 
     by_url = grade(*command, f"file://{folder}/logs/*.jsonl*", "--cluster", address, cwd=folder)
     assert by_url.report["findings"] == local.report["findings"]
+
+    spans = otlp(agent_steps([say("user", "Hi"), say("assistant", "Hello")]))
+    write_files(folder, {"traces/a.jsonl": spans[:1], "traces/b.jsonl": spans[1:]})
+    traces = ("--rescore", "--checks", "traces.checks", "--cluster", address, "--answers")
+    write_files(folder, {"traces.checks": 'check "whole" fatal require len(steps) == 2'})
+    assert grade(*traces, "traces", cwd=folder).code == 0
+    assert "has spans here and in" in grade(*traces, f"file://{folder}/traces", cwd=folder).err
 
     workers[1].kill()
     monkeypatch.setattr(cluster, "IDLE_SECONDS", 0)

@@ -88,8 +88,17 @@ def with_shared_traces(sources: list[Source], suite: LoadedSuite) -> list[Source
         return sources
     from markscheme.store.importers.shared_traces import find_shared_traces
 
-    shared = find_shared_traces(paths, suite.references.read_context.options)
+    shared = find_shared_traces(paths, suite.references.read_context.options.encoding)
     return [source._replace(shared=shared.get(source.path)) for source in sources]
+
+
+def trace_ids_in(path: str, suite: LoadedSuite) -> list[str]:
+    """The ids of the traces that a file has spans of."""
+    if not _may_hold_spans(path):
+        return []
+    from markscheme.store.importers.shared_traces import spans_in
+
+    return sorted({span.trace for span in spans_in(path, suite.references.read_context.options.encoding) if span.trace})
 
 
 def _may_hold_spans(path: str) -> bool:

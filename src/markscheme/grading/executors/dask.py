@@ -17,7 +17,7 @@ from markscheme.grading.executors.serial import SerialExecutor
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.shards import Position, Shard, ShardResult, grade_shard, measure_shard, size_of, split
 from markscheme.grading.tally import Tally
-from markscheme.store.sources import Source
+from markscheme.store.sources import Source, trace_ids_in
 from markscheme.suite.dependencies import find_on_disk
 from markscheme.suite.layout import CONFIG, Layout
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
@@ -25,6 +25,8 @@ from markscheme.version import __version__
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 60
+_Graded = tuple[ShardResult, list[str]]
+"""A shard's result, and the ids of its traces if it was read from a URL."""
 
 
 class SuiteBundle(NamedTuple):
@@ -108,6 +110,7 @@ class DaskExecutor(SerialExecutor):
         import distributed
 
         super().__init__(suite, options)
+        self._file_of_trace: dict[str, str] = {}
         bundle = pack(suite)
         try:
             self._client: Any = distributed.Client(options.cluster, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -121,13 +124,22 @@ class DaskExecutor(SerialExecutor):
         path = shard.source.path
         if shard.source.shared or ("://" not in path and not os.path.isfile(path)):
             return super().submit_grading(shard)  # traces in several files, a pipe, or a folder of raw answers
-        return self._submit(_Sealed(_grade_in_worker, self.options, shard, _url(path)), self._bundle)
+        wait = self._submit(_Sealed(_grade_in_worker, self.options, shard, _url(path)), self._bundle)
+        return lambda: self._unless_shared(path, *wait())
 
     def submit_measuring(self, shard: Shard) -> Callable[[], Position]:
         return self._submit(_Sealed(_measure_in_worker, shard, _url(shard.source.path)))
 
     def close(self) -> None:
         self._client.close()
+
+    def _unless_shared(self, path: str, result: ShardResult, trace_ids: list[str]) -> ShardResult:
+        """The file's result. Raises if it has a part of another file's trace, since files at a URL are not joined."""
+        for id in trace_ids:
+            if (other := self._file_of_trace.setdefault(id, path)) != path:
+                hint = "download the files, so that their spans are joined; or export each trace whole to one file"
+                raise user_error(f"the trace {id[:80]} has spans here and in {other}", hint, path)
+        return result
 
     def _submit(self, *task: Any) -> Callable[[], Any]:
         future = self._client.submit(*task, pure=False)
@@ -210,24 +222,28 @@ def _measure_in_worker(shard: Shard, url: str) -> Position:
     return measure_shard(shard, lambda _: _open(url))
 
 
-def _grade_in_worker(options: GradingOptions, shard: Shard, url: str, sealed: _Sealed) -> ShardResult:
+def _grade_in_worker(options: GradingOptions, shard: Shard, url: str, sealed: _Sealed) -> _Graded:
     suite = _suite_of(sealed)
+    trace_ids: list[str] = []
     if shard.start is None:
-        result = _grade_local_copy(suite, options, shard, url)
+        result, trace_ids = _grade_local_copy(suite, options, shard, url)
     else:
         result = grade_shard(suite, options, shard, lambda _: _open(url))
     if isinstance(result, Tally):
         rename_files(result, suite, sealed.contents[0])
-    return result
+    return result, trace_ids
 
 
-def _grade_local_copy(suite: LoadedSuite, options: GradingOptions, shard: Shard, url: str) -> ShardResult:
+def _grade_local_copy(suite: LoadedSuite, options: GradingOptions, shard: Shard, url: str) -> _Graded:
     """Grade a local copy, since other formats than plain JSON lines are read from a file."""
     with tempfile.TemporaryDirectory(prefix="markscheme-") as folder:
         copy = os.path.join(folder, os.path.basename(url))
         with _open(url) as remote, open(copy, "wb") as local:
             shutil.copyfileobj(remote, local)
         result = grade_shard(suite, options, shard._replace(source=Source(copy)))
+        trace_ids = []
+        if "://" in url:  # local files were compared before grading
+            trace_ids = trace_ids_in(copy, suite)
 
     def renamed(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         return [each._replace(path=shard.source.path) if each.path == copy else each for each in diagnostics]
@@ -236,4 +252,4 @@ def _grade_local_copy(suite: LoadedSuite, options: GradingOptions, shard: Shard,
         diagnostics = result.read_diagnostics
         diagnostics.faults = renamed(diagnostics.faults)
         diagnostics.warnings = renamed(diagnostics.warnings)
-    return result
+    return result, trace_ids

@@ -46,7 +46,7 @@ def convert_file(batches: Iterable[Batch], path: str, shared: SharedTraces | Non
     except MarkschemeError as error:
         converter.keep(error.diagnostics, 0)
     if shared:
-        later_spans = (span for file in shared.later_files for span in spans_in(file, shared.options))
+        later_spans = (span for file in shared.later_files for span in spans_in(file, shared.encoding))
         converter.traces.share(shared.in_earlier_files, later_spans)
     converter.finish()
     return Batch(converter.rows, converter.lines, size, notices=notices + converter.notices)

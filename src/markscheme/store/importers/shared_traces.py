@@ -16,34 +16,34 @@ from markscheme.store.traces.span import Span
 class SharedTraces(NamedTuple):
     """What one file shares with others. Each trace is graded with the first file that has a span of it."""
 
-    options: ReadOptions
-    """How the files are read."""
+    encoding: str | None
+    """The encoding of the files, if the user named one."""
     in_earlier_files: frozenset[str] = frozenset()
     """The ids of its traces that an earlier file has too."""
     later_files: tuple[str, ...] = ()
     """The files that have more spans of its other traces."""
 
 
-def find_shared_traces(paths: Sequence[str], options: ReadOptions) -> dict[str, SharedTraces]:
+def find_shared_traces(paths: Sequence[str], encoding: str | None) -> dict[str, SharedTraces]:
     """For each of the files that shares a trace with another, what it shares. Only ids are held."""
     first_files: dict[str, str] = {}
     shared: dict[str, SharedTraces] = {}
     for path in paths:
-        ids = {span.trace for span in spans_in(path, options) if span.trace}
+        ids = {span.trace for span in spans_in(path, encoding) if span.trace}
         earlier = {id for id in ids if first_files.setdefault(id, path) != path}
         if earlier:
-            shared[path] = SharedTraces(options, frozenset(earlier))
+            shared[path] = SharedTraces(encoding, frozenset(earlier))
         for first in {first_files[id] for id in earlier}:
-            known = shared.get(first, SharedTraces(options))
+            known = shared.get(first, SharedTraces(encoding))
             shared[first] = known._replace(later_files=(*known.later_files, path))
     return shared
 
 
-def spans_in(path: str, options: ReadOptions) -> Iterator[Span]:
+def spans_in(path: str, encoding: str | None) -> Iterator[Span]:
     """The spans in a file, or none if it does not start with spans. Its faults are reported when it is graded."""
     has_spans = False
     try:
-        for batch in read_batches(path, ReadContext(options)):
+        for batch in read_batches(path, ReadContext(ReadOptions(encoding=encoding))):
             for row in batch.rows:
                 if isinstance(row, dict) and not is_plain_answer(row):
                     for span in spans_of(row) or [span for inner in unwrap_rows(row) or () for span in spans_of(inner)]:
