@@ -23,6 +23,7 @@ import markscheme
 
 GRADE = str(Path(sys.executable).with_name("grade"))
 PEERS = [sys.executable, str(Path(__file__).resolve().with_name("peers.py"))]
+ORDERS_BY_HAND = [sys.executable, str(Path(__file__).resolve().with_name("orders_by_hand.py")), "products.csv"]
 IMPORT = [sys.executable, "-c", "import lark, orjson"]
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "LOGFIRE_SEND_TO_LOGFIRE": "false", "OTEL_SDK_DISABLED": "true"}
 
@@ -97,6 +98,21 @@ def throughput_ratios(count):
         process_ratio(rescore_command(many, "--workers", "1", checks="schema.checks"), one),
         2,
     )
+
+
+def real_rule_ratios():
+    """Yield the name, value and bound of each figure for rules with loops and a table, and for measures."""
+    Path("products.csv").write_text("\n".join(["sku", *workload.PRODUCTS, ""]))
+    Path("orders.checks").write_text(workload.ORDER_RULES)
+    orders = workload.write("orders.jsonl", workload.order_rows(100_000))
+    ours, by_hand = rescore_command(orders, "--workers", "1", checks="orders.checks"), [*ORDERS_BY_HAND, orders]
+    report = subprocess.run([*ours, "--format", "json"], capture_output=True, check=False).stdout
+    if len(json.loads(report)["findings"]) != int(subprocess.check_output(by_hand)):
+        sys.exit("the order rules and the hand-written loop do not find the same failures")
+    yield "order rules, 100,000 answers / by hand", process_ratio(ours, by_hand, 7), 2.5
+    Path("measures.checks").write_text(workload.CHECKS + workload.MEASURES)
+    plain, measured = rescore_command("10000.jsonl"), rescore_command("10000.jsonl", checks="measures.checks")
+    yield "with three measures, 10,000 answers / without", process_ratio(measured, plain, 7), 1.5
 
 
 def growth_ratios(count):
@@ -177,6 +193,7 @@ def main():
         print()
         for part in (
             throughput_ratios(arguments.answers),
+            real_rule_ratios(),
             growth_ratios(arguments.answers),
             hook_ratios(),
             in_process_ratios(arguments.messy),

@@ -1,4 +1,4 @@
-"""Synthetic support tickets and their answers, about 700 bytes a row, of which about 4% fail a check."""
+"""Synthetic answers, about 4% of which fail a check: support tickets of 700 bytes a row, and orders of four lines."""
 
 import json
 import random
@@ -23,6 +23,30 @@ check "the answer has its shape" missed
     }
   }
 """
+MEASURES = """
+measure "urgency" count output.urgency
+measure "length of the issue" mean len(output.issue)
+measure "right order" mean output.order_id in input.ticket by output.urgency
+"""
+ORDER_RULES = """
+let firm = [line for line in output.lines if line.status == "confirmed"]
+
+check "every product exists" fatal
+  for line in firm
+  require line.sku in [product.sku for product in table("products.csv")]
+
+rule "each item is confirmed"
+  for item in expected.items
+  let amounts = [line.qty for line in firm if line.sku == item.sku]
+  pass                     when sum(amounts) == item.qty
+  fatal "the wrong amount" when amounts is not empty
+  missed "dropped"         otherwise
+
+check "nothing is added" fatal
+  for line in firm
+  require line.sku in [item.sku for item in expected.items]
+"""
+PRODUCTS = [f"P-{number:03}" for number in range(500)]
 _COMPLAINTS = ("my card was charged twice", "the kettle leaks", "the parcel never came", "two mugs are chipped")
 _HISTORY = (
     "I wrote last week and nobody came back to me, so I am trying this form instead. The confirmation email is "
@@ -44,6 +68,16 @@ def rows(count, all_wrong=False):
         }
         ticket = f"Order {order}: {complaint}. {_HISTORY}"
         yield {"id": f"t-{number}", "input": {"ticket": ticket}, "output": json.dumps(answer)}
+
+
+def order_rows(count):
+    """Yield `count` orders with their answer keys, the same ones on every run. One line in a hundred is wrong."""
+    rng = random.Random(count)
+    for number in range(count):
+        items = [{"sku": sku, "qty": rng.randrange(1, 13)} for sku in rng.sample(PRODUCTS, 4)]
+        mistakes = rng.choices([{}, {"status": "ask"}, {"qty": 50}, {"sku": "P-999"}], [297, 1, 1, 1], k=len(items))
+        lines = [{"status": "confirmed", **item, **mistake} for item, mistake in zip(items, mistakes, strict=True)]
+        yield {"id": f"o-{number}", "expected": {"items": items}, "output": json.dumps({"lines": lines})}
 
 
 def write(path, items):

@@ -20,6 +20,8 @@ let key(x) = x.k
 let same(x, y) = x == y
 let itself(x) = x
 let amounts(lines, k) = [line.n for line in lines if key(line) == k]
+let wanted = expected.lines
+let keys_of(lines) = [line.k for line in lines]
 let found(k) = [row.n for row in rows if row.k == k]
 """
 CONSTANT_LISTS = ["rows", "rows", 'table("whole.json")', 'table("ragged.json")', "rows[:0]", "(rows + rows)", "rows[0]"]
@@ -65,7 +67,10 @@ class Generator:
 
     def items(self, names, depth):
         if depth <= 0:
-            return self.pick(["codes", "rows[1].k", json.dumps(self.rng.sample(VALUES, 6)), '"a1"', "output.k"])
+            shared = f"keys_of({self.pick(['kept', 'wanted'])})"
+            return self.pick(
+                [shared, shared, "codes", "rows[1].k", json.dumps(self.rng.sample(VALUES, 6)), '"a1"', "output.k"]
+            )
         clauses, inner = self.loop(names, depth)
         if self.rng.random() < 0.15:
             more, inner = self.loop(inner, 0)
@@ -101,6 +106,7 @@ class Generator:
             lambda: f"{value()} {self.pick(['in', 'not in'])} {self.items(names, self.pick([0, depth]))}",
             lambda: f"{self.items(names, depth)} contains {value()}",
             lambda: f"{self.items(names, depth)} is {self.pick(['', 'not '])}empty",
+            lambda: f"{value()} is {self.pick(['', 'not '])}integer",
             lambda: f"same({value()}, {value()})",
         ]
         return f"({self.pick(simple + [search] * 2 * (depth > 0))()})"

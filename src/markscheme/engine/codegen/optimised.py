@@ -66,10 +66,12 @@ class ConstantsWriter(ExpressionWriter):
         """Write a search of a constant, which is a look-up in a set if the constant is a list."""
         operands, values = self.operands(node.operands, operand_types(self, node, 0))
         item, container = values
+        container_node = node.operands[1]
         if node.operators == ("contains",):
             container, item = values
+            container_node = node.operands[0]
         is_list = self.has_type(container, LIST)
-        if self.analysis.types[node.operands[values.index(container)]] == LIST:
+        if self.analysis.types[container_node] == LIST:
             is_list = py.constant(True)
         with self.code.if_(is_list):
             members = self.once(
@@ -94,6 +96,8 @@ class OptimisedWriter(ConstantsWriter):
         """The local for each invariant of the open loops, which holds UNSET until its first use."""
 
     def value(self, node: n.Expr) -> py.Code:
+        if key := self.plan.shared_calls.get(node):
+            return self.once(self.module.memo_place(key), lambda: ExpressionWriter.value(self, node))
         if node not in self._invariants:
             return super().value(node)
         saved = self._invariants[node]
@@ -129,6 +133,9 @@ class OptimisedWriter(ConstantsWriter):
             case n.Compare(operators=[_]) if expression not in self.plan.constant_containers:
                 operands, values = self.operands(expression.operands, operand_types(self, expression, 0))
                 return write_one_comparison(self, expression, 0, operands, values)
+            case n.Is(kind="integer", negated=False):
+                value = self.value(expression.operand)
+                return py.or_(self._is_int(value), self.call(operations.is_integer, value))
             case n.Is(kind="empty") if self.analysis.types[expression.operand] in (LIST, OBJECT):
                 is_empty = py.not_(self.value(expression.operand))
                 return py.not_(is_empty) if expression.negated else is_empty
@@ -200,7 +207,7 @@ class OptimisedWriter(ConstantsWriter):
         if NULL in types or BOOLEAN in types:
             return py.compare(a, "is not" if is_negated else "is", b)
         # Python's `==` is JSON's for a string with anything, and for two integers.
-        are_integers = py.and_(*(py.compare(py.type_of(value), "is", self.ref(int)) for value in (a, b)))
+        are_integers = py.and_(self._is_int(a), self._is_int(b))
         return py.if_else(
             py.or_(self.has_type(a, STRING), are_integers),
             py.compare(a, node.operators[0], b),
@@ -212,11 +219,14 @@ class OptimisedWriter(ConstantsWriter):
         operands, [items] = self.operands(arguments, [LIST])
         total, item = self.code.store(py.constant(0)), self.code.temporary()
         with self.code.for_(item, items):
-            with self.code.if_(py.compare(py.type_of(item), "is not", self.ref(int))):
+            with self.code.if_(py.not_(self._is_int(item))):
                 self.code.assign(total, self.guarded(self.call(BUILTINS["sum"].run, items), operands, [items]))
                 self.code.break_()
             self.code.assign(total, py.add(total, item))
         return total
+
+    def _is_int(self, value: py.Code) -> py.Code:
+        return py.compare(py.type_of(value), "is", self.ref(int))
 
     def _write_inlined(self, let: n.Let, arguments: Sequence[n.Expr]) -> py.Code:
         _, values = self.operands(arguments, [UNKNOWN] * len(arguments))

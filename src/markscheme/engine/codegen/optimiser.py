@@ -6,7 +6,7 @@ It only fills in a `Plan`. `optimised.py` writes the code, which must give the s
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from markscheme.engine.check.analysis import (
@@ -51,6 +51,8 @@ class Plan:
     def __init__(self) -> None:
         self.constants: set[n.Expr] = set()
         """Expressions whose value is saved for all answers."""
+        self.shared_calls: dict[n.Expr, Hashable] = {}
+        """Calls whose value is saved for one answer. Those with the same function and arguments have the same key."""
         self.invariants: dict[n.For, list[n.Expr]] = {}
         """For a loop, the expressions inside it whose value is saved for all its items."""
         self.constant_containers: set[n.Compare] = set()
@@ -117,6 +119,8 @@ class _Optimiser:
         elif isinstance(node, _WORTH_SAVING) and self._facts(node).is_constant:
             self.plan.constants.add(node)
             return
+        elif isinstance(node, n.Call) and (key := self._shared_call_key(node)):
+            self.plan.shared_calls[node] = key
         elif isinstance(node, _WORTH_SAVING):
             loops = self._plan_invariant(node, loops)
         elif isinstance(node, n.Compare):
@@ -146,6 +150,17 @@ class _Optimiser:
             self.plan.quick.add(let)
             if let.parameters is not None and facts.size <= _MAX_INLINED_NODES:
                 self.plan.inlined.add(let)
+
+    def _shared_call_key(self, node: n.Call) -> Hashable | None:
+        """Return the key of a call such as `codes(wanted)`, which has one value for an answer, or else None."""
+        facts = self._facts(node)
+        if facts.variables or facts.calls_python:
+            return None
+        parts = [node.function, *self.analysis.arguments[node]]
+        bindings = tuple(self.analysis.bindings[part] for part in parts if isinstance(part, n.Name))
+        if len(bindings) == len(parts) and isinstance(bindings[0], n.Let):
+            return bindings
+        return None
 
     def _plan_invariant(self, node: n.Expr, loops: list[n.For]) -> list[n.For]:
         """Save a value across the innermost loops whose variables it does not read, and return the other loops."""

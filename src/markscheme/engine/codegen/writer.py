@@ -60,8 +60,8 @@ class ModuleBuilder:
         self.functions: list[py.Function] = []
         self.pending_lets: list[PendingLet] = []
         self.empty_memo: list[Any] = []
-        """What the memo starts as for each answer: UNSET for each `let` that has a place in it."""
-        self._memo_indexes: dict[n.Let, int] = {}
+        """What the memo starts as for each answer: UNSET in each of its places."""
+        self._memo_indexes: dict[Hashable, int] = {}
         self._constants: dict[Hashable, list[Any]] = {}
         self._namespace: dict[str, Any] = {"__builtins__": {}, "type": type}
         self._names: dict[Any, ast.Name] = {}
@@ -86,12 +86,12 @@ class ModuleBuilder:
             self.pending_lets.append(PendingLet(let, answer_bits, self._new_name(key, "let")))
         return self._names[key]
 
-    def memo_place(self, let: n.Let) -> ast.Subscript:
-        """Return the place that holds a `let`'s value for one answer."""
-        if let not in self._memo_indexes:
-            self._memo_indexes[let] = len(self.empty_memo)
+    def memo_place(self, key: Hashable) -> ast.Subscript:
+        """Return the place that holds a value, such as a `let`'s, for one answer."""
+        if key not in self._memo_indexes:
+            self._memo_indexes[key] = len(self.empty_memo)
             self.empty_memo.append(UNSET)
-        return py.item(MEMO, py.constant(self._memo_indexes[let]))
+        return py.item(MEMO, py.constant(self._memo_indexes[key]))
 
     def constant_place(self, key: Hashable) -> ast.Subscript:
         """Return the place that holds a value for all answers. Two threads may both fill it, with equal values."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import TYPE_CHECKING, Any
 
 from markscheme import limits
@@ -48,6 +48,11 @@ def as_ratio(number: Number) -> tuple[int, int]:
     """The numerator and denominator of a number as it is written, so that 0.1 is exactly 1/10."""
     if isinstance(number, int):
         return number, 1
+    return _float_as_ratio(number)
+
+
+@lru_cache(maxsize=4096)  # the same prices and rates keep coming
+def _float_as_ratio(number: float) -> tuple[int, int]:
     return _exact_context().create_decimal(repr(number)).as_integer_ratio()
 
 
@@ -86,6 +91,8 @@ def subtract(a: Number, b: Number) -> Number:
 
 def multiply(a: Number, b: Number) -> Number:
     """The exact `a * b`."""
+    if type(a) is int and type(b) is int and a.bit_length() + b.bit_length() <= _MAX_BITS:
+        return a * b
     (a_top, a_bottom), (b_top, b_bottom) = as_ratio(a), as_ratio(b)
     if a_top.bit_length() + b_top.bit_length() > _MAX_BITS:
         raise GraderError(f"a product would have more than {limits.MAX_INTEGER_DIGITS:,} digits")
