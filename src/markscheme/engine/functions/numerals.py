@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -84,10 +85,21 @@ def number(x: Any, decimal: str = ".") -> Any:
     """The one number in a text, or a number itself. Missing if the text has none or several."""
     if type(x) is not str:
         return x
-    found = list(islice(each_number(x, decimal), 2))
+    if len(x) <= _MAX_CELL_CHARS:
+        return _number_in_cell(x, decimal)
+    return _only_number(x, decimal)
+
+
+def _only_number(text: str, decimal: str) -> Any:
+    found = list(islice(each_number(text, decimal), 2))
     if len(found) != 1:
         return MISSING
     return found[0]
+
+
+# A table's cells are text, and the same ones are read for answer after answer.
+_MAX_CELL_CHARS = 24
+_number_in_cell = lru_cache(maxsize=4096)(_only_number)
 
 
 def each_number(text: str, decimal: str = ".") -> Iterator[Number]:
