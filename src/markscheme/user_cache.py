@@ -9,23 +9,34 @@ from hashlib import sha256
 from typing import Any
 
 from markscheme.user_dirs import cache_dir
+from markscheme.version import __version__
 
 
 def cached(kind: str, inputs: Iterable[bytes], build: Callable[[], Any]) -> Any:
     """Return what `build` gave for the same inputs, or call it if the cache has no intact copy.
 
-    `inputs` must hold all that the value depends on. The value must be made of built-in types, and not be None.
+    `inputs` must hold all that the value depends on, but for the versions of Python and markscheme.
+    The value must be made of built-in types, and not be None.
     """
     folder = _private_folder()
     if folder is None:
         return build()
-    key = b"".join(sha256(each).digest() for each in (sys.version.encode(), *inputs))
+    key = b"".join(sha256(each).digest() for each in (sys.version.encode(), __version__.encode(), *inputs))
     path = os.path.join(folder, f"{kind}-{sha256(key).hexdigest()[:16]}")
     value = _read(path, key)
     if value is None:
         value = build()
         _write(path, key, value)
     return value
+
+
+def own_code(*names: str) -> list[bytes]:
+    """Return the text of these files of the package, as inputs for `cached`. A checkout changes them at any time."""
+    texts = []
+    for name in names:
+        with suppress(FileNotFoundError), open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
+            texts.append(file.read())
+    return texts
 
 
 def _private_folder() -> str | None:

@@ -142,22 +142,23 @@ def test_old_prompts_answers_are_skimmed(load, write):
     suite = load()
     folder = write({"answers/live.jsonl": history(suite, ["prompt"] * 9 + ["today"])})
     with open(folder / "answers/live.jsonl", "rb") as file:
-        blocks = skim.skim(file, IDS, lambda key: [suite.requests.request("live", {"q": key[0]}).fingerprint])
+        blocks = skim.skim(file, IDS, lambda id, arm: [suite.requests.request(arm, {"q": id}).fingerprint])
     assert sum(block.line_count for block in blocks if block.is_replaced) == 34
 
 
-def test_damage_among_replaced_answers_is_an_error_at_its_line(load, write):
+def test_damage_among_replaced_answers_is_an_error_at_its_line_even_after_a_clean_reading(load, write):
     suite = load()
-    lines = list(map(json.dumps, history(suite, ["prompt"] * 9 + ["today"])))
-    lines[20] = lines[20].replace("answer ", 'answer "')
-    write({"answers/live.jsonl": "\n".join(lines) + "\n"})
-    _, found = outcome(Candidates, suite, Selection())
-    assert [fault.line for fault in found["faults"]] == [21]
+    text = "".join(json.dumps(row) + "\n" for row in history(suite, ["prompt"] * 9 + ["today"]))
+    for content, lines in [(text, []), (text.replace("answer 20", 'answer"20'), [21])] * 2:
+        write({"answers/live.jsonl": content})
+        _, found = outcome(Candidates, suite, Selection())
+        assert [fault.line for fault in found["faults"]] == lines
 
 
 def test_going_back_to_a_prompt_makes_its_answers_fresh_again(load, write):
     suite = load()
     rows = history(suite, ["prompt"] * 3 + ["today"] + ["prompt"] * 3)
     write({"answers/live.jsonl": rows})
-    answers, found = outcome(Candidates, suite, Selection())
+    assert len(outcome(Candidates, load("Another: {{ q }}"), Selection())[1]["stale"]) == 4
+    answers, found = outcome(Candidates, load(), Selection())
     assert ([answer.row for answer in answers], found["stale"]) == (rows[12:16], [])

@@ -60,16 +60,18 @@ def test_a_mistake_is_reported_every_time(load):
             load(CONFIG.replace('model = "m"', ""))
 
 
-@pytest.mark.parametrize(("name", "value"), [("__version__", "99"), ("_validator_code", lambda: [b"stricter"])])
+@pytest.mark.parametrize(
+    ("name", "value"), [("user_cache.__version__", "99"), ("suite.config_cache.own_code", lambda *_: [b"stricter"])]
+)
 def test_another_validator_validates_again(load, monkeypatch, name, value):
     load()
-    monkeypatch.setattr(config_cache, name, value)
+    monkeypatch.setattr(f"markscheme.{name}", value)
     load()
     assert load.validated == 2
 
 
 def test_each_of_the_validators_files_is_in_the_key():
-    assert len(config_cache._validator_code()) == len(config_cache._VALIDATOR_FILES)
+    assert len(config_cache.own_code(*config_cache._VALIDATOR_FILES)) == len(config_cache._VALIDATOR_FILES)
 
 
 def test_a_changed_value_in_the_cache_is_not_used(load, tmp_path):

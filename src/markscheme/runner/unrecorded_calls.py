@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from markscheme.diagnostics import Diagnostic, plural
 from markscheme.model.answer import Row
 from markscheme.store.ledger import LedgerEntry, dollars, is_amount, total
-from markscheme.store.reader import stored_rows
+from markscheme.store.reader import stored_chunks, stored_rows
 from markscheme.suite.loaded import LoadedSuite
+
+_CALL = re.compile(r'"call"(?::"(\w+)")?')  # the id is left out unless it is spelt as markscheme writes it
 
 
 def cost_of_call(row: Row) -> float | None:
@@ -26,6 +29,9 @@ def find_unrecorded_calls(
     suite: LoadedSuite, recorded: Collection[str], warnings: list[Diagnostic]
 ) -> list[LedgerEntry]:
     """Return an entry for each paid answer whose call id is not in `recorded`, and warn if there is any."""
+    # Searching the text is many times quicker than parsing it, and nearly always finds every call recorded.
+    if all(call in recorded for lines in stored_chunks(suite) for call in _CALL.findall(lines.decode("latin-1"))):
+        return []
     found = {}
     for row in filter(was_fetched, stored_rows(suite)):
         if str(row["call"]) not in recorded and (cost := cost_of_call(row)):

@@ -113,12 +113,11 @@ class Candidates:
                     rows.append(row)
         return rows_by_key
 
-    def _fresh_hashes(self, key: AnswerKey) -> list[str]:
-        id, arm, _ = key
+    def _fresh_hashes(self, id: str, arm: str) -> list[str]:
         arms, ids = self.selection
         if (arms and arm not in arms) or (ids and id not in ids):
             return []
-        stamp = self.stamp(key, {})  # the input is the case's, so no row is needed
+        stamp = self.stamp((id, arm, 0), {})  # the input is the case's, so no row is needed
         if isinstance(stamp, MarkschemeError):
             return []
         return stamp.hashes()

@@ -11,11 +11,14 @@ from typing import IO, Any
 from markscheme.diagnostics import Diagnostic, plural
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.text import read_error
+from markscheme.limits import MAX_LINE_BYTES
 from markscheme.model.answer import STORE_FORMAT, Row
 from markscheme.store.join import Columns, Joiner, ReadDiagnostics, Selection
 from markscheme.store.skim import WHOLE_FILE, Block, FreshHashes, skim
 from markscheme.store.starter import STARTER_ID
 from markscheme.suite.loaded import LoadedSuite
+
+_CHUNK_BYTES = 2**17
 
 
 class Note(Diagnostic):
@@ -113,6 +116,14 @@ def _check_lines(batch: Batch, path: str, read_diagnostics: ReadDiagnostics) -> 
                 f"this answer has format {version}", "upgrade markscheme", path, batch.lines[index]
             )
     return batch._replace(rows=rows)
+
+
+def stored_chunks(suite: LoadedSuite) -> Iterator[bytes]:
+    """The store's bytes, some whole lines at a time."""
+    for path in store_files(suite.store):
+        with open(suite.references.confine(path), "rb") as file:
+            while lines := file.read(_CHUNK_BYTES) + file.readline(MAX_LINE_BYTES):
+                yield lines
 
 
 def stored_rows(suite: LoadedSuite) -> Iterator[Row]:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from markscheme.diagnostics import Source
 from markscheme.files.options import ReadContext
-from markscheme.files.text import read_bytes, read_text
+from markscheme.files.text import read_text
 from markscheme.suite.config import Config
-from markscheme.user_cache import cached
-from markscheme.version import __version__
+from markscheme.user_cache import cached, own_code
 
-# A checkout changes these without changing its version.
-_VALIDATOR_FILES = ("config.py", "config_file.py", "config_models.py", "escalation.py")
+_VALIDATOR_FILES = ("suite/config.py", "suite/config_file.py", "suite/config_models.py", "suite/escalation.py")
 
 
 def load_config(path: str, read_context: ReadContext | None = None) -> Config:
@@ -25,10 +22,5 @@ def load_config(path: str, read_context: ReadContext | None = None) -> Config:
 
         return validate_config(Source(path, text))
 
-    inputs = [text.encode(errors="surrogatepass"), __version__.encode(), *_validator_code()]
+    inputs = [text.encode(errors="surrogatepass"), *own_code(*_VALIDATOR_FILES)]
     return Config.of(cached("config", inputs, validate))
-
-
-def _validator_code() -> list[bytes]:
-    paths = (os.path.join(os.path.dirname(__file__), name) for name in _VALIDATOR_FILES)
-    return [read_bytes(path) for path in paths if os.path.isfile(path)]
