@@ -11,14 +11,10 @@ from time import monotonic
 from markscheme import exit_codes
 from markscheme.cli import flags, output
 from markscheme.diagnostics import escape_unprintable, plural, user_error
-from markscheme.history.baseline import find_baseline
-from markscheme.history.since import add_changes
 from markscheme.model.answer import Gap
 from markscheme.model.finding import GRADES
 from markscheme.report.terminal import log_text
 from markscheme.report.wording import answer_name
-from markscheme.runner.dry_run import dry_run, find_missing_keys
-from markscheme.runner.pilot import choose_pilot_jobs, format_pilot_review
 from markscheme.runner.plan import Job, Plan, build_plan
 from markscheme.runner.pool import FailedJob, RunProgress
 from markscheme.runner.run import INCOMPLETE_STOPS, RunResult, failure_message, grade_after_run, run_suite
@@ -86,11 +82,17 @@ def _run_and_grade(suite: LoadedSuite, arguments: Namespace) -> int:
     options = flags.grading_options(arguments)
     baseline = None
     if (since := flags.since_revision(arguments)) is not None:
+        from markscheme.history.baseline import find_baseline
+
         # A mistyped revision must be found before anything is paid for.
         baseline = find_baseline(suite, since, bool(arguments.fail_on))
 
     def choose_jobs(plan: Plan) -> Sequence[Job]:
-        return choose_pilot_jobs(plan) if arguments.pilot else plan.jobs
+        if not arguments.pilot:
+            return plan.jobs
+        from markscheme.runner.pilot import choose_pilot_jobs
+
+        return choose_pilot_jobs(plan)
 
     if arguments.dry_run:
         plan = build_plan(suite, options.selection)
@@ -104,6 +106,8 @@ def _run_and_grade(suite: LoadedSuite, arguments: Namespace) -> int:
     if result.stop and result.stop.kind == "interrupted":
         return exit_codes.INTERRUPTED
     if arguments.pilot:
+        from markscheme.runner.pilot import format_pilot_review
+
         review = log_text(format_pilot_review(suite, build_plan(suite, options.selection), arguments.reveal))
         if arguments.format == "text":
             output.write(review)
@@ -111,6 +115,8 @@ def _run_and_grade(suite: LoadedSuite, arguments: Namespace) -> int:
             sys.stderr.write(review)  # standard output is for the report alone
     report = grade_after_run(suite, result, options)
     if baseline:
+        from markscheme.history.since import add_changes
+
         report = add_changes(report, suite, options, baseline)
     if arguments.mock:
         report = report._replace(notes=[*report.notes, _MOCK_NOTE])
@@ -119,6 +125,8 @@ def _run_and_grade(suite: LoadedSuite, arguments: Namespace) -> int:
 
 
 def _print_dry_run(suite: LoadedSuite, plan: Plan, jobs: Sequence[Job], arguments: Namespace) -> int:
+    from markscheme.runner.dry_run import dry_run, find_missing_keys
+
     if arguments.format != "text" or arguments.output:
         raise user_error(
             "--dry-run grades nothing, so it has no report to format or save", "drop --format and --output"

@@ -17,7 +17,7 @@ _TO_CLASS = bytes(_CLASSES.get(byte, ord("x")) for byte in range(256))
 # The shortest integers outside 64 bits have 20 characters, a sign included.
 _LONG_RUN = b"0" * 20
 _STRIDE = 5
-_MAX_WINDOWS = 200
+_MAX_WINDOWS = 20  # hashes and times give many more hits, and then searching everything is quicker
 _SAMPLED_RUN = b"0" * (len(_LONG_RUN) // _STRIDE)
 
 
@@ -172,6 +172,14 @@ def dumps(value: Any, *, indent: bool = False, sort_keys: bool = False) -> str:
         return orjson.dumps(value, option=option).decode()
     except orjson.JSONEncodeError:
         return _dumps_exactly(value, margin, sort_keys)
+
+
+def sorted_bytes(value: Any) -> bytes:
+    """Return `dumps(value, sort_keys=True)` in UTF-8, without making a string on the way."""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        return _dumps_exactly(value, "", sort_keys=True).encode()
 
 
 def _dumps_exactly(value: Any, margin: str, sort_keys: bool) -> str:

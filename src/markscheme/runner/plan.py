@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markscheme.diagnostics import Diagnostic, MarkschemeError, did_you_mean, plural, user_error
 from markscheme.model.answer import AnswerKey, Row, input_of
@@ -46,7 +46,7 @@ class Job(NamedTuple):
     @property
     def key(self) -> AnswerKey:
         """The key of the answer that this job produces."""
-        return self.case_id, self.arm, self.repeat
+        return self.request.id, self.arm, self.request.repeat
 
     @property
     def fingerprint(self) -> str:
@@ -91,7 +91,7 @@ def build_plan(suite: LoadedSuite, selection: Selection) -> Plan:
     requests = _build_requests(suite, arms, cases)
     warnings: list[Diagnostic] = []
     for arm in arms:
-        own = [requests[id, arm] for id in cases]
+        own = [request for (_, its_arm), request in requests.items() if its_arm == arm]
         for warning in (_check_duplicate_prompts(suite, arm, own), *_unsent_part_warnings(suite, arm, own)):
             if warning and warning not in warnings:
                 warnings.append(warning)
@@ -102,8 +102,8 @@ def build_plan(suite: LoadedSuite, selection: Selection) -> Plan:
         # What cannot be read may be an answer, which would be paid for twice.
         raise MarkschemeError(*errors[:_MAX_ERRORS])
     stored = _classify(candidates, requests)
-    repeats = {arm: range(suite.requests.repeats(arm)) for arm in arms}
-    wanted = {(id, arm, repeat) for id, arm in requests for repeat in repeats[arm]}
+    repeats = {arm: suite.requests.repeats(arm) for arm in arms}
+    wanted = {(id, arm, repeat) for arm in arms for repeat in range(1, repeats[arm]) for id in cases}
     if suite.requests.asked_repeats is None:
         wanted |= stored.begun
         wanted.update(gap.key for gap in owed_repeats(suite, arms, selection.ids))
@@ -111,16 +111,16 @@ def build_plan(suite: LoadedSuite, selection: Selection) -> Plan:
 
 
 def _list_jobs(wanted: Iterable[AnswerKey], cases: dict[str, Row], requests: _Requests) -> list[Job]:
-    """Return the jobs for those of the wanted answers that have a request: by repeat, and then in `requests`' order."""
-    order = {case_and_arm: index for index, case_and_arm in enumerate(requests)}
-    jobs = []
-    for repeat, _, id, arm in sorted(
-        (repeat, order[id, arm], id, arm) for id, arm, repeat in wanted if (id, arm) in order
-    ):
-        request = requests[id, arm]
-        if repeat:
-            request = request._replace(repeat=repeat)
-        jobs.append(Job(arm, cases[id], request))
+    """Return the first repeat of every request, and the other wanted ones: by repeat, then in the requests' order."""
+    jobs = [Job(arm, cases[id], request) for (id, arm), request in requests.items()]
+    further = [
+        Job(arm, cases[id], requests[id, arm]._replace(repeat=repeat))
+        for id, arm, repeat in wanted
+        if repeat and (id, arm) in requests
+    ]
+    if further:
+        order = {case_and_arm: index for index, case_and_arm in enumerate(requests)}
+        jobs = sorted(jobs + further, key=lambda job: (job.repeat, order[job.case_id, job.arm]))
     return jobs
 
 
@@ -137,18 +137,21 @@ def _classify(candidates: Candidates, requests: _Requests) -> _StoredAnswers:
         id, arm, repeat = key
         if (id, arm) not in requests:
             continue
-        today = candidates.stamp(key, rows[-1])
-        assert isinstance(today, Stamp)  # its request has been built
-        if fresh := _fresh_row(rows, today):
+        if fresh := candidates.only_row_if_fresh(key) or _fresh_row(candidates, key):
             stored.fresh[key] = fresh
         else:
             stored.stale.add(key)
+        if not repeat:
+            continue  # the first is always wanted
         if fresh or any("request" not in row for row in rows) or not candidates.suite.requests.is_surplus(arm, repeat):
             stored.begun.add(key)
     return stored
 
 
-def _fresh_row(rows: Sequence[Row], today: Stamp) -> Row | None:
+def _fresh_row(candidates: Candidates, key: AnswerKey) -> Row | None:
+    rows = candidates.rows[key]
+    today = candidates.stamp(key, rows[-1])
+    assert isinstance(today, Stamp)  # its request has been built
     for row in reversed(rows):
         if row.get("request") == today.fingerprint:
             return row
@@ -186,16 +189,16 @@ def _build_requests(suite: LoadedSuite, arms: Sequence[str], cases: dict[str, Ro
     requests = {}
     called_arms = with_escalation_targets(suite.arms, arms)
     for id, case in cases.items():
+        case_input = input_of(case)
         for arm in called_arms:
             # An escalation target's request is built too, so that an error in its prompt shows before any call.
-            request = _build_request(suite, arm, id, case)
+            request = _build_request(suite, arm, id, case_input)
             if arm in arms:
                 requests[id, arm] = request
     return requests
 
 
-def _build_request(suite: LoadedSuite, arm: str, id: str, case: Row) -> ProviderRequest:
-    case_input = input_of(case)
+def _build_request(suite: LoadedSuite, arm: str, id: str, case_input: Any) -> ProviderRequest:
     try:
         rendered = suite.requests.request(arm, case_input)
     except MarkschemeError as error:

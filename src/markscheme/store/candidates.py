@@ -7,7 +7,7 @@ replaced is dropped at once, so memory does not grow with the number of prompts 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError
 from markscheme.model.answer import AnswerKey, Row, input_of
@@ -78,6 +78,7 @@ class Candidates:
         self.suite, self.paths, self.selection = suite, paths, selection
         self._requests = requests
         self._stamps: dict[AnswerKey, Stamp | MarkschemeError] = {}
+        self._fingerprints: dict[AnswerKey, str] = {}
         self.read_diagnostics = ReadDiagnostics()
         self.small_integers = True
         """Whether no row has an integer that is too long for orjson."""
@@ -89,6 +90,24 @@ class Candidates:
             self._stamps = {key: self._build_stamp(key, oldest_first(self.rows[key])[-1]) for key in assumed}
             if self._stamps != assumed:
                 self.rows = self._read(ReadDiagnostics())
+
+    def only_row_if_fresh(self, key: AnswerKey) -> Row | None:
+        """The answer's row in the usual case, where it has just one, with today's fingerprint. This needs no stamp."""
+        rows = self.rows[key]
+        row = rows[0]
+        if len(rows) > 1 or "request" not in row:
+            return None
+        fingerprint = self._fingerprints.get(key)
+        if fingerprint is None:
+            id, arm, _ = key
+            try:
+                request = self._requests.get((id, arm)) or self.suite.requests.request(arm, self._input(id, row))
+            except MarkschemeError:
+                return None
+            fingerprint = self._fingerprints[key] = request.fingerprint
+        if row["request"] == fingerprint:
+            return row
+        return None
 
     def stamp(self, key: AnswerKey, newest: Row) -> Stamp | MarkschemeError:
         """Today's stamp for an answer, or the reason that its request cannot be built."""
@@ -117,9 +136,10 @@ class Candidates:
         arms, ids = self.selection
         if (arms and arm not in arms) or (ids and id not in ids):
             return []
-        stamp = self.stamp((id, arm, 0), {})  # the input is the case's, so no row is needed
+        stamp = self._build_stamp((id, arm, 0), {})  # the input is the case's, so no row is needed
         if isinstance(stamp, MarkschemeError):
             return []
+        self._fingerprints[id, arm, 0] = stamp.fingerprint
         return stamp.hashes()
 
     def _is_replaced(self, key: AnswerKey, earlier: Row, later: Row) -> bool:
@@ -134,13 +154,15 @@ class Candidates:
             return True
         return not (stamp.matches(earlier) or (stamp.as_text and stamp.as_text.matches(earlier)))
 
+    def _input(self, id: str, newest: Row) -> Any:
+        if self.suite.cases is None:
+            return input_of(newest, is_answer=True)
+        return input_of(self.suite.cases[id])
+
     def _build_stamp(self, key: AnswerKey, newest: Row) -> Stamp | MarkschemeError:
         id, arm, _ = key
         suite, is_listed = self.suite, arm in self.suite.arms
-        if suite.cases is None:
-            case_input = input_of(newest, is_answer=True)
-        else:
-            case_input = input_of(suite.cases[id])
+        case_input = self._input(id, newest)
         try:
             request = self._requests.get((id, arm)) or suite.requests.request(arm, case_input)
         except MarkschemeError as error:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural
 from markscheme.model.answer import Answer, AnswerKey, Gap, Row
 from markscheme.model.json_text import dumps
-from markscheme.store.candidates import Candidates, Stamp, oldest_first
+from markscheme.store.candidates import Candidates, oldest_first
 from markscheme.store.join import ReadDiagnostics, Selection
 from markscheme.store.ledger import owed_repeats
 from markscheme.store.own_columns import with_own_columns
@@ -24,19 +24,14 @@ def chosen_answers(candidates: Candidates, read_diagnostics: ReadDiagnostics) ->
     """
     suite, found = candidates.suite, ReadDiagnostics()
     found.merge(candidates.read_diagnostics)
-    case_order = {id: index for index, id in enumerate(suite.cases or ())}
-
-    def order(key: AnswerKey) -> tuple[str, int, int]:
-        id, arm, repeat = key
-        if not case_order:
-            return arm, 0, 0  # with no cases file, each arm keeps the order of its lines
-        return arm, case_order[id], repeat
-
     chosen: dict[AnswerKey, Answer] = {}
     choices: list[_Choice] = []  # those that may need a warning
     surplus: Counter[str] = Counter()
-    for key in sorted(candidates.rows, key=order):
-        if row := _only_row_if_fresh(candidates, key):
+    keys = _in_case_order(suite, candidates.rows)
+    # Today's requests are built case by case, which is quicker when arms share a prompt.
+    fresh_rows = list(map(candidates.only_row_if_fresh, keys))
+    for key, row in sorted(zip(keys, fresh_rows, strict=True), key=lambda pair: pair[0][1]):  # by arm
+        if row and "code" not in row:  # there is nothing to choose from or to warn of
             chosen[key] = _answer(suite, key, row)
             continue
         choice = _choose(candidates, key)
@@ -78,16 +73,12 @@ class _Choice(NamedTuple):
     """Whether the answer was given to one message of text, where today's request has a list of messages."""
 
 
-def _only_row_if_fresh(candidates: Candidates, key: AnswerKey) -> Row | None:
-    """The answer's row in the usual case, where there is nothing to choose from or to warn of."""
-    rows = candidates.rows[key]
-    row = rows[0]
-    if len(rows) > 1 or "request" not in row or "code" in row:
-        return None
-    today = candidates.stamp(key, row)
-    if isinstance(today, Stamp) and row["request"] == today.fingerprint:
-        return row
-    return None
+def _in_case_order(suite: LoadedSuite, keys: Collection[AnswerKey]) -> list[AnswerKey]:
+    """The keys by case and then by repeat. With no cases file, they keep the order of their lines."""
+    if not suite.cases:
+        return list(keys)
+    places = {id: place for place, id in enumerate(suite.cases)}
+    return sorted(keys, key=lambda key: (places[key[0]], key[2]))
 
 
 def _choose(candidates: Candidates, key: AnswerKey) -> _Choice:
@@ -171,14 +162,12 @@ def _hidden_grades(suite: LoadedSuite, choice: _Choice) -> set[str]:
 
 def _wanted_repeats(suite: LoadedSuite, keys: Collection[AnswerKey], selection: Selection) -> Iterator[Gap]:
     """A gap for every repeat that should exist, including those that do."""
-    if not any(suite.can_run(arm) or suite.requests.repeats(arm) > 1 for arm in suite.arms):
-        return
-    answered = dict.fromkeys((id, arm) for id, arm, _ in keys if arm in suite.arms)
     repeats = {arm: suite.requests.repeats(arm) for arm in suite.arms}
-    for id, arm in answered:
-        if repeats[arm] > 1:
-            yield from (Gap(id, arm, repeat) for repeat in range(repeats[arm]))
-    for gap in owed_repeats(suite, {arm for _, arm in answered}, selection.ids):
-        if (gap.id, gap.arm) not in answered:
-            yield Gap(gap.id, gap.arm)
-        yield gap
+    for id, arm in dict.fromkeys((id, arm) for id, arm, _ in keys if repeats.get(arm, 1) > 1):
+        yield from (Gap(id, arm, repeat) for repeat in range(repeats[arm]))
+    if owed := list(owed_repeats(suite, {arm for _, arm, _ in keys}, selection.ids)):
+        answered = {(id, arm) for id, arm, _ in keys}
+        for gap in owed:
+            if (gap.id, gap.arm) not in answered:
+                yield Gap(gap.id, gap.arm)
+            yield gap

@@ -3,9 +3,9 @@
 from hashlib import sha256
 from typing import Any
 
-from markscheme.model.json_text import dumps
+from markscheme.model.json_text import sorted_bytes
 
 
 def digest(value: Any) -> str:
     """Return 16 hex digits of the SHA-256 of JSON data, whatever the order of its keys."""
-    return sha256(dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    return sha256(sorted_bytes(value)).hexdigest()[:16]

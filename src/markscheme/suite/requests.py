@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markscheme.diagnostics import MarkschemeError, user_error
@@ -236,7 +236,14 @@ class Requests:
 
 def _digest_input(value: Any) -> str:
     """Hash a value regardless of line endings, which a checkout may change inside a table's cell."""
+    if type(value) is str:
+        return _digest_text(value)
     return digest(_with_line_feeds(value))
+
+
+@lru_cache(maxsize=16)  # arms often share a prompt, and cases a system prompt
+def _digest_text(text: str) -> str:
+    return digest(_with_line_feeds(text))
 
 
 def _with_line_feeds(value: Any) -> Any:
