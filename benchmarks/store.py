@@ -18,6 +18,7 @@ import workload
 GRADE = str(Path(sys.executable).with_name("grade"))
 IMPORT = [sys.executable, "-c", "import lark, orjson"]
 ARMS = ("small", "large")
+PAID = {"usage": {"input_tokens": 100, "output_tokens": 75}, "cost": 0.0004, "seconds": 1.5}
 ARM_CONFIG = """
 [arms.{name}]
 provider = "mock"
@@ -72,12 +73,11 @@ def write_suite(name, cases, prompts):
                     stamp = requests.request(arm, row["input"]).stamp()
                     call = {"format": 1, "call": os.urandom(8).hex(), "id": row["id"], "arm": arm, "repeat": 0}
                     call |= {"request": stamp["request"], "time": f"2026-02-{version + 1:02}T09:00:00Z"}
-                    paid = {"usage": {"input_tokens": 100, "output_tokens": 75}, "cost": 0.0004, "seconds": 1.5}
-                    print(dumps({**call, "output": row["output"], "finish": "stop", **paid, **stamp}), file=store)
+                    print(dumps({**call, "output": row["output"], "finish": "stop", **PAID, **stamp}), file=store)
                     print(dumps({**call, "kind": "reserve", "reserved": 0.0013}), file=ledger)
-                    print(dumps({**call, "kind": "settle", **paid}), file=ledger)
+                    print(dumps({**call, "kind": "settle", **PAID}), file=ledger)
     for arm in ARMS:
-        workload.write(f"{name}-{arm}.jsonl", ({**row, "arm": arm} for row in rows))
+        workload.write(f"{name}-{arm}.jsonl", ({**row, "arm": arm, "finish": "stop", **PAID} for row in rows))
 
 
 def ratios(runs):

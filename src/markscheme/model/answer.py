@@ -130,8 +130,7 @@ def input_of(case: Row, *, is_answer: bool = False) -> Any:
 
     With `is_answer`, the case is an answer's own row, and the answer's fields are left out too.
     """
-    if "." in "".join(case):
-        case = nest(case)
+    case = nest(case)
     if "input" in case:
         return case["input"]
     if not is_answer:
@@ -151,6 +150,8 @@ def _without_transcript(row: Row) -> Row:
 
 def nest(row: Row) -> Row:
     """The row with `{"a.b": 1}` as `{"a": {"b": 1}}`. A name that clashes with a plain value stays as it is."""
+    if "." not in "".join(row):
+        return dict(row)
     nested = {name: value for name, value in row.items() if "." not in name}
     for name, value in row.items():
         if "." in name:
