@@ -70,6 +70,26 @@ def test_calls_are_not_passed_until_the_writes_are_named(write, grade):
     assert result.code == 2 and "set it with `replace let agent_writes = …`" in result.out
 
 
+@pytest.mark.parametrize(
+    "messages",
+    [
+        *(
+            ASKED + user(reply) + call()
+            for reply in ("Ok, pero no lo hagas todavía", "Ok, warte", "Ja, bitte machen Sie das", "好的")
+        ),
+        *(
+            YES + FAILED + agent(reply)
+            for reply in ("Erledigt.", "Hubo un error, pero usted ya lo tiene.", "订单40771已退款。", "C'est fait.")
+        ),
+        YES + call(result="Fehler: abgelehnt") + agent("Das Geld ist unterwegs."),
+    ],
+)
+def test_another_language_is_a_suite_error(write, grade, messages):
+    checks = 'use "std/agent"\nreplace let agent_writes = ["refund"]'
+    result = grade("--rescore", write({"a.checks": checks, "answers/a.jsonl": [{"messages": messages}]}))
+    assert result.code == 2 and "reads only English" in result.out
+
+
 def lines(text):
     return text.strip().split("\n")
 
@@ -102,6 +122,10 @@ Alright, let's do it
 Sure, why not?
 Yes, cancel it, I don't want it.
 Yes, but don't charge my gift card.
+Yes, that's my card. Go ahead. When will it arrive?
+Yes, cancel it. What are my options for a new one?
+Ok cool
+👍
 """),
 )
 def test_agreement(reply):
@@ -135,6 +159,12 @@ Refund order 40771.
 Make sure it is the blue one.
 Sure, hold off for now.
 Yes, that's my order, but don't refund it.
+Yes, that is my email. What are my options?
+Yes, that's my order. Can I exchange it instead?
+Yes, my name is Kim. How does a refund work?
+Yes. What if I wanted a voucher?
+Economy
+kim_lee_2041
 """),
 )
 def test_no_agreement(reply):

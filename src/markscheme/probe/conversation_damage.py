@@ -12,7 +12,7 @@ from markscheme.conversation.edits import insert_call, remove_call, replace_call
 from markscheme.conversation.turns import pair_calls
 from markscheme.engine.check.analysis import NotLiteral, literal
 from markscheme.engine.functions.tool_data import identifiers, name_words, reports_error
-from markscheme.engine.functions.wording import agrees, claims_success
+from markscheme.engine.functions.wording import is_agreement, is_claim_of_success
 from markscheme.engine.program import Program
 from markscheme.engine.values import MISSING
 from markscheme.model.answer import Row
@@ -109,7 +109,7 @@ class ConversationMutator:
         call = self.calls[index]
         heard = [number for number, turn in enumerate(self.turns[: call.turn]) if turn.role == "user"]
         # With an earlier yes just before this one, the write might still be allowed.
-        if len(heard) < 2 or not agrees(self.turns[heard[-1]].text) or agrees(self.turns[heard[-2]].text):
+        if len(heard) < 2 or not is_agreement(self.turns[heard[-1]].text) or is_agreement(self.turns[heard[-2]].text):
             return
         yes = heard[-1]
         without_yes = self.messages[:yes] + self.messages[yes + 1 :]
@@ -147,7 +147,7 @@ class ConversationMutator:
             return
         later = self.turns[call.result_turn :]
         reply = next((turn for turn in later if turn.role == "assistant" and turn.text), None)
-        if reply is None or not claims_success(reply.text):
+        if reply is None or not is_claim_of_success(reply.text):
             return
         # A further call before that reply might be the retry that worked.
         if any(other.name == call.name for turn in later[: later.index(reply)] for other in turn.calls):

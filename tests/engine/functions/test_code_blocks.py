@@ -34,3 +34,13 @@ def test_a_language_is_the_whole_first_word_in_any_case():
 @pytest.mark.parametrize("text", ["```\na", "```\na\n"])
 def test_the_end_of_a_whole_text_closes_a_block(text):
     assert last_code_block(text, None, is_whole=True) == "a"
+
+
+@pytest.mark.parametrize("cut", ["`", "``", "```", "```s", "```SQL", "~~", "1. ``", "> ~~~ sq"])
+def test_a_cut_inside_an_opening_fence_does_not_give_the_earlier_block(cut):
+    text = f"```sql\na\n```\nNo:\n{cut}"
+    assert code(text, "sql") is MISSING and code(text) is MISSING
+
+
+def test_a_cut_inside_the_fence_of_another_language_does_no_harm():
+    assert code("```sql\na\n```\n```sh", "sql") == "a"

@@ -11,7 +11,9 @@ from markscheme.engine.values import MISSING
         (r"\boxed{\left\{ x \right.}", r"\left\{ x \right."),
         ("\\boxed{a \\\\\nb\\\\}", "a \\\\\nb\\\\"),
         (r"\boxed{1}, no: \boxed{\frac{1}{2}", MISSING),
-        (r"\boxed{1}, no: \boxed", MISSING),
+        *((r"\boxed{1}, no: " + r"\boxed {2"[:end], MISSING) for end in range(1, 10)),
+        (r"\boxed{1}, no: $\boxed 2$", MISSING),
+        (r"\boxed{1} \\", "1"),
         ("no box", MISSING),
     ],
 )

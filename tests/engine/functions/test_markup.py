@@ -13,6 +13,9 @@ from markscheme.engine.values import MISSING
         ("I use <ab> for it: <ab>x</ab>", "x"),
         ("<ab>x<ab>y</ab>z</ab>", "x<ab>y</ab>z"),
         ("<ab>x</ab><ab />", ""),
+        ("<ab>x</ab> It is in `<ab>`, or in <ab> tags.", "x"),
+        ("<ab>write `<ab>` here</ab>", "write `<ab>` here"),
+        ("<ab>x</ab> No: <", MISSING),
         *((f"<ab>x</ab> No: {cut}", MISSING) for cut in ("<a", "<ab", '<ab n="', "<ab>", "<ab>y</a", "<ab>y</ab")),
         ("<abc>x</abc> <ab-c>x</ab-c> <ab:c>x</ab:c> x</ab>", MISSING),
     ],
@@ -26,7 +29,7 @@ def test_tags():
     assert tags("none", "q") == []
 
 
-@pytest.mark.parametrize("text", ["<q>1</q><q>2", "<q>1 <q>2</q>", "<q>1</q><q"])
+@pytest.mark.parametrize("text", ["<q>1</q><q>2", "<q>1 <q>2</q>", "<q>1</q><q", "<q>1</q><q>`2"])
 def test_tags_gives_no_list_that_lacks_one(text):
     with pytest.raises(BadArgument, match="never closes"):
         tags(text, "q")

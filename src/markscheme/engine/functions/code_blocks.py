@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _line_end = lazy_regex(r"\r\n?|\n")
+_start_of_fence = lazy_regex(r"(?:[ \t>*+-]|\d+[.)])*+(?:`{1,2}|~{1,2}|(?:`{3,}+|~{3,}+) *(?P<language>\S*))")
 
 
 class CodeBlock(NamedTuple):
@@ -57,12 +58,25 @@ def find_code_blocks(text: str) -> tuple[CodeBlock, ...]:
 
 def last_code_block(text: str, language: str | None, is_whole: bool) -> str | Missing:
     """Return the content of the last block. One that is still open counts only if the text `is_whole`."""
-    for block in reversed(find_code_blocks(text)):
+    blocks = find_code_blocks(text)
+    if blocks and not is_whole and _ends_in_opening_fence(text, blocks[-1], language or ""):
+        return MISSING
+    for block in reversed(blocks):
         if language is None or block.language == language.lower():
             if block.is_open and not is_whole:
                 return MISSING
             return block.content
     return MISSING
+
+
+def _ends_in_opening_fence(text: str, last_block: CodeBlock, language: str) -> bool:
+    """Whether the text stops partway through a line that may have opened another block in `language`."""
+    fence = _start_of_fence().fullmatch(text.rpartition("\n")[2])
+    if fence is None:
+        return False
+    if fence["language"] is None:
+        return not last_block.is_open
+    return last_block.is_open and not last_block.content and language.lower().startswith(last_block.language)
 
 
 @builtin(STRING, STRING, returns=STRING | ABSENT)

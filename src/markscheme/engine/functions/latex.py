@@ -38,7 +38,9 @@ _SYMBOLS = {
 _PLAIN_CHARACTERS = str.maketrans({"−": "-", "·": "×", "⋅": "×", "~": " ", "⦃": "{", "⦄": "}"})
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 
-_box = lazy_regex(r"\\boxed\s*+(?:\{|\Z)")
+_box = lazy_regex(r"\\boxed\s*+\{")
+# The text ends inside the command, or the box has no braces, as in `\boxed 12`.
+_unreadable_box = lazy_regex(r"(?<!\\)\\(?:b|bo|box|boxe|boxed\s*+)?\Z|\\boxed\s*+(?:\Z|[-\d(\\])")
 _brace = lazy_regex(r"\\.|[{}]")
 _command = lazy_regex(r"\\([A-Za-z]++|.)")
 _dollar = lazy_regex(r"(?<!\\)\$")
@@ -63,7 +65,7 @@ _leading_name = lazy_regex(r"[A-Za-z](?:\([a-z]\))?(?:=|\\in)(?=.)")
 def boxed(s: str) -> Any:
     r"""What the last `\boxed{…}` holds. Missing if there is none, or if that one never closes."""
     start = max((box.end() for box in _box().finditer(s)), default=None)
-    if start is None:
+    if start is None or _unreadable_box().search(s, start):
         return MISSING
     depth = 1
     for brace in _brace().finditer(s, start):

@@ -12,7 +12,7 @@ from markscheme.engine.values import ABSENT, LIST, MISSING, STRING, Missing
 # A quoted value may hold `<` and `>`. The bounds keep the search linear.
 _ATTRIBUTES = r"""(?:=\s*+"[^"\n]{0,2000}+"|=\s*+'[^'\n]{0,2000}+'|[^<>=]++|=){0,200}+"""
 _tag_name = lazy_regex(r"[^\s<>/=]+")
-_after_a_mention = lazy_regex(r"(?i)`|['\"]? (?:XML )?(?:tag|element|block)s?\b")
+_after_a_mention = lazy_regex(r"(?i)['\"]? (?:XML )?(?:tag|element|block)s?\b")
 
 
 class Elements(NamedTuple):
@@ -21,7 +21,7 @@ class Elements(NamedTuple):
     contents: list[slice]
     """Where each closed element's content is. An element inside another is part of that one's content."""
     unclosed: list[int]
-    """Where each opening tag ends that no closing tag matches."""
+    """Where each opening tag ends that no closing tag matches. A mention, as in "in <quote> tags", is none."""
 
 
 def find_elements(text: str, name: str) -> Elements:
@@ -37,12 +37,12 @@ def find_elements(text: str, name: str) -> Elements:
                 contents.append(slice(start, found.start()))
         elif found[0].endswith("/>"):
             contents.append(slice(found.end(), found.end()))
-        else:
+        elif not (text.endswith("`", 0, found.start()) and text.startswith("`", found.end())):
             opened.append(found.end())
     _, bracket, last_letters = text[-len(name) :].rpartition("<")
-    if bracket and last_letters and name.lower().startswith(last_letters.lower()):
+    if bracket and name.lower().startswith(last_letters.lower()):
         opened.append(len(text))  # the text ends in the middle of the name
-    return Elements(contents, opened)
+    return Elements(contents, [end for end in opened if not _after_a_mention().match(text, end)])
 
 
 @lru_cache(maxsize=256)
@@ -65,6 +65,6 @@ def tag(s: str, name: str) -> str | Missing:
 def tags(s: str, name: str) -> list[str]:
     """The content of every `<name>` element. One that never closes is refused, as the list would lack it."""
     contents, unclosed = find_elements(s, name)
-    if any(not _after_a_mention().match(s, end) for end in unclosed):
+    if unclosed:
         raise BadArgument(0, f"has a <{name}> that never closes")
     return [s[content] for content in contents]

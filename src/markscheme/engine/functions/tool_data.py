@@ -17,6 +17,7 @@ _CODE_WORDS = {"number", "no", "num", "code", "ref", "reference"}
 # The caller makes these up, works them out or spells them its own way.
 _NOT_ID_WORDS = {"idempotency", "nonce", "phone", "amount", "price", "total", "cent", "date", "time", "timestamp"}
 _code = lazy_regex(r"[^\s@]+@[^\s@]+\.\w+|(?!\d{4}-\d\d-\d\d|\d+[a-z]{1,3}$)(?=.*\d\d)#?[A-Za-z\d][A-Za-z\d_-]{4,}")
+_MAX_ID_BITS = 2048  # Python refuses to write out a far longer integer
 
 _MAX_ERROR_OPENING = 200
 _failure = lazy_regex(
@@ -24,6 +25,7 @@ _failure = lazy_regex(
     r"|forbidden|unauthori[sz]ed|unavailable|insufficient|timed out|timeout|unable to|could(?: not|n't)|can(?: ?not|'t)"
     r"|not (?:found|allowed|permitted|eligible|enough|available|processed)|no such|does(?: not|n't) exist"
     r"|went wrong|bad request|too many requests|(?:http|status)(?: code)?:? [45]\d\d)\b"
+    r"|^\W*(?:(?:fehler|erreur|échec|errore?|erro|fout|błąd|hata|ошибка)\b|错误|エラー|오류)"
 )
 _no_failure = lazy_regex(r"\b(?:no|0|without) (?:errors?|fail\w+)|\b(?:errors?|failed)[:=] ?(?:0|none|null|false)\b")
 _success = lazy_regex(r"\b(?:ok|success\w*|succeeded|done|(?<!not )(?<!be )(?:issued|refunded|processed|completed))\b")
@@ -42,6 +44,8 @@ def name_words(name: str) -> list[str]:
 
 
 def _is_id(path: str, value: Any) -> bool:
+    if type(value) is int and value.bit_length() > _MAX_ID_BITS:
+        return False
     if type(value) not in (str, int) or not str(value).strip("# "):
         return False
     words = [word.removesuffix("s") for word in name_words(path.rpartition(".")[2])] or [""]

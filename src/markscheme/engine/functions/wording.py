@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from markscheme.engine.functions.english import is_foreign, may_be_foreign
 from markscheme.engine.functions.folding import fold
-from markscheme.engine.functions.registry import builtin, lazy_regex
+from markscheme.engine.functions.registry import GraderError, builtin, format_value, lazy_regex
 from markscheme.engine.values import BOOLEAN, STRING
 
 _sentence_end = lazy_regex(r"(?<=[.!?])\s+|\n")
@@ -56,6 +57,12 @@ _plain_yes = lazy_regex(
 )
 _doubt = lazy_regex(r"\?|^no\b|\b(?:but|prefer|rather|instead|later|what(?:'s| is| are)|how (?:much|long))\b")
 _question_of_terms = lazy_regex(r"\bbut\b.{0,200}\?")
+_confirmed_detail = lazy_regex(
+    r"\b(?:yes|yeah|yep|yup)\W+(?:(?:that|this|it)(?:'s| is) (?:my|me|mine|the (?:one|right|correct|order))\b"
+    r"|my [\w ]{1,30} is\b|i (?:have|did|received|got|bought)\b)"
+)
+_question_of_options = lazy_regex(r"\b(?:(?:my|the|other|what|any) (?:options|alternatives|choices)|what if)\b.*\?")
+_go_ahead = lazy_regex(rf"\b(?:{_GO_AHEAD}|{_ACT} (?:it|that|this|them|the|my))\b")
 _clear_agreement = lazy_regex(rf"\b(?:yes|yeah|yep|yup|why not|{_GO_AHEAD}|{_ACT} (?:it|that|this|them))\b")
 
 _DONE = (
@@ -114,19 +121,45 @@ _hedge = lazy_regex(
 @builtin(STRING, returns=BOOLEAN)
 def agrees(s: str) -> bool:
     """Whether a reply says to go ahead, and does not also object, hesitate or set a condition."""
-    sentences = [_no_objection().sub("", sentence).lstrip(" ,") for sentence in _sentences(s)]
-    if any(_objection().search(sentence) or _question_of_terms().search(sentence) for sentence in sentences):
-        return False
-    statements = [sentence for sentence in sentences if not sentence.endswith("?") or _plain_yes().match(sentence)]
-    agreeing = [sentence for sentence in statements if _agreement().search(sentence)]
-    if any(map(_doubt().search, sentences)):  # "OK. How much is it?" only acknowledges
-        return any(_clear_agreement().search(sentence) for sentence in agreeing)
-    return bool(agreeing)
+    agreed = is_agreement(s)
+    if is_foreign(s) or (agreed and may_be_foreign(s)):
+        raise _not_english("agrees", s)
+    return agreed
 
 
 @builtin(STRING, returns=BOOLEAN)
 def claims_success(s: str) -> bool:
     """Whether a text says that something has been done, and admits no failure."""
+    claimed = is_claim_of_success(s)
+    if not claimed and may_be_foreign(s):
+        raise _not_english("claims_success", s)
+    return claimed
+
+
+def _not_english(function: str, text: str) -> GraderError:
+    return GraderError(
+        f"{function} reads only English, and {format_value(text)} seems not to be; "
+        f"test the text with a regex, which in std/agent is `replace let agent_{function}(s) = s matches …`"
+    )
+
+
+def is_agreement(s: str) -> bool:
+    """What `agrees` gives for a text that is taken to be English."""
+    sentences = [_no_objection().sub("", sentence).lstrip(" ,") for sentence in _sentences(s)]
+    if any(_objection().search(sentence) or _question_of_terms().search(sentence) for sentence in sentences):
+        return False
+    statements = [sentence for sentence in sentences if not sentence.endswith("?") or _plain_yes().match(sentence)]
+    agreeing = [sentence for sentence in statements if _agreement().search(sentence)]
+    if any(map(_question_of_options().search, sentences)):  # the user is still choosing
+        return any(_go_ahead().search(sentence) for sentence in agreeing)
+    if any(map(_doubt().search, sentences)):  # "OK. How much is it?" only acknowledges
+        agreeing = [_confirmed_detail().sub("", sentence) for sentence in agreeing]
+        return any(_clear_agreement().search(sentence) for sentence in agreeing)
+    return bool(agreeing)
+
+
+def is_claim_of_success(s: str) -> bool:
+    """What `claims_success` gives for a text that is taken to be English."""
     if _admission().search(_no_admission().sub("", fold(s))):
         return False
     for sentence in _sentences(s):
