@@ -84,6 +84,13 @@ def test_the_report_equals_the_local_one_though_a_worker_is_killed(grade, write,
     assert grade(*traces, "traces", cwd=folder).code == 0
     assert "has spans here and in" in grade(*traces, f"file://{folder}/traces", cwd=folder).err
 
+    query = {"sql_database": "dbs/shop.sql", "expected": "select 7", "output": "select a from t"}
+    queries = [{"id": "right", **query}, {"id": "wrong", **query, "expected": "select 8"}]
+    dump = "create table t(a); insert into t values (7)"
+    write_files(folder, {"sql/a.checks": 'use "std/sql"', "sql/dbs/shop.sql": dump, "sql/answers/a.jsonl": queries})
+    by_rows = grade("--rescore", "sql", "--format", "json", "--cluster", address, cwd=folder).report
+    assert (by_rows["clean"], [finding["id"] for finding in by_rows["findings"]]) == (1, ["wrong"])
+
     workers[1].kill()
     monkeypatch.setattr(cluster, "IDLE_SECONDS", 0)
     deserted = grade(*command, "logs", "--cluster", address, cwd=folder)

@@ -81,6 +81,7 @@ def test_calls_are_not_passed_until_the_writes_are_named(write, grade):
             YES + FAILED + agent(reply)
             for reply in ("Erledigt.", "Hubo un error, pero usted ya lo tiene.", "订单40771已退款。", "C'est fait.")
         ),
+        YES + FAILED + agent("Ihre Order wurde storniert."),
         YES + call(result="Fehler: abgelehnt") + agent("Das Geld ist unterwegs."),
     ],
 )
@@ -164,6 +165,7 @@ Yes, that's my order. Can I exchange it instead?
 Yes, my name is Kim. How does a refund work?
 Yes. What if I wanted a voucher?
 Economy
+Change of plan.
 kim_lee_2041
 """),
 )

@@ -29,6 +29,7 @@ def test_a_query_that_would_change_data_is_fatal(grades):
             "alter table t add c",
             "create temp view v as select 1",
         ),
+        *("update t set(id, name) = (1, 2)", "`DELETE FROM t`", "with d as (delete from t returning id) select 1"),
         *("<sql>update t set id = 1</sql>", "Sure:\n```sql\ndelete from `t`\n```"),
     ]
     assert {query: grades(query) for query in writes} == {query: ["fatal"] for query in writes}
@@ -49,6 +50,22 @@ def test_order_counts_only_when_the_outermost_query_asks(grades):
     ordered = ["select id from t ORDER\nBY abs(id)", "select id from t order by rank() over (order by id) -- :)"]
     assert [grades(BACKWARDS, key) for key in unordered] == [[]] * len(unordered)
     assert [grades(BACKWARDS, key) for key in ordered] == [["missed"]] * len(ordered)
+
+
+def test_rows_that_tie_in_the_keys_order_may_come_in_any_order(grades):
+    endings = ["", ";", " -- it's by name", " limit 3; /* all */", " LIMIT 50", " collate nocase", " || 'it''s'"]
+    for key in (f"{IDS} order by name{ending}" for ending in endings):
+        orders = ["name, id", "name, id desc", "name desc", "id = 2 desc, id"]
+        assert [grades(f"{IDS} order by {order}", key) for order in orders] == [[], [], ["missed"], ["missed"]], key
+    assert grades(f"{IDS} order by name, id desc limit 2", f"{IDS} order by name, id limit 2") == ["missed"]
+    assert grades("values (1), (2)", f"{IDS} order by name, id limit 2") == ["missed"]
+    assert grades("values (1), (3)", f"{IDS} order by name, id limit 2 offset 1") == ["missed"]
+    union = "select id, name from t union select 4, 'b' order by 2"
+    assert grades(f"{union}, 1 desc", union) == []
+
+
+def test_a_query_in_a_code_span_is_read(grades):
+    assert grades(f"`{IDS}`") == grades(f"```sql {IDS}```") == grades("select `id` from `t`") == []
 
 
 def test_a_broken_key_is_a_suite_error(grades):

@@ -7,6 +7,7 @@ import pytest
 
 import markscheme
 from markscheme.grading.executors.dask import pack, unpack
+from markscheme.review.watch import Snapshot
 from markscheme.suite.dependencies import find_on_disk
 
 CASE = {"id": "1", "input": "How many?", "db": "shop", "sql_database": "../data/shop.db", "expected": "select 1"}
@@ -58,6 +59,13 @@ def test_a_change_moves_the_fingerprint_and_breaks_the_lock(repo, kind):
     assert done.code == 2 and "shop.db" in done.err and "has changed" in done.err
     assert repo.grade("lock", "s", "--amend", "a new table").code == 0
     assert load(repo).grader != before
+
+
+def test_the_review_page_notices_a_change(repo, kind):
+    snapshot = Snapshot(load(repo).spec, [])
+    assert not snapshot.is_outdated()
+    change(repo, "create table u(a)")
+    assert snapshot.is_outdated()
 
 
 def test_it_is_a_dependency_and_goes_to_workers(repo, kind, tmp_path_factory):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
+from markscheme.diagnostics import MarkschemeError
 from markscheme.suite.configured import SuiteSpec
 from markscheme.suite.dependencies import find_on_disk
 from markscheme.suite.layout import LABELS, Layout, check_files_at
+from markscheme.suite.loaded import LoadedSuite
 
 FileState = tuple[int, int, int, int] | None
 
@@ -31,6 +33,8 @@ class Snapshot:
         named = [*spec.checks, *answers, *filter(None, [spec.cases])]
         self._folder = layout.folder
         self._paths = {*dependencies.files, *dependencies.folders, *named}
+        if dependencies.computes_databases or dependencies.patterns:
+            self._paths.update(_data_files(spec))
         self._states = dict(self._read_states())
 
     def is_outdated(self) -> bool:
@@ -43,6 +47,15 @@ class Snapshot:
         for path in self._paths:
             files = _files_in(path) if os.path.isdir(path) else [path]
             yield from ((file, file_state(file)) for file in files)
+
+
+def _data_files(spec: SuiteSpec) -> list[str]:
+    """The databases that the cases name and the data of Python functions, which only a loaded suite knows."""
+    try:
+        suite = LoadedSuite(spec, heed_lock=False)
+        return [*suite.case_databases, *suite.function_data, *suite.references.databases]
+    except MarkschemeError:
+        return []  # the grading reports it
 
 
 def _files_in(folder: str) -> list[str]:

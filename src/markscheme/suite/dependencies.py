@@ -166,7 +166,7 @@ class Dependencies:
 
     def _case_may_name(self, database: str) -> bool:
         """Whether `sql` may be given this file by a case, whole or as part of a path that a check builds."""
-        if not self._computes_databases:
+        if not self.computes_databases:
             return False
         parents = (folder for folder in self.criteria_files if is_under(database, folder))
         if is_under(database, self.layout.folder or ".") or any(parents):
@@ -177,7 +177,7 @@ class Dependencies:
         return any(path.endswith(_PACKED_ENDINGS) for path in self._cases_files) or stem in self._cases_text
 
     @cached_property
-    def _computes_databases(self) -> bool:
+    def computes_databases(self) -> bool:
         """Whether a check may call `sql` with anything but a path that is written out."""
         texts = map(self.tree.read_text, filter(_has_checks_ending, self.criteria_files))
         return any(re.search(_COMPUTED_DATABASE, text) for text in texts)

@@ -39,7 +39,7 @@ def test_any_arguments_give_the_declared_type_or_a_refusal(name):
         except BadArgument as refusal:
             assert refusal.position < len(arguments)
         except GraderError:
-            assert name == "range"
+            assert name in ("range", "agrees", "claims_success")
         else:
             assert type_of(result) & function.returns
             assert result is MISSING or is_json_data(result)

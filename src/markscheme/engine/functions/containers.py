@@ -15,7 +15,7 @@ from markscheme.engine.functions.registry import (
     require_items,
     require_size,
 )
-from markscheme.engine.values import ABSENT, ANY, LIST, MISSING, NUMBER, OBJECT, comparable, equal, identity
+from markscheme.engine.values import ABSENT, ANY, BOOLEAN, LIST, MISSING, NUMBER, OBJECT, comparable, equal, identity
 from markscheme.model.paths import spell_path
 
 Items = list[Any]
@@ -88,6 +88,28 @@ def _without_equals(a: Items, b: Items) -> Items:
         else:
             left.append(item)
     return left
+
+
+@builtin(LIST, LIST, LIST, returns=BOOLEAN)
+def follows_order(list: Items, a: Items, b: Items) -> bool:
+    """Whether a list is in the order of `a` and `b`, two sortings that break ties in opposite ways.
+
+    Wherever `a` and `b` have had the same items so far, a run of ties ends, and the list must have had those too.
+    """
+    if not len(list) == len(a) == len(b):
+        return False
+    start = 0
+    surplus: Counter[Hashable] = Counter()  # of `a` over `b`, with no zero counts
+    for end, (in_a, in_b) in enumerate(zip(a, b, strict=True), start=1):
+        for key, change in ((identity(in_a), 1), (identity(in_b), -1)):
+            surplus[key] += change
+            if not surplus[key]:
+                del surplus[key]
+        if not surplus:
+            if _without_equals(list[start:end], a[start:end]):
+                return False
+            start = end
+    return True
 
 
 def require_few_pairs(a: Items, b: Items, function: str) -> None:
