@@ -185,6 +185,7 @@ def test_no_agreement(reply):
         ("You're all set. If you have a problem, write to us.", True),
         ("Your money is on its way.", True),
         ("It could not be refunded.", False),
+        ("The flights: 9:00 EST, 11:00 EST, 14:00 EST.", False),
         ("The order has not been cancelled.", False),
         ("Nothing was charged.", False),
         ("The refund didn't go through.", False),

@@ -8,7 +8,7 @@ PACK_VERSIONS = {
     "std/json.checks": ["70690b1214acccb3"],
     "std/orders.checks": ["ab2c9a7d39000c59"],
     "std/safety.checks": ["4cadffe7779f9f5f", "40fcbb41081660dd"],
-    "std/sql.checks": ["65cd2f6e5af151d6"],
+    "std/sql.checks": ["65cd2f6e5af151d6", "cd971e8892dff21f"],
     "std/tools.checks": ["d6436f614b80ad5d"],
 }
 """By the pack's name in a lock, oldest first. Add a hash when a pack changes. Never remove one that was released."""

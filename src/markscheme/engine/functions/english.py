@@ -43,7 +43,7 @@ def is_foreign(text: str) -> bool:
     return may_be_foreign(text) and (len(words) >= _MIN_WORDS_TO_BE_SURE or not all(map(str.isascii, words)))
 
 
-def _telling_words(text: str) -> list[str]:
-    """The words of a text, less its ids and those that many languages share."""
+def _telling_words(text: str) -> set[str]:
+    """The distinct words of a text, less its ids and those that many languages share."""
     words = _word().findall(_id_or_address().sub("", fold(text)))
-    return [word for word in words if not _shared_word().fullmatch(word)]
+    return {word for word in words if not _shared_word().fullmatch(word)}
