@@ -8,6 +8,7 @@ from typing import NamedTuple, assert_never
 from markscheme.diagnostics import Diagnostic, did_you_mean
 from markscheme.model.finding import GRADES, RANK
 from markscheme.syntax import nodes as n
+from markscheme.syntax.canonical import canonical
 
 # The names of the two findings that no check defines.
 CUT_OFF = "cut-off answer"
@@ -113,6 +114,8 @@ class Criteria:
                 self._define_let(node, statement)
             case n.Retire():
                 self._retire(node)
+            case n.RetireGate():
+                self._retire_gate(node)
             case n.ShipWhen():
                 self.gates[node] = statement
             case n.On():
@@ -185,6 +188,15 @@ class Criteria:
             otherwise = "date this file after the one that defines it"
             hint = self._order_hint(node) or did_you_mean(node.name, self._in_force, otherwise)
             self._error(node, f"there is no earlier check or rule `{node.name}` to retire", hint)
+
+    def _retire_gate(self, node: n.RetireGate) -> None:
+        """Withdraw each earlier gate that has the same condition, whatever its layout."""
+        retired = [gate for gate in self.gates if canonical(gate.condition) == canonical(node.condition)]
+        for gate in retired:
+            del self.gates[gate]
+        if not retired:
+            hint = "copy the condition as `grade log` shows it, and date this file after the one that holds it"
+            self._error(node, "there is no earlier `ship when` in force with this condition", hint)
 
     def _error(self, node: n.Node, message: str, hint: str) -> None:
         self.errors.append(Diagnostic.at(node.span, message, hint))

@@ -49,6 +49,8 @@ def _statement_item(statement: DatedStatement) -> LogItem:
             what = f"let {node.name}"
         case n.Retire():
             action, what, why = "retired", f'"{node.name}"', node.reason
+        case n.RetireGate():
+            action, what, why = "retired", f"ship when {source(node.condition)}", node.reason
         case n.Exempt():
             what, why = f"exempt {node.path}", node.reason
         case n.Meaning():

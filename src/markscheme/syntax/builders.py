@@ -126,6 +126,7 @@ _STATEMENTS: dict[str, Callable[..., Any]] = {
     "parameters": _parameters,
     "replace": _replace,
     "retire": nodes.Retire,
+    "retire_gate": nodes.RetireGate,
     "use": nodes.Use,
     "ship_when": nodes.ShipWhen,
     "on": nodes.On,

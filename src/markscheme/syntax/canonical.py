@@ -15,6 +15,7 @@ _SHAPES: dict[type, tuple[str, ...]] = {
     nodes.Measure: ("measure", "name", "heads", "summary", "replaces"),
     nodes.Let: ("let", "name", "parameters", "value", "replaces"),
     nodes.Retire: ("retire", "name", "reason"),
+    nodes.RetireGate: ("retire-gate", "condition", "reason"),
     nodes.Use: ("use", "target"),
     nodes.ShipWhen: ("ship", "condition"),
     nodes.On: ("on", "event", "grade"),

@@ -65,6 +65,8 @@ class _Layout:
                 kept = [tokens[guard], *tokens[guard + 2 :]]
             case nodes.Retire() | nodes.Exempt():
                 kept = [tokens[-2]]  # `because`
+            case nodes.RetireGate():
+                kept = tokens[4:-1]  # the reason stays beside `because`
             case nodes.For():
                 kept = tokens[4:]  # after `for name in` and the expression's first token
             case nodes.ShipWhen():

@@ -295,6 +295,13 @@ class Retire(Node):
     reason: str
 
 
+class RetireGate(Node):
+    """A statement that withdraws a gate: `retire ship when condition because "reason"`."""
+
+    condition: Expr
+    reason: str
+
+
 class Use(Node):
     """A statement that loads another check file or a standard pack: `use "target"`."""
 
@@ -328,7 +335,7 @@ class Exempt(Node):
     reason: str
 
 
-Statement = Check | Rule | Measure | Let | Retire | Use | ShipWhen | On | Meaning | Exempt
+Statement = Check | Rule | Measure | Let | Retire | RetireGate | Use | ShipWhen | On | Meaning | Exempt
 
 
 class File(_Record):

@@ -25,7 +25,8 @@ def check_rate_name(node: n.Expr, analysis: Analysis, criteria: Criteria) -> Non
         return
     name = str(origin.value)
     if criteria.is_retired(name):
-        message, hint = f"`{name}` is retired, so it has no rate", "remove this gate, or `replace` the check instead"
+        message = f"`{name}` is retired, so it has no rate"
+        hint = 'retire this gate too: `retire ship when CONDITION because "reason"`'
     elif any(measure.name == name for measure in criteria.measures):
         message, hint = f"`{name}` is a measure, and no gate reads one", "write a check, and gate on its rate"
     else:

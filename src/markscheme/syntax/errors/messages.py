@@ -123,7 +123,8 @@ def _explain_header(context: ErrorContext) -> Diagnostic | None:
         if context.at_boundary or token.kind != NAME or token.text == "for":
             return context.diagnostic(f"a grade is missing after {shorten(previous.text)}", _GRADES_HINT, previous)
         return context.diagnostic(f"{context.found} is not a grade", did_you_mean(token.text, GRADES, _GRADES_HINT))
-    if context.expected == {STRING} and token.kind == NAME and not context.at_boundary:
+    needs_string = context.expected == {STRING} or previous.text == "retire"
+    if needs_string and token.kind == NAME and not context.at_boundary:
         what = "name" if previous.text in ("check", "rule", "measure", "retire") else "text"
         return context.diagnostic(f"the {what} after `{previous.text}` needs quotes", f'write {previous.text} "…"')
     if NAME in context.expected and token.text in load_tables().reserved:
