@@ -47,8 +47,19 @@ def run_review(arguments: Namespace) -> int:
     person = (arguments.by or "").strip() or current_person(os.path.dirname(spec.labels_file))
     server = ReviewServer(ReviewSession(spec, options, person, arguments.blind), arguments.port)
     output.write_lines([server.link, f"Labels by {person} go to {display_path(spec.labels_file)}. Ctrl-C stops."])
+    if _would_conflict(spec.labels_file):
+        hint = "add `*labels.jsonl merge=union` to .gitattributes, or run `grade init` on the suite again"
+        output.write_lines([f"note: two branches' labels would conflict in a merge; {hint}"])
     if not arguments.no_open:
         # A browser that runs in the terminal does not return until it is closed.
         threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
     server.serve()
     return exit_codes.OK
+
+
+def _would_conflict(labels_file: str) -> bool:
+    """Whether the file is in a git repository that has no rule for merging it."""
+    from markscheme.suite.git import try_git
+
+    folder, name = os.path.split(os.path.abspath(labels_file))
+    return (try_git(folder, "check-attr", "merge", "--", name) or b"").rstrip().endswith(b": unspecified")

@@ -14,7 +14,7 @@ from markscheme.comparison.cases import SideCases
 from markscheme.comparison.statistics import sign_test
 from markscheme.engine.program import Program
 from markscheme.model.finding import GRADES, RANK
-from markscheme.model.measures import HELD_OUT, OTHER, RIGHT, UNDECIDED, Measured, MeasureResult, label
+from markscheme.model.measures import HELD_OUT, OTHER, PLACEHOLDERS, RIGHT, UNDECIDED, Measured, MeasureResult, label
 from markscheme.suite.cases import has_flag
 
 
@@ -179,6 +179,8 @@ class _MeasureComparison:
         rows = scores_before.keys() & scores_after.keys()
         if self.is_field_table or self.figure == "count":
             rows = scores_before.keys() | scores_after.keys()  # what is counted is 0 where it is absent
+        if self.is_field_table and (all(map(_is_lost, values_before)) or all(map(_is_lost, values_after))):
+            rows &= {(UNDECIDED, None)}  # a lost answer has no mistake in any field, and must not count as better
         for row in rows:
             old, new = scores_before.get(row, 0), scores_after.get(row, 0)
             if not math.isclose(old, new):
@@ -200,7 +202,9 @@ class _MeasureComparison:
             for by, value in values:
                 points[self._row(by, value, is_held_out)].append(self._points(by, value))
         if self.is_field_table:
-            return {row: (sum(each) - len(each)) / len(answers) for row, each in points.items()}
+            compared = sum(not _is_lost(values) for values in answers)
+            sizes = dict.fromkeys(points, compared) | {(UNDECIDED, None): len(answers)}
+            return {row: (sum(each) - len(each)) / sizes[row] for row, each in points.items()}
         if self.figure == "count":
             return {row: len(each) / len(answers) for row, each in points.items()}
         return {row: math.fsum(each) / len(each) for row, each in points.items()}
@@ -240,4 +244,11 @@ class _MeasureComparison:
             right[row] += count.times * self._points(count.by, count.value)
         if self.figure == "count":
             return totals
-        return {row: right[row] / total for row, total in totals.items()}
+        # One placeholder may stand for several labels, so a confusion table cannot tell which of them are right.
+        unknown = (UNDECIDED,) if self.is_field_table else PLACEHOLDERS
+        return {row: right[row] / total for row, total in totals.items() if row[0] not in unknown}
+
+
+def _is_lost(values: Sequence[Measured]) -> bool:
+    """Whether an answer gave a field table nothing to compare, as it was cut off or unreadable."""
+    return bool(values) and all(each.by == UNDECIDED for each in values)

@@ -14,7 +14,7 @@ from markscheme.diagnostics import escape_unprintable, plural
 from markscheme.model.finding import GRADES
 from markscheme.report import markdown
 from markscheme.report.json_report import json_line
-from markscheme.report.terminal import Style, clip, log_text, table
+from markscheme.report.terminal import Style, clip, log_text, score_table, table
 from markscheme.report.wording import SCORE_HEADINGS, short_verdict
 from markscheme.store.ledger import dollars
 
@@ -82,7 +82,7 @@ def _quote_for_terminal(text: str) -> str:
 
 def _text_lines(comparison: Comparison, style: Style, max_rows: int | None) -> Iterator[str]:
     quote = _quote_for_terminal
-    yield from (*table(_ranking_rows(comparison, quote)), "")
+    yield from (*score_table(_ranking_rows(comparison, quote, SCORE_HEADINGS)), "")
     tables = [*_move_tables(comparison, quote, max_rows), *_case_tables(comparison, quote, max_rows)]
     sections = [(each.title, table(each.rows) + each.footer) for each in tables]
     for title, lines in (*sections, *_remarks(comparison, quote, max_rows).items()):
@@ -97,7 +97,7 @@ def _markdown_lines(comparison: Comparison, max_rows: int | None) -> Iterator[st
     quote = markdown.code
     yield from (f"## {_conclusion(comparison, quote)}", "")
     yield from (f"{quote(comparison.suite)} · {_summary(comparison)}", "")
-    yield from markdown.table(_ranking_rows(comparison, quote))
+    yield from markdown.table(_ranking_rows(comparison, quote, markdown.SCORE_HEADINGS))
     for note in comparison.notes:
         yield from (f"Note · {quote(note)}", "")
     yield from _markdown_tables(_move_tables(comparison, quote, max_rows))
@@ -114,9 +114,9 @@ def _markdown_tables(tables: Iterable[_Table]) -> Iterator[str]:
 # Tables
 
 
-def _ranking_rows(comparison: Comparison, quote: Quote) -> Rows:
+def _ranking_rows(comparison: Comparison, quote: Quote, score_headings: Sequence[str]) -> Rows:
     open_columns = [outcome for outcome in OPEN_OUTCOMES if any(side.open[outcome] for side in comparison.sides)]
-    rows: Rows = [["rank", "arm", "verdict", *SCORE_HEADINGS, *open_columns, "cost"]]
+    rows: Rows = [["rank", "arm", "verdict", *score_headings, *open_columns, "cost"]]
     for side in comparison.sides:
         numbers = [side.answers, side.clean, *side.counts.values(), *(side.open[column] for column in open_columns)]
         rows.append([side.rank, quote(side.name), short_verdict(side.verdict), *numbers, _format_cost(side)])
@@ -150,6 +150,8 @@ def _move_tables(comparison: Comparison, quote: Quote, max_rows: int | None) -> 
 
 
 def _format_figures(move: MeasureMove) -> str:
+    if move.before is None and move.after is None:
+        return "–"
     spec = {"right": ".1%", "mean": ",.4g", "count": ","}[move.figure]
     before, after = ("none" if figure is None else format(figure, spec) for figure in (move.before, move.after))
     return f"{move.figure} {before} → {after}"

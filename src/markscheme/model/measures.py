@@ -88,6 +88,11 @@ class FieldRow(NamedTuple):
         """How many outcomes are not `right`."""
         return self.wrong + self.dropped + self.invented + self.undecided
 
+    @property
+    def is_lost_answers(self) -> bool:
+        """Whether the row is no field, and counts the answers that were cut off or unreadable."""
+        return self.path == UNDECIDED and not self.right and self.mistakes == self.undecided
+
 
 class MeasureResult(NamedTuple):
     """What one measure found in one arm's answers."""

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from markscheme.diagnostics import plural
-from markscheme.model.measures import Accuracy, ConfusionTable, Count, FieldRow, MeasureResult, label
+from markscheme.model.measures import Accuracy, ConfusionTable, FieldRow, MeasureResult, label
 from markscheme.model.report import Report
 from markscheme.report.terminal import Figure, clip
-from markscheme.report.wording import join_parts
 
 _MAX_ROWS = 12
+_MIN_SUBJECTS = 4
 _MAX_CONFUSION_COLUMNS = 9
+_MAX_CONFUSION_TABLES = 2
 _MAX_PASS_K_COLUMNS = 8
 _MAX_NAME_LENGTH = 60
 _MAX_LABEL_LENGTH = 40
 _MAX_HEADING_LENGTH = 16
 _NO_FIGURE = Figure("–")
+
+Rows = Sequence[Sequence[object]]
 
 
 class UserText(str):
@@ -30,10 +33,19 @@ class UserText(str):
 class Table(NamedTuple):
     """A table whose first row is its heading."""
 
-    rows: Sequence[Sequence[object]]
+    rows: Rows
     title: str = ""
-    note: str = ""
+    notes: Sequence[str] = ()
     """What was left out."""
+
+
+class _ArmRow(NamedTuple):
+    """One arm's row about a subject, which is a field, a label or a value."""
+
+    subject: Hashable
+    weight: int
+    """When not all subjects fit, those with the heaviest row are shown."""
+    cells: Sequence[object]
 
 
 def percent(share: float | None) -> Figure:
@@ -57,23 +69,20 @@ def rate_tables(report: Report) -> Iterator[Table]:
         passed = Figure(f"{rate.passed:,} of {rate.applied:,}")
         rows.append([_name(name), _name(arm), passed, percent(rate.share), interval])
     if failed:
-        yield Table(_without_lone_arm(rows, report), note=_more(len(failed) - _MAX_ROWS, ", none lower"))
+        yield Table(_without_lone_arm(rows, report), notes=_more(len(failed) - _MAX_ROWS, ", none lower"))
     yield from _pass_k_table(report)
 
 
 def measure_tables(report: Report) -> Iterator[Table]:
-    """One table of all the means, and then a table for each count and arm."""
+    """One table of all the means, and then the tables of each count."""
     names = next((list(arm.measures) for arm in report.arms.values()), [])
     results = [(name, arm, result.measures[name]) for name in names for arm, result in report.arms.items()]
     if means := [(name, arm, result) for name, arm, result in results if result.means]:
         yield _mean_table(means, report)
-    for name, arm, result in results:
-        if result.counts:
-            title = clip(name, _MAX_NAME_LENGTH)
-            if len(report.arms) > 1:
-                title += f" [{arm}]"
-            table = _count_table(result)
-            yield table._replace(title=join_parts(title, table.title))
+    for name in names:
+        by_arm = {arm: result.measures[name] for arm, result in report.arms.items() if result.measures[name].counts}
+        for table in _count_tables(by_arm, report):
+            yield table._replace(title=f"{clip(name, _MAX_NAME_LENGTH)} {table.title}".rstrip())
 
 
 def _pass_k_table(report: Report) -> Iterator[Table]:
@@ -101,64 +110,112 @@ def _mean_table(results: Sequence[tuple[str, str, MeasureResult]], report: Repor
             rows.append([_name(name), _name(arm), by, _format_mean(mean.mean), mean.n, mean.undecided])
     if not any(result.is_split for _, _, result in results):
         rows = _without_column(rows, "by")
-    return Table(_without_lone_arm(rows, report), note=_more(left_out, ", none with more values"))
+    return Table(_without_lone_arm(rows, report), notes=_more(left_out, ", none with more values"))
 
 
-def _count_table(result: MeasureResult) -> Table:
-    """A count as a field table or a confusion table if it is one, and otherwise as its commonest rows."""
-    if fields := result.field_table():
-        return _field_table(fields)
-    if confusion := result.confusion_table():
-        if len(confusion.columns) <= _MAX_CONFUSION_COLUMNS:
-            return _confusion_table(confusion)
-        return _confusion_summary(confusion)
-    counts: Sequence[Count] = result.counts
-    if len(counts) > _MAX_ROWS:
-        counts = sorted(counts, key=lambda count: -count.times)[:_MAX_ROWS]
-    sizes: Counter[str] = Counter()
-    for count in result.counts:
-        sizes[label(count.by)] += count.times
-    rows: list[list[object]] = [["by", "value", "count", "share"]]
-    for count in counts:
-        by = label(count.by)
-        rows.append([_label(by), _label(label(count.value)), count.times, percent(count.times / sizes[by])])
-    if not result.is_split:
-        rows = _without_column(rows, "by")
-    return Table(rows, note=_more(len(result.counts) - _MAX_ROWS, ", none commoner"))
+def _count_tables(results: Mapping[str, MeasureResult], report: Report) -> Iterator[Table]:
+    """One count, by arm, as a field table or confusion tables if it is one, and otherwise as its commonest rows."""
+    fields = {arm: rows for arm, result in results.items() if (rows := result.field_table())}
+    others = {arm: result for arm, result in results.items() if arm not in fields}
+    confusions = {arm: table for arm, result in others.items() if (table := result.confusion_table())}
+    if fields:
+        yield _field_table(fields, report)
+    widths = [len(confusion.columns) for confusion in confusions.values()]
+    if len(confusions) > _MAX_CONFUSION_TABLES or max(widths, default=0) > _MAX_CONFUSION_COLUMNS:
+        yield _confusion_summary(confusions, report)
+    else:
+        for arm, confusion in confusions.items():
+            yield Table(_confusion_rows(confusion), f"[{arm}]" if len(report.arms) > 1 else "")
+    if plain := {arm: result for arm, result in others.items() if arm not in confusions}:
+        yield _plain_count_table(plain, report)
 
 
-def _field_table(fields: Sequence[FieldRow]) -> Table:
-    rows: list[list[object]] = [["field", "right", "wrong", "dropped", "invented", "undecided", "precision", "recall"]]
-    for field in fields[:_MAX_ROWS]:
-        counts = field.right, field.wrong, field.dropped, field.invented, field.undecided
-        rows.append([_label(field.path), *counts, *_accuracy_cells(field.accuracy)])
-    if not any(field.undecided for field in fields):
-        rows = _without_column(rows, "undecided")
-    return Table(rows, note=_more(len(fields) - _MAX_ROWS, ", none with more mistakes"))
+def _plain_count_table(results: Mapping[str, MeasureResult], report: Report) -> Table:
+    rows = []
+    for arm, result in results.items():
+        sizes: Counter[str] = Counter()
+        for count in result.counts:
+            sizes[label(count.by)] += count.times
+        for count in result.counts:
+            by, value = label(count.by), label(count.value)
+            cells = [_label(by), _label(value), _name(arm), count.times, percent(count.times / sizes[by])]
+            rows.append(_ArmRow((by, value), count.times, cells))
+    if len({row.subject for row in rows}) > _max_subjects(report):
+        rows.sort(key=lambda row: -row.weight)
+    table = _first_subjects(["by", "value", "arm", "count", "share"], rows, ", none commoner", report)
+    if any(result.is_split for result in results.values()):
+        return table
+    return table._replace(rows=_without_column(table.rows, "by"))
 
 
-def _confusion_table(confusion: ConfusionTable) -> Table:
+def _field_table(by_arm: Mapping[str, Sequence[FieldRow]], report: Report) -> Table:
+    rows = []
+    notes = []
+    for arm, fields in by_arm.items():
+        for field in fields:
+            if field.is_lost_answers:
+                notes.append(lost_answers_note(field.undecided, arm if len(report.arms) > 1 else ""))
+                continue
+            counts = field.right, field.wrong, field.dropped, field.invented, field.undecided
+            cells = [_label(field.path), _name(arm), *counts, *_accuracy_cells(field.accuracy)]
+            rows.append(_ArmRow(field.path, field.mistakes, cells))
+    rows.sort(key=lambda row: -row.weight)
+    heading = ["field", "arm", "right", "wrong", "dropped", "invented", "undecided", "precision", "recall"]
+    table = _first_subjects(heading, rows, ", none with more mistakes", report)
+    if not any(row.cells[heading.index("undecided")] for row in rows):
+        table = table._replace(rows=_without_column(table.rows, "undecided"))
+    return table._replace(notes=[*table.notes, *notes])
+
+
+def lost_answers_note(count: int, arm: str = "") -> str:
+    """The line under a field table that counts the answers which could not be compared."""
+    answers = plural(count, "undecided answer")
+    if arm:
+        answers += f" of {arm}"
+    return f"{answers} (cut off or unreadable) in no row, so true recall may be lower"
+
+
+def _confusion_rows(confusion: ConfusionTable) -> list[list[object]]:
     columns = [UserText(clip(column, _MAX_HEADING_LENGTH)) for column in confusion.columns]
-    rows: list[list[object]] = [["wanted ↓ given →", *columns, "precision", "recall"]]
+    rows: list[list[object]] = [["expected ↓ given →", *columns, "precision", "recall"]]
     for row in confusion.rows:
         counts = [confusion.cells.get((row, column), 0) for column in confusion.columns]
         rows.append([_label(row), *counts, *_accuracy_cells(confusion.accuracy[row])])
-    return Table(rows)
+    return rows
 
 
-def _confusion_summary(confusion: ConfusionTable) -> Table:
-    """For a confusion table that is too wide to draw: the labels with the most mistakes, and the commonest of each."""
-    mistakes: dict[str, Counter[str]] = {row: Counter() for row in confusion.rows}
-    for (row, column), times in confusion.cells.items():
-        if row != column:
-            mistakes[row][column] = times
-    rows: list[list[object]] = [["wanted", "right", "wrong", "precision", "recall", "most often given instead"]]
-    for row in sorted(mistakes, key=lambda row: -mistakes[row].total())[:_MAX_ROWS]:
-        instead = "".join(f"{_label(column)} ({times:,})" for column, times in mistakes[row].most_common(1))
-        counts = confusion.cells.get((row, row), 0), mistakes[row].total()
-        rows.append([_label(row), *counts, *_accuracy_cells(confusion.accuracy[row]), UserText(instead)])
-    note = _more(len(mistakes) - _MAX_ROWS, ", none with more mistakes")
-    return Table(rows, plural(len(mistakes), "label"), note)
+def _confusion_summary(by_arm: Mapping[str, ConfusionTable], report: Report) -> Table:
+    """For confusion tables too wide or too many to draw: the labels with most mistakes, and the commonest of each."""
+    rows = []
+    for arm, confusion in by_arm.items():
+        mistakes: dict[str, Counter[str]] = {name: Counter() for name in confusion.rows}
+        for (name, column), times in confusion.cells.items():
+            if name != column:
+                mistakes[name][column] = times
+        for name, given in mistakes.items():
+            instead = "".join(f"{_label(column)} ({times:,})" for column, times in given.most_common(1))
+            counts = confusion.cells.get((name, name), 0), given.total()
+            cells = [_label(name), _name(arm), *counts, *_accuracy_cells(confusion.accuracy[name]), UserText(instead)]
+            rows.append(_ArmRow(name, given.total(), cells))
+    rows.sort(key=lambda row: -row.weight)
+    heading = ["expected", "arm", "right", "wrong", "precision", "recall", "most often given instead"]
+    table = _first_subjects(heading, rows, ", none with more mistakes", report)
+    return table._replace(title=f"· {plural(len({row.subject for row in rows}), 'label')}")
+
+
+def _first_subjects(heading: Sequence[object], rows: Sequence[_ArmRow], remark: str, report: Report) -> Table:
+    """A table of the subjects that come first in `rows`, with each one's arms together."""
+    by_subject: defaultdict[Hashable, list[Sequence[object]]] = defaultdict(list)
+    for row in rows:
+        by_subject[row.subject].append(row.cells)
+    limit = _max_subjects(report)
+    shown = [cells for of_subject in list(by_subject.values())[:limit] for cells in of_subject]
+    return Table(_without_lone_arm([heading, *shown], report), notes=_more(len(by_subject) - limit, remark))
+
+
+def _max_subjects(report: Report) -> int:
+    """How many fields, labels or values a table lists, as each takes a row for every arm."""
+    return max(_MAX_ROWS // len(report.arms), _MIN_SUBJECTS)
 
 
 def _accuracy_cells(accuracy: Accuracy) -> list[Figure]:
@@ -179,18 +236,18 @@ def _label(text: str) -> UserText:
     return UserText(clip(text, _MAX_LABEL_LENGTH))
 
 
-def _more(left_out: int, remark: str) -> str:
+def _more(left_out: int, remark: str) -> list[str]:
     if left_out <= 0:
-        return ""
-    return f"… and {left_out:,} more{remark}; --format json has them all"
+        return []
+    return [f"… and {left_out:,} more{remark}; --format html or json has them all"]
 
 
-def _without_lone_arm(rows: list[list[object]], report: Report) -> list[list[object]]:
+def _without_lone_arm(rows: Rows, report: Report) -> Rows:
     if len(report.arms) > 1:
         return rows
     return _without_column(rows, "arm")
 
 
-def _without_column(rows: list[list[object]], heading: str) -> list[list[object]]:
+def _without_column(rows: Rows, heading: str) -> list[list[object]]:
     index = rows[0].index(heading)
-    return [row[:index] + row[index + 1 :] for row in rows]
+    return [[*row[:index], *row[index + 1 :]] for row in rows]

@@ -14,17 +14,23 @@ _CAUSE_WORDS = {"rules": "the rules", "key": "the answer key", "answer": "the an
 
 
 def format_flips(changes: Changes, with_arm: bool, style: Style) -> Iterator[str]:
-    """The lines for the flips, worst first, and then for what was compared."""
+    """The lines for the flips, worst first, and then for what was compared.
+
+    A flip that only the answer caused is listed with `--all` alone, as the new and fixed findings tell of it.
+    """
     flips = changes.flips
-    shown = flips.flips[: flips.max_shown]
+    listed = [flip for flip in flips.flips if flips.max_shown is None or list(flip.causes) != ["answer"]]
+    shown = listed[: flips.max_shown]
     for flip in shown:
         yield from _flip_lines(flip, with_arm, style)
-    if left_out := len(flips.flips) - len(shown):
+    if left_out := len(listed) - len(shown):
         yield style.paint(f"… and {left_out:,} more, none worse; --all shows them", "dim")
     if shown:
         yield ""
     if flips.compared:
         yield escape_unprintable(wording.flips_summary(changes))
+    if unlisted := len(flips.flips) - len(listed):
+        yield style.paint(f"{unlisted:,} flipped because the answer changed; --all shows them", "dim")
     yield style.paint(f"then: {changes.past_description}", "dim")
     yield ""
 

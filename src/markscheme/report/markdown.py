@@ -20,6 +20,7 @@ from markscheme.report.terminal import Style, clip, escape_ci_commands, numeric_
 from markscheme.report.wording import join_parts
 
 MAX_BYTES = 60_000  # GitHub refuses a comment above 65,536 characters
+SCORE_HEADINGS = ("answers", "clean answers", *(f"{grade} findings" for grade in GRADES))
 _MIN_BYTES_PER_SUITE = 4000
 _HEADING_BYTES = 500
 _MAX_ROWS = 20
@@ -124,9 +125,7 @@ def _format_advice(advice: str) -> str:
 
 def _arm_table(report: Report) -> Iterator[str]:
     names = sorted(report.arms, key=lambda name: _verdict_rank(report.arms[name].verdict))
-    rows: list[list[object]] = [
-        ["arm", "answers", "clean answers", *(f"{grade} findings" for grade in GRADES), "verdict"]
-    ]
+    rows: list[list[object]] = [["arm", *SCORE_HEADINGS, "verdict"]]
     for name in names[:_MAX_ROWS]:
         arm = report.arms[name]
         rows.append([code(name), *wording.score_cells(arm.score), wording.arm_verdict(arm)])
@@ -140,8 +139,8 @@ def _figure_tables(tables: Iterable[Table]) -> Iterator[str]:
         if figures.title:
             yield from (f"**{prose(figures.title)}**", "")
         yield from table([[code(cell) if type(cell) is UserText else cell for cell in row] for row in figures.rows])
-        if figures.note:
-            yield from (figures.note, "")
+        for note in figures.notes:
+            yield from (prose(note), "")
 
 
 def _check_list(report: Report, grade: str, items: Sequence[Finding | SuiteError]) -> Iterator[str]:

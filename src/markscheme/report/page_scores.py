@@ -6,6 +6,7 @@ from typing import Any
 
 from markscheme.model.measures import FIELD_OUTCOMES, UNDECIDED, ConfusionTable, FieldRow, MeasureResult, label
 from markscheme.model.report import Report, Score
+from markscheme.report.figures import lost_answers_note
 from markscheme.report.terminal import printable_lines
 
 
@@ -58,6 +59,8 @@ def _measure_data(result: MeasureResult) -> dict[str, Any]:
 
 
 def _field_table_data(fields: list[FieldRow]) -> dict[str, Any]:
+    lost = sum(field.undecided for field in fields if field.is_lost_answers)
+    fields = [field for field in fields if not field.is_lost_answers]
     columns = list(FIELD_OUTCOMES)
     if any(field.undecided for field in fields):
         columns.append(UNDECIDED)
@@ -69,7 +72,7 @@ def _field_table_data(fields: list[FieldRow]) -> dict[str, Any]:
         }
         for field in fields
     ]
-    return {"shape": "fields", "columns": columns, "rows": rows}
+    return {"shape": "fields", "columns": columns, "rows": rows, "note": lost_answers_note(lost) if lost else ""}
 
 
 def _confusion_data(table: ConfusionTable) -> dict[str, Any]:

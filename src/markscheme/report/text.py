@@ -134,7 +134,8 @@ def _blocker_lines(report: Report, style: Style) -> list[str]:
 
 
 def _table_lines(figures: Table, style: Style) -> list[str]:
-    lines = [style.paint(figures.title, "bold"), *table(figures.rows), style.paint(figures.note, "dim")]
+    lines = [style.paint(figures.title, "bold"), *table(figures.rows)]
+    lines += [style.paint(note, "dim") for note in figures.notes]
     return [line for line in lines if line]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from markscheme.diagnostics import closest_match
 from markscheme.engine.check.analysis import SPECIAL_FORMS, Analysis, Variable, is_literal
+from markscheme.engine.explain.compared_fields import describe_field
 from markscheme.engine.explain.comparisons import (
     describe_absent,
     describe_match,
@@ -17,6 +18,7 @@ from markscheme.engine.explain.comparisons import (
 from markscheme.engine.explain.display import format_message, show, source
 from markscheme.engine.explain.turns import TurnIndex
 from markscheme.engine.explain.unpaired import describe_unpaired
+from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.context import UNSET, EvalContext
 from markscheme.engine.runtime.events import CheckEvent, Explanation
@@ -39,7 +41,7 @@ def explain_event(
         return event
     explainer = _Explainer(context, analysis)
     loops = [head for head in event.check.node.heads if isinstance(head, n.For) and head in frame]
-    loop_values = [f"for {explainer.describe_loop(head, frame)}" for head in loops]
+    loop_lines = {head: f"for {explainer.describe_loop(head, frame)}" for head in loops}
     clause = event.clause
     message = format_message(message_parts or [])
     problem = ""
@@ -61,6 +63,9 @@ def explain_event(
                 explainer.explain(earlier.condition, frame)
     reasons = list(dict.fromkeys(explainer.lines))[:_MAX_DETAILS]
     condition = source(clause.condition) if clause and clause.condition else _enclosing_condition(event)
+    loop_values = [line for head, line in loop_lines.items() if head not in explainer.fields]
+    if reasons and set(reasons) <= set(explainer.fields.values()):
+        condition = ""  # the line about the field says it all
     if problem and message:
         message = f"{message} ({problem})"
     elif problem:
@@ -102,6 +107,8 @@ class _Explainer:
         self.paths: list[str] = []
         self.quotes: list[str] = []
         """A line for each turn whose text was used."""
+        self.fields: dict[n.For, str] = {}
+        """For each loop over `fields` whose outcome was tested, the line that describes its item."""
         self._turns = TurnIndex(context)
         self._conditions_seen = 0
 
@@ -239,13 +246,19 @@ class _Explainer:
             if not (isinstance(items, n.Comprehension) and items.is_generator):
                 self._explain_booleans(items, stop_at, frame)
             elif frame[node] is stop_at:
-                variables = ", ".join(self.describe_loop(clause, frame) for clause in items.clauses)
-                self.lines.append(f"at {variables}")
-                self.explain(items.element, frame)
+                self._explain_deciding_item(items, frame)
             else:
                 self._add_values([items.clauses[0].items], frame, f", and {'no' if stop_at else 'every'} item fits")
         else:
             self._add_values(arguments, frame)
+
+    def _explain_deciding_item(self, items: n.Comprehension, frame: Frame) -> None:
+        """Explain `any` or `all` of a generator, by the item at which it stopped."""
+        variables = {clause: self.describe_loop(clause, frame) for clause in items.clauses}
+        start = len(self.lines)
+        self.explain(items.element, frame)
+        if undescribed := [text for clause, text in variables.items() if clause not in self.fields]:
+            self.lines.insert(start, f"at {', '.join(undescribed)}")
 
     def _explain_booleans(self, items: n.Expr, stop_at: bool, frame: Frame) -> None:
         """Explain `any` or `all` of a list, by the first item that decided it."""
@@ -273,6 +286,8 @@ class _Explainer:
     def _explain_comparison(self, node: n.Compare, index: int, frame: Frame) -> None:
         operator, holds = node.operators[index], frame[node, index]
         left, right = node.operands[index : index + 2]
+        if self._explain_outcome(left, frame) or self._explain_outcome(right, frame):
+            return
         if operator == "contains":
             operator, left, right = "in", right, left
         elif operator == "!=":
@@ -306,6 +321,23 @@ class _Explainer:
             self._add_path(side, frame, path_to_blame(frame[side], b if side is left else a, inner))
             if isinstance(side, n.Call | n.Arithmetic):
                 self._add_values([part for part in side.children() if isinstance(part, n.Expr)], frame)
+
+    def _explain_outcome(self, node: n.Expr, frame: Frame) -> bool:
+        """If `node` is the `outcome` of an item in a loop over `fields`, describe that field and return True."""
+        if not (isinstance(node, n.Field) and node.name == "outcome" and isinstance(node.base, n.Name)):
+            return False
+        variable = self.analysis.bindings[node.base]
+        if not (isinstance(variable, Variable) and variable.loop):
+            return False
+        call, call_frame = self._follow_lets(variable.loop.items, frame)
+        if not (isinstance(call, n.Call) and self.analysis.bindings[call.function] is BUILTINS["fields"]):
+            return False
+        got, want = filter(None, self.analysis.arguments[call])
+        line, path = describe_field(frame[node.base], call, got, want, call_frame)
+        self.fields[variable.loop] = line
+        self.lines.append(line)
+        self._add_path(got, call_frame, path)
+        return True
 
     def _add_values(self, nodes: list[n.Expr], frame: Frame, remark: str = "") -> None:
         """Add a line with the value of each expression, followed by `remark`."""

@@ -13,19 +13,27 @@ from markscheme.engine.values import ABSENT, ANY, LIST, MISSING, equal, identity
 from markscheme.model.measures import DROPPED, INVENTED, RIGHT, WRONG
 from markscheme.model.paths import JsonPath
 
+Steps = tuple[tuple[str | int | None, str | int | None], ...]
+"""The way to a field: at each level, its key or index in `got` and in `want`. An unpaired item has one index."""
+
 
 @builtin(LIST, LIST, ANY, returns=LIST)
 def pairs(a: Items, b: Items, by: Callable[[Any, Any], float]) -> Items:
     """The one-to-one pairing with the greatest total score, as `{left, right}`. An unpaired item has one side."""
     require_few_pairs(a, b, "pairs")
     partners = best_pairing([[max(by(left, right), 0) for right in b] for left in a])
-    return [_present(left=left, right=right) for left, right in _line_up(a, b, partners)]
+    return [_present(left=_item(a, left), right=_item(b, right)) for left, right in _line_up(a, b, partners)]
 
 
 @builtin(ANY | ABSENT, ANY, returns=LIST)
 def fields(got: Any, want: Any) -> list[PathItem]:
     """The `path`, `outcome`, `got` and `want` of each scalar on either side. List items pair in any order."""
-    return collect_path_items(_compare(got, want, ""), "fields")
+    return collect_path_items((field for field, _ in _compare(got, want, "", ())), "fields")
+
+
+def locate_fields(got: Any, want: Any) -> list[Steps]:
+    """The steps that lead to each item of `fields(got, want)`."""
+    return [steps for _, steps in _compare(got, want, "", ())]
 
 
 def _present(**sides: Any) -> dict[str, Any]:
@@ -33,18 +41,20 @@ def _present(**sides: Any) -> dict[str, Any]:
     return {name: value for name, value in sides.items() if value is not MISSING}
 
 
-def _line_up(a: Items, b: Items, partners: dict[int, int]) -> Iterator[tuple[Any, Any]]:
-    """Each item of `a` with its partner or MISSING, and then what is left of `b`."""
-    for index, left in enumerate(a):
-        if index in partners:
-            yield left, b[partners[index]]
-        else:
-            yield left, MISSING
+def _line_up(a: Items, b: Items, partners: dict[int, int]) -> Iterator[tuple[int | None, int | None]]:
+    """Each index of `a` with its partner's or None, and then those that are left of `b`."""
+    yield from ((index, partners.get(index)) for index in range(len(a)))
     paired = set(partners.values())
-    yield from ((MISSING, right) for index, right in enumerate(b) if index not in paired)
+    yield from ((None, index) for index in range(len(b)) if index not in paired)
 
 
-def _compare(got: Any, want: Any, path: str) -> Iterator[PathItem]:
+def _item(items: Items, index: int | None) -> Any:
+    if index is None:
+        return MISSING
+    return items[index]
+
+
+def _compare(got: Any, want: Any, path: str, steps: Steps) -> Iterator[tuple[PathItem, Steps]]:
     has_got, has_want = not is_empty(got), not is_empty(want)
     if not has_got:
         got = MISSING
@@ -59,17 +69,18 @@ def _compare(got: Any, want: Any, path: str) -> Iterator[PathItem]:
 
     if type(got) is type(want) is dict:
         for key in got | want:
-            yield from _compare(got.get(key, MISSING), want.get(key, MISSING), extend_path(path, key))
+            values = got.get(key, MISSING), want.get(key, MISSING)
+            yield from _compare(*values, extend_path(path, key), (*steps, (key, key)))
     elif type(got) is type(want) is list:
         for left, right in _line_up(got, want, _pair_items(got, want)):
-            yield from _compare(left, right, f"{path}[*]")
+            yield from _compare(_item(got, left), _item(want, right), f"{path}[*]", (*steps, (left, right)))
     elif has_got and has_want:
         outcome = RIGHT if equal(got, want) else WRONG
-        yield {"path": path, "outcome": outcome, "got": got, "want": want}
+        yield {"path": path, "outcome": outcome, "got": got, "want": want}, steps
     elif has_got:
-        yield {"path": path, "outcome": INVENTED, "got": got}
+        yield {"path": path, "outcome": INVENTED, "got": got}, steps
     elif has_want:
-        yield {"path": path, "outcome": DROPPED, "want": want}
+        yield {"path": path, "outcome": DROPPED, "want": want}, steps
 
 
 def _pair_items(got: Items, want: Items) -> dict[int, int]:

@@ -165,12 +165,15 @@ function confusionTable({ rows, columns }, behind) {
   return Object.assign(table(headings, cells), { className: "confusion" });
 }
 
-function fieldTable({ rows, columns }, behind) {
+function fieldTable({ rows, columns, note }, behind) {
   const cells = rows.map(({ label, counts, precision, recall }) => [
     link("path", behind(label), label),
     ...counts.map((count, index) => measureLink(count, index ? "fatal" : "", behind(label, columns[index]))),
     percent(precision),
     percent(recall),
   ]);
-  return Object.assign(table(["field", ...columns, "precision", "recall"], cells), { className: "fields" });
+  return [
+    Object.assign(table(["field", ...columns, "precision", "recall"], cells), { className: "fields" }),
+    note && make("p", "empty", link("risky", behind(state.report.undecided), note)),
+  ];
 }
