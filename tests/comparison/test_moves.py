@@ -100,3 +100,9 @@ def test_a_held_out_case_moves_a_measure_and_shows_no_label(compare):
     done = compare(a=[{}, {}], b=[{}, {"date": "secret", "secret": 1}], checks=CHECKS + MEASURES, files=cases)
     assert "secret" not in done.out
     assert ("fields", "(held out)", 1) in moved(done, "measures", "measure", "by", "down")
+
+
+def test_losing_an_answer_makes_no_field_better(compare):
+    done = compare("--arm", "a", "--arm", "b", checks=CHECKS + MEASURES, a=[{"total": 1}, {}], b=["Sorry.", {}])
+    rows = moved(done, "measures", "measure", "by", "down", "up")
+    assert [row for row in rows if row[0] == "fields"] == [("fields", "(undecided)", 1, 0)]

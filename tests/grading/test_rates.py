@@ -100,3 +100,12 @@ def test_a_rate_that_cannot_exist_is_an_error(rescore_files, text, message):
     result = rescore_files(CHECK + text, {"a.jsonl": [row("1", True)]})
     assert result.code == 2
     assert message in result.report["errors"][0]["message"]
+
+
+def test_a_gate_can_be_retired_with_its_check(rescore_files):
+    text = CHECK + 'check "b" missed require false ship when rate("b") > 0.5 retire "b" because "x"\n'
+    files = {"a.jsonl": [row("1", True)]}
+    assert rescore_files(text + 'retire ship when (rate("b")>0.5) because "x"', files).code == 0
+    other = rescore_files(text + 'retire ship when rate("b") > 0.6 because "x"', files)
+    assert other.code == 2
+    assert "no earlier `ship when`" in other.err

@@ -28,7 +28,7 @@ def test_many_labels_stay_short_with_the_worst_first(report):
     lines = report('measure "m" count output.v by expected', pairs)
     assert lines[:3] == [
         "m · 40 labels",
-        "wanted right wrong precision recall most often given instead",
+        "expected right wrong precision recall most often given instead",
         "l7 1 3 100.0% 25.0% l8 (3)",
     ]
     assert len(lines) < 20
@@ -41,4 +41,17 @@ def test_a_count_split_by_the_answer_is_no_confusion_table(report):
 
 def test_a_label_stays_text_in_markdown(report):
     lines = report('measure "m" count output.v by expected', [("a", "a"), ("a", "<b>|@x\ny")], "markdown")
-    assert "| wanted ↓ given → | `a` | `<b>\\|@x\\ny` | precision | recall |" in lines
+    assert "| expected ↓ given → | `a` | `<b>\\|@x\\ny` | precision | recall |" in lines
+
+
+def test_several_arms_share_a_short_field_table_that_counts_lost_answers(grade, write):
+    key = {f"f{n}": n for n in range(20)}
+    rows = [{"id": "1", "arm": arm, "output": key | {"f7": 0}, "expected": key} for arm in "abc"]
+    rows.append({"id": "2", "arm": "b", "output": "Sorry.", "expected": key})
+    measure = 'measure "m" for f in fields(output, expected) count f.outcome by f.path'
+    folder = write({"a.checks": CHECK + measure, "a.jsonl": rows})
+    out = grade("--rescore", "--checks", "a.checks", "--answers", "a.jsonl", cwd=folder).out
+    lines = [" ".join(line.split()) for line in out.splitlines()]
+    assert lines[2:5] == [f"f7 {arm} 0 1 0 0 0.0% 0.0%" for arm in "abc"]
+    assert lines[14].startswith("… and 16 more")
+    assert lines[15] == "b: no row counts 1 cut-off or unreadable answer, so recall may be lower than shown"

@@ -169,10 +169,10 @@ def _field_table(by_arm: Mapping[str, Sequence[FieldRow]], report: Report) -> Ta
 
 def lost_answers_note(count: int, arm: str = "") -> str:
     """The line under a field table that counts the answers which could not be compared."""
-    answers = plural(count, "undecided answer")
+    note = f"no row counts {plural(count, 'cut-off or unreadable answer')}, so recall may be lower than shown"
     if arm:
-        answers += f" of {arm}"
-    return f"{answers} (cut off or unreadable) in no row, so true recall may be lower"
+        return f"{arm}: {note}"
+    return note
 
 
 def _confusion_rows(confusion: ConfusionTable) -> list[list[object]]:
