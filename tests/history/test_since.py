@@ -98,3 +98,11 @@ def test_an_error_in_the_past_names_the_revision(since, edit, commit):
     edit("2026-01-10-a.checks", "requires", "require")
     done = since("HEAD")
     assert done.code == 2 and done.err[8:].startswith(":s/2026-01-10-a.checks:1")
+
+
+def test_a_flip_that_the_answer_caused_is_listed_only_with_all(suite, edit, commit, grade):
+    commit("2026-01-20")
+    edit("answers/m.jsonl", '"pay": 1', '"pay": 9000')
+    assert "1 flipped because the answer changed" in (out := grade("--rescore", suite, "--since", "HEAD").out)
+    assert "clean → " not in out
+    assert "clean → FATAL · the answer changed" in grade("--rescore", suite, "--since", "HEAD", "--all").out
