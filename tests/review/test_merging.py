@@ -1,7 +1,8 @@
 """The note about labels that would conflict in a merge."""
 
-from markscheme.cli.review import _would_conflict
 from support import run_program
+
+from markscheme.cli.review import _would_conflict
 
 
 def test_init_run_again_makes_the_labels_merge(grade, write):
