@@ -18,10 +18,7 @@ from markscheme.limits import MAX_LINE_BYTES
 from markscheme.model.answer import Row
 from markscheme.model.json_text import has_long_digits, loads
 
-_BATCH_BYTES = 2**17
-# Short rows take several times their size once parsed, and a batch is graded fastest if it fits in the CPU's cache.
-_SHORT_ROW_BYTES = 2**11
-_SHORT_ROWS_BATCH_BYTES = 3 * 2**14
+_BATCH_BYTES = 3 * 2**15  # enough to spread each batch's own cost, and small enough to stay in the CPU's cache
 
 
 class Batch(NamedTuple):
@@ -52,8 +49,7 @@ def jsonl_batches(
     """
     line = first_line
     remaining = sys.maxsize if size is None else size
-    batch_bytes = _BATCH_BYTES
-    while remaining > 0 and (chunk := file.read(min(remaining, batch_bytes))):
+    while remaining > 0 and (chunk := file.read(min(remaining, _BATCH_BYTES))):
         if not chunk.endswith(b"\n"):
             chunk += file.readline(MAX_LINE_BYTES + 1)
         taken = len(chunk)
@@ -69,9 +65,6 @@ def jsonl_batches(
         yield _parse_lines(lines, line, path, small_integers, encoding)._replace(size=taken, ends_open=ends_open)
         line += len(lines)
         remaining -= taken
-        batch_bytes = _BATCH_BYTES
-        if taken <= len(lines) * _SHORT_ROW_BYTES:
-            batch_bytes = _SHORT_ROWS_BATCH_BYTES
 
 
 def _skip_line(file: IO[bytes]) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice, repeat
 from typing import Any
 
@@ -11,7 +11,7 @@ import orjson
 
 from markscheme.engine.check.analysis import ROOTS
 from markscheme.engine.criteria import Measure
-from markscheme.engine.runtime.context import UNSET, EvalContext, parse_ahead
+from markscheme.engine.runtime.context import TOO_SHORT_TO_NEST, UNSET, EvalContext
 from markscheme.engine.runtime.events import ERROR, RawFinding, collect_findings
 from markscheme.engine.runtime.measuring import Samples, new_samples
 from markscheme.grading.holdout import conceal_answer
@@ -48,31 +48,39 @@ class BatchGrader:
         if not rows:
             return
         self._note_answers(answers)
-        context = EvalContext({}, {}, orjson.loads if small_integers else loads)
-        values = [UNSET] * len(rows)
-        if small_integers and self.reads_output:
-            values = parse_ahead(rows)
+        parse: Callable[[str], Any] = orjson.loads if small_integers else loads
+        context = EvalContext({}, {}, parse)
         finishes = filter(None, map(dict.get, rows, repeat("finish")))
         may_be_cut = answers.may_have_finishes and any(finish != "stop" for finish in finishes)
 
         # The hot loop. Making an object costs about as much as running a check, so the answers stay in columns,
         # one context serves them all, and an `Answer` is made only when there is something to record.
         run_checks, keep_answers = self.program.run, self.options.keep_answers
+        max_length = TOO_SHORT_TO_NEST if self.reads_output else 0
+        has_measures = self.program.run_measures is not None
         outcomes: list[Outcome] = []
-        for row, case, value in zip(rows, answers.cases, values, strict=True):
+        values = []
+        for row, case in zip(rows, answers.cases, strict=True):
+            # A short JSON object is parsed here, which saves a call. The context reads every other answer.
+            try:
+                raw = row["output"]
+                value = parse(raw) if len(raw) < max_length else UNSET
+            except (KeyError, TypeError, ValueError):
+                value = UNSET
             context.row = row
             context.case = case
-            context.value = value
+            context.value = value if type(value) is dict else UNSET
             context.parts = None
             outcome = run_checks(context)
             if context.events or context.reading or keep_answers or (may_be_cut and row.get("finish")):
                 index = len(outcomes)
                 answer = Answer(answers.ids[index], answers.arms[index], answers.repeats[index], row, case)
                 outcome = self._record_findings(answer, context, outcome)
-                values[index] = context.value  # so that the measures need not repair it again
                 context.events = context.reading = None
             outcomes.append(outcome)
-        if self.program.run_measures:
+            if has_measures:
+                values.append(context.value)  # so that they need not read it again
+        if has_measures:
             self._measure(answers, context, values, outcomes)
         self._count(answers, outcomes)
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import repeat
 from time import monotonic, thread_time
 from typing import Any, Final, NamedTuple
-
-import orjson
 
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.operations import NO_JSON
@@ -33,7 +30,7 @@ ANSWER_FIELDS = ("raw", *_READING_FIELDS, "finish", "refusal", "tool_calls", "us
 """The fields of `answer`, as a check sees it."""
 
 _CALL_WRAPPERS = ("functionCall", "function_call", "toolUse", "custom")  # other vendors' names for `function`
-_TOO_SHORT_TO_NEST = 2 * MAX_NESTING  # each level takes two brackets
+TOO_SHORT_TO_NEST = 2 * MAX_NESTING  # each level takes two brackets
 
 
 def read_output(row: Row) -> Reading:
@@ -42,30 +39,6 @@ def read_output(row: Row) -> Reading:
     if output is None or type(output) is str:
         return read(raw_of(output), reading_finish(row))
     return read(raw_of(output), "stop")  # a value that was stored as JSON cannot have been cut
-
-
-def parse_ahead(rows: Sequence[Row]) -> list[Any]:
-    """Return each row's `output` if it is a plain JSON object, or else UNSET. The rows must hold no huge integer.
-
-    Reading such an answer has no effect on its verdict, so it may be done for many at once, needed or not.
-    """
-    # This runs for every answer, so the loops are left to `map`. After an error, `extend` resumes the same iterator.
-    raws: list[Any] = list(map(dict.get, rows, repeat("output")))
-    values: list[Any] = []
-    unread = iter(raws)
-    while len(values) < len(raws):
-        try:
-            values.extend(map(orjson.loads, unread))
-        except ValueError:
-            values.append(UNSET)
-    if set(map(type, values)) == {dict} and max(map(len, raws)) < _TOO_SHORT_TO_NEST:
-        return values
-    return [
-        value
-        if type(value) is dict and len(raw) <= MAX_ANSWER_CHARS and not nests_past(raw, value, MAX_NESTING)
-        else UNSET
-        for raw, value in zip(raws, values, strict=True)
-    ]
 
 
 def _objects(stored: Any, name: str) -> list[Row]:
@@ -158,7 +131,7 @@ class EvalContext:
             except ValueError:
                 value = None
             if (type(value) is dict or type(value) is list) and (
-                size < _TOO_SHORT_TO_NEST or not nests_past(raw, value, MAX_NESTING)
+                size < TOO_SHORT_TO_NEST or not nests_past(raw, value, MAX_NESTING)
             ):
                 self.value = value
                 return value
@@ -345,7 +318,7 @@ class EvalContext:
         if "function" in call and type(call["function"]) is dict:
             call.update(stored["function"])
         arguments = call.get("arguments")
-        if type(arguments) is str and len(arguments) < _TOO_SHORT_TO_NEST:
+        if type(arguments) is str and len(arguments) < TOO_SHORT_TO_NEST:
             try:
                 value = call["arguments"] = self.parse(arguments)
             except ValueError:
