@@ -91,7 +91,7 @@ class ExactNumbers:
 def has_long_digits(data: bytes) -> bool:
     """Return whether plain `orjson.loads` might turn an integer in `data` into a float."""
     # This runs on every line that is read, so it first looks at every fifth byte only, and then around each hit.
-    sample = data[::_STRIDE].translate(_TO_CLASS)
+    sample = bytearray(data)[::_STRIDE].translate(_TO_CLASS)  # a bytearray is the quicker to step through
     index = sample.find(_SAMPLED_RUN)
     for _ in range(_MAX_WINDOWS):
         if index < 0:
