@@ -221,7 +221,7 @@ def _remarks(comparison: Comparison, quote: Quote, max_ids: int | None) -> dict[
     sections = {
         "Flaky: passed on some repeats and failed on others": flaky,
         "Suspect the answer key: every arm gives the same wrong answer": suspects,
-        "How much this exam shows": list(_evidence(comparison, quote)),
+        "How much these cases show": list(_evidence(comparison, quote)),
     }
     return {title: lines for title, lines in sections.items() if lines}
 
