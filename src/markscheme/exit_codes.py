@@ -14,6 +14,9 @@ INTERRUPTED = 130
 BY_VERDICT = {"error": ERROR, "block": FAILED, "incomplete": INCOMPLETE, "ship": OK}
 """The exit code of each verdict, worst first. `grading/verdict.py` decides the verdict."""
 
+RESULT_NAMES = {OK: "pass", FAILED: "fail", ERROR: "error"}
+"""What the JSON of `grade lint` and `grade prove` gives as `verdict`, for each exit code."""
+
 
 def choose(*, error: bool = False, failed: bool = False, incomplete: bool = False) -> int:
     """The exit code for what a command found. An error outranks a failure, which outranks being incomplete."""

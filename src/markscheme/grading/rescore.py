@@ -21,8 +21,7 @@ from markscheme.store.candidates import Candidates
 from markscheme.store.choice import chosen_answers
 from markscheme.store.join import Columns, Joiner, ReadDiagnostics, Selection
 from markscheme.store.reader import store_files
-from markscheme.store.sources import Source, batches_of, sources_at, with_shared_traces
-from markscheme.store.subfolders import find_unread_subfolders
+from markscheme.store.sources import Source, batches_of, find_unread_subfolders, sources_at, with_shared_traces
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 
 _BATCH_SIZE = 200  # the parsed outputs of a batch are held all at once

@@ -20,7 +20,7 @@ from markscheme.model.answer import AnswerKey, Gap, Row
 from markscheme.model.finding import GRADES, RANK, Finding, SuiteError
 from markscheme.model.measures import OTHER
 from markscheme.model.rates import Rate
-from markscheme.model.report import ArmResult, Bucket, Report, Score, worst_verdict
+from markscheme.model.report import ArmResult, Bucket, Changes, Report, Score, worst_verdict
 from markscheme.store.reader import Note
 from markscheme.store.sources import unread_answer_files
 from markscheme.store.starter import STARTER_ID, is_starter
@@ -350,3 +350,17 @@ def _how_to_get_answers(suite: LoadedSuite, arms: list[str]) -> str:
     if arms and not any(suite.can_run(name) for name in arms):
         return f"add some with `grade import FILE {suite.label}`, or pass saved ones with --answers"
     return f"get some with `grade run {suite.label}`, or pass saved ones with --answers"
+
+
+def verdict_on_new(report: Report, changes: Changes) -> str:
+    """The verdict that the report would have without its old findings, and the `ship when`s that failed before."""
+    if report.verdict != "block":
+        return report.verdict
+    gated = {name: arm for name, arm in report.arms.items() if arm.gate}
+    with_new_fatals = {bucket.arm for bucket in changes.new.totals if bucket.grade == "fatal"}
+    if any(name in with_new_fatals or name in changes.new_gate_failures for name in gated):
+        return "block"
+    with_gaps = {gap.arm for gap in (*report.unanswered, *report.stale)}
+    if any(name in with_gaps or not arm.score.answers for name, arm in gated.items()):
+        return "incomplete"
+    return "ship"

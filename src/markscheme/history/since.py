@@ -8,11 +8,10 @@ from collections.abc import Mapping, Sequence
 
 from markscheme.diagnostics import MarkschemeError, user_error
 from markscheme.grading.batch import BatchGrader
-from markscheme.grading.fail_on_new import verdict_on_new
 from markscheme.grading.options import GradingOptions, Progress
 from markscheme.grading.rescore import tally_answers
 from markscheme.grading.tally import Tally
-from markscheme.grading.verdict import build_report
+from markscheme.grading.verdict import build_report, verdict_on_new
 from markscheme.history.baseline import Baseline, find_baseline
 from markscheme.history.flips import find_flips
 from markscheme.history.new_findings import find_new_and_fixed

@@ -20,9 +20,8 @@ from markscheme.store.inputs import find_difference, is_same
 from markscheme.store.join import Joiner, ReadDiagnostics, Selection
 from markscheme.store.own_columns import differing_columns
 from markscheme.store.reader import store_files, stored_batches
-from markscheme.store.sources import batches_of, sources_at, with_shared_traces
+from markscheme.store.sources import batches_of, find_unread_subfolders, sources_at, with_shared_traces
 from markscheme.store.starter import is_starter
-from markscheme.store.subfolders import find_unread_subfolders
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 

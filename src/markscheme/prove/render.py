@@ -12,7 +12,6 @@ from markscheme.report.json_report import diagnostic_json
 from markscheme.report.terminal import Style
 
 _FORMAT = 1
-_VERDICTS_BY_EXIT_CODE = {exit_codes.OK: "pass", exit_codes.FAILED: "fail", exit_codes.ERROR: "error"}
 
 
 def proof_lines(proof: Proof, strict: bool, style: Style) -> Iterator[str]:
@@ -63,7 +62,7 @@ def proof_json(proof: Proof, strict: bool) -> dict[str, Any]:
     return {
         "format": _FORMAT,
         "suite": proof.suite,
-        "verdict": _VERDICTS_BY_EXIT_CODE[proof.exit_code(strict)],
+        "verdict": exit_codes.RESULT_NAMES[proof.exit_code(strict)],
         "examples": [
             {
                 "check": result.check.name,

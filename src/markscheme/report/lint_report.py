@@ -12,7 +12,6 @@ from markscheme.report.json_report import diagnostic_json
 from markscheme.report.terminal import Style
 
 _FORMAT = 1
-_VERDICTS_BY_EXIT_CODE = {exit_codes.OK: "pass", exit_codes.FAILED: "fail", exit_codes.ERROR: "error"}
 
 
 def lint_lines(result: LintResult, strict: bool, style: Style) -> Iterator[str]:
@@ -36,7 +35,7 @@ def lint_json(result: LintResult, strict: bool) -> dict[str, Any]:
     return {
         "format": _FORMAT,
         "suite": result.suite,
-        "verdict": _VERDICTS_BY_EXIT_CODE[result.exit_code(strict)],
+        "verdict": exit_codes.RESULT_NAMES[result.exit_code(strict)],
         "warnings": [{"kind": kind, **diagnostic_json(warning)} for kind, warning in result.violations],
         "errors": list(map(diagnostic_json, result.errors)),
     }

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, user_error
+from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, plural, user_error
 from markscheme.files.detect import ZIP, detect_format, extension_of
 from markscheme.files.jsonl import Batch, jsonl_batches
 from markscheme.files.mapping import found_fields
@@ -27,6 +27,8 @@ from markscheme.suite.loaded import LoadedSuite
 if TYPE_CHECKING:
     from markscheme.store.importers.shared_traces import SharedTraces
 
+
+_MAX_SUBFOLDERS_NAMED = 5
 _ALWAYS_ROWS = (".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".eval")
 _MAYBE_ROWS = (".json", ".csv", ".tsv", ".yaml", ".yml")
 ROW_ENDINGS = (*_ALWAYS_ROWS, *_MAYBE_ROWS)
@@ -323,3 +325,23 @@ def _looks_like_answers(name: str, beside: list[str], suite: LoadedSuite) -> boo
     if suite.cases is None:
         return extension_of(name) == ".txt"
     return id_of(name) in suite.cases
+
+
+def find_unread_subfolders(paths: Sequence[str]) -> Iterator[Diagnostic]:
+    """A warning for each folder among `paths` that has files in subfolders which are not among them too."""
+    named = set(map(os.path.realpath, paths))
+    for folder in filter(os.path.isdir, paths):
+        inner = (os.path.join(folder, name) for name in sorted(os.listdir(folder)) if not name.startswith("."))
+        if unread := [os.path.basename(path) for path in inner if _has_unnamed_files(path, named)]:
+            names = ", ".join(unread[:_MAX_SUBFOLDERS_NAMED])
+            message = f"the files in {plural(len(unread), 'subfolder')} were not read: {names}"
+            hint = "if they are answers, move them up or name each subfolder too; otherwise start its name with a dot"
+            yield Diagnostic(message, hint, folder)
+
+
+def _has_unnamed_files(folder: str, named: set[str]) -> bool:
+    for parent, _, names in os.walk(folder):
+        files = (os.path.join(parent, name) for name in names if not name.upper().startswith(NOT_ANSWERS))
+        if os.path.realpath(parent) not in named and not named.issuperset(map(os.path.realpath, files)):
+            return True
+    return False

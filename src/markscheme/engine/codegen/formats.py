@@ -8,7 +8,7 @@ from markscheme.engine.codegen.writer import CONTEXT, FunctionWriter
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.code_blocks import last_code_block
 from markscheme.engine.functions.registry import Builtin
-from markscheme.engine.runtime.endings import is_known_whole, require_uncut
+from markscheme.engine.runtime.truncation import is_known_whole, require_uncut
 from markscheme.syntax import nodes as n
 
 FORMAT_FUNCTIONS = (BUILTINS["code"], BUILTINS["yaml"], SPECIAL_FORMS["sql"])

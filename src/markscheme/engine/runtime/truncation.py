@@ -1,4 +1,4 @@
-"""What the way an answer ended says about a piece of its text. YAML and SQL have no closing mark to show a cut."""
+"""Tell whether a piece of an answer was cut off, from how the answer ended. YAML and SQL have no closing mark."""
 
 from markscheme.engine.runtime.context import EvalContext
 from markscheme.engine.runtime.undecided import Truncated
