@@ -10,7 +10,7 @@ from markscheme.engine.check.analysis import ON_ANSWER
 from markscheme.engine.codegen import pyast as py
 from markscheme.engine.codegen.expressions import CACHED_ROOTS, ExpressionWriter
 from markscheme.engine.codegen.heads import HeadWriter, Skip, uses_lets
-from markscheme.engine.codegen.optimised import ConstantsWriter, OptimisedWriter
+from markscheme.engine.codegen.optimised_writer import ConstantsWriter, OptimisedWriter
 from markscheme.engine.codegen.writer import CONTEXT, EXCEPTION, FRAME, MEMO, ModuleBuilder
 from markscheme.engine.criteria import Criterion
 from markscheme.engine.runtime.events import CheckEvent, add_undecided

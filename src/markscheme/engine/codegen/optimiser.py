@@ -1,6 +1,6 @@
 """The optimising pass: it finds the work that compiled checks can do less often, or leave out.
 
-It only fills in a `Plan`. `optimised.py` writes the code, which must give the same results as the code without a plan.
+It only fills in a `Plan`. `optimised_writer.py` writes the code, which must give the same results as without a plan.
 """
 
 from __future__ import annotations
