@@ -20,6 +20,7 @@ def test_it_judges_what_is_staged_against_head_and_follows_a_move(repo):
     assert hook(repo) == (0, "", "")
     on_disk = hook(repo, "t/answers/m.jsonl")
     assert on_disk.code == 1 and "c1" in on_disk.out and "c0" not in on_disk.out
+    assert "\nNEW FATAL" in on_disk.out and "commit HEAD" not in on_disk.out
 
 
 def test_a_fixed_fault_stays_fixed_and_since_compares_with_the_fork_point(repo):

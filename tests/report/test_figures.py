@@ -54,4 +54,24 @@ def test_several_arms_share_a_short_field_table_that_counts_lost_answers(grade, 
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert lines[2:5] == [f"f7 {arm} 0 1 0 0 0.0% 0.0%" for arm in "abc"]
     assert lines[14].startswith("… and 16 more")
-    assert lines[15] == "b: no row counts 1 cut-off or unreadable answer, so recall may be lower than shown"
+    assert lines[15] == "b: this leaves out 1 cut-off or unreadable answer, so the true recall may be lower"
+
+
+def test_all_shows_every_row_and_each_arms_confusion_table(grade, write):
+    key = {f"f{n}": n for n in range(20)} | {"v": "x"}
+    rows = [{"id": "1", "arm": arm, "output": key, "expected": key} for arm in "ab"]
+    rows.append({"id": "1", "arm": "c", "output": key | {"f7": 0}, "expected": key})
+    rows += [{"id": "2", "arm": arm, "output": {"v": "y"}, "expected": {"v": "y"}} for arm in "abc"]
+    measures = """
+measure "m" for f in fields(output, expected) count f.outcome by f.path
+measure "q" count output.v by expected.v
+measure "n" for n in keys(expected) mean 1 by n
+"""
+    folder = write({"a.checks": CHECK + measures, "a.jsonl": rows})
+    words = ["--rescore", "--checks", "a.checks", "--answers", "a.jsonl"]
+    short = grade(*words, cwd=folder).out
+    assert short.count("--all shows them") == 2 and "given →" not in short
+    assert [line.split()[1] for line in short.splitlines() if line.startswith("f7 ")] == ["a", "b", "c"]
+    for form in ("text", "markdown"):
+        whole = grade(*words, "--all", "--format", form, cwd=folder).out
+        assert "more" not in whole and whole.count("f19") == 6 and whole.count("given →") == 3

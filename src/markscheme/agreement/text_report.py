@@ -20,12 +20,12 @@ _MAX_VALUE_LENGTH = 108
 
 
 class TextReport:
-    """The lines of one suite's report. Without `show_all`, each list is cut to its first few answers."""
+    """The lines of one suite's report. Each list is cut to its first few answers, unless the style shows all."""
 
-    def __init__(self, result: Agreement, style: Style, show_all: bool) -> None:
+    def __init__(self, result: Agreement, style: Style) -> None:
         self.result = result
         self.style = style
-        self.limit = None if show_all else _MAX_SHOWN
+        self.limit = style.limit(_MAX_SHOWN)
         self.with_arm = len({each.answer.arm for each in result.labelled}) > 1
 
     def lines(self) -> Iterator[str]:
@@ -180,8 +180,8 @@ class TextReport:
         return "  " + join_parts(self.style.paint(answer_name(labelled.answer, self.with_arm), "bold"), *parts)
 
     def _more(self, items: Sequence[object]) -> Iterator[str]:
-        if self.limit and len(items) > self.limit:
-            yield self.style.paint(f"  … and {len(items) - self.limit:,} more; --all lists them", "dim")
+        if len(items) > self.limit:
+            yield self.style.paint(f"  … and {len(items) - self.limit:,} more; --all shows them", "dim")
 
 
 def _different_inputs_first(answers: list[Labelled]) -> list[Labelled]:

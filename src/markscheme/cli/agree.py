@@ -15,9 +15,7 @@ def configure_agree(parser: ArgumentParser) -> None:
     flags.add_arm(parser)
     flags.add_only(parser)
     parser.add_argument("--labels", metavar="FIELD", help="read the labels from this column of the answers")
-    flags.add_format(parser, ("text", "json"))
-    parser.add_argument("--all", action="store_true", help="list every answer, not a few of each kind")
-    flags.add_reveal(parser)
+    flags.add_report(parser, ("text", "json"))
 
 
 def run_agree(arguments: Namespace) -> int:
@@ -45,7 +43,7 @@ def run_agree(arguments: Namespace) -> int:
         if arguments.format == "json":
             text += json_line(agreement_json(result))
         else:
-            lines = TextReport(result, style, arguments.all).lines()
+            lines = TextReport(result, style).lines()
             text += output.format_suite_section(result.suite, lines, len(results), style)
     output.write_output(arguments, text)
     return exit_codes.worst(result.exit_code for result in results)

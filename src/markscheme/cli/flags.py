@@ -127,10 +127,10 @@ def add_text_or_json(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text", help="the format (default: text)")
 
 
-def add_report(parser: ArgumentParser) -> None:
-    """Add the flags of a command that ends in a grading report."""
-    add_format(parser, FORMATS)
-    parser.add_argument("--all", action="store_true", help="show every finding, not a few for each check")
+def add_report(parser: ArgumentParser, formats: Collection[str] = FORMATS) -> None:
+    """Add the flags of a command that ends in a report on answers."""
+    add_format(parser, formats)
+    parser.add_argument("--all", action="store_true", help="show every row of each list and table, not the worst few")
     add_reveal(parser)
 
 

@@ -23,7 +23,7 @@ def configure_hook(parser: ArgumentParser) -> None:
     """Add the arguments of `grade hook`."""
     parser.add_argument("files", nargs="*", metavar="install|uninstall|FILE", help="a command, or the changed files")
     parser.add_argument("--run", action="store_true", help="get the stale and missing answers, and stage them")
-    parser.add_argument("--since", metavar="REV|DATE", help="check what changed since the branch left REV, or DATE")
+    parser.add_argument("--since", metavar="DATE|REV", help="check what changed since the branch left REV, or DATE")
     flags.add_fail_on(parser)
 
 

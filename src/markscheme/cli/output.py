@@ -57,10 +57,9 @@ def write_reports(reports: Sequence[Report], arguments: Namespace) -> None:
 
 
 def output_style(arguments: Namespace) -> Style:
-    """The style for where `--output` points. A file is never coloured."""
-    if arguments.output in (None, "-"):
-        return Style.of(sys.stdout)
-    return Style()
+    """The style that `--output` and `--all` ask for. A file is never coloured."""
+    style = Style.of(sys.stdout) if arguments.output in (None, "-") else Style()
+    return style._replace(show_all=getattr(arguments, "all", False))
 
 
 def write_output(arguments: Namespace, text: str) -> None:

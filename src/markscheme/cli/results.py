@@ -118,9 +118,7 @@ def configure_compare(parser: ArgumentParser) -> None:
     flags.add_arm(parser)
     flags.add_only(parser)
     parser.add_argument("--since", metavar="DATE|REV", help="compare each arm with what it answered then")
-    flags.add_format(parser, ("text", "json", "markdown"))
-    parser.add_argument("--all", action="store_true", help="list every case, not the worst 30")
-    flags.add_reveal(parser)
+    flags.add_report(parser, ("text", "json", "markdown"))
 
 
 def run_compare(arguments: Namespace) -> int:
@@ -156,7 +154,7 @@ def run_compare(arguments: Namespace) -> int:
         )
     output.print_warnings(list(dict.fromkeys(warning for side in lineup.sides for warning in side.report.warnings)))
     comparison = compare(suite, lineup, options.reveal)
-    output.write_output(arguments, render(arguments.format, comparison, output.output_style(arguments), arguments.all))
+    output.write_output(arguments, render(arguments.format, comparison, output.output_style(arguments)))
     return exit_codes.choose(error=comparison.status == "error", incomplete=comparison.status == "incomplete")
 
 

@@ -21,7 +21,9 @@ def configure_review(parser: ArgumentParser) -> None:
     flags.add_reveal(parser)
     parser.add_argument("--blind", action="store_true", help="hide each verdict until you have labelled the answer")
     parser.add_argument("--by", metavar="NAME", help="sign labels with NAME (default: git's user.name)")
-    parser.add_argument("--port", type=flags.parse_positive, default=0, metavar="N", help="default: a free port")
+    parser.add_argument(
+        "--port", type=flags.parse_positive, default=0, metavar="N", help="listen on this port (default: a free one)"
+    )
     parser.add_argument("--no-open", action="store_true", help="print the link, and do not open a browser")
 
 

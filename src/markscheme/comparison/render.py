@@ -36,11 +36,11 @@ class _Table(NamedTuple):
     """A line that counts the rows left out, if any are."""
 
 
-def render(format_name: str, comparison: Comparison, style: Style, show_all: bool = False) -> str:
-    """The comparison as `text`, `markdown` or `json`. Unless `show_all`, tables list only the worst cases."""
+def render(format_name: str, comparison: Comparison, style: Style) -> str:
+    """The comparison as `text`, `markdown` or `json`."""
     if format_name == "json":
         return json_line(as_json(comparison))
-    max_rows = None if show_all else _MAX_ROWS
+    max_rows = style.limit(_MAX_ROWS)
     if format_name == "markdown":
         overflow_note = "… and more than a comment holds; `--format json` has it all."
         return markdown.fit_lines(_markdown_lines(comparison, max_rows), markdown.MAX_BYTES, overflow_note)
@@ -80,7 +80,7 @@ def _quote_for_terminal(text: str) -> str:
     return clip(escape_unprintable(text), _MAX_NAME_LENGTH)
 
 
-def _text_lines(comparison: Comparison, style: Style, max_rows: int | None) -> Iterator[str]:
+def _text_lines(comparison: Comparison, style: Style, max_rows: int) -> Iterator[str]:
     quote = _quote_for_terminal
     yield from (*score_table(_ranking_rows(comparison, quote, SCORE_HEADINGS)), "")
     tables = [*_move_tables(comparison, quote, max_rows), *_case_tables(comparison, quote, max_rows)]
@@ -93,7 +93,7 @@ def _text_lines(comparison: Comparison, style: Style, max_rows: int | None) -> I
     yield style.paint(_conclusion(comparison, quote), "bold")
 
 
-def _markdown_lines(comparison: Comparison, max_rows: int | None) -> Iterator[str]:
+def _markdown_lines(comparison: Comparison, max_rows: int) -> Iterator[str]:
     quote = markdown.code
     yield from (f"## {_conclusion(comparison, quote)}", "")
     yield from (f"{quote(comparison.suite)} · {_summary(comparison)}", "")
@@ -131,7 +131,7 @@ def _format_cost(side: RankedSide) -> str:
     return "unknown"
 
 
-def _move_tables(comparison: Comparison, quote: Quote, max_rows: int | None) -> Iterator[_Table]:
+def _move_tables(comparison: Comparison, quote: Quote, max_rows: int) -> Iterator[_Table]:
     """For each pair of sides, a table of the checks that moved and one of the measures."""
     for moves in comparison.moves:
         direction = f"from {quote(moves.before)} to {quote(moves.after)}, worst first"
@@ -169,13 +169,13 @@ def _format_p(p: float) -> str:
     return f"p = {p:.3g}"
 
 
-def _footer(row_count: int, max_rows: int | None) -> list[str]:
-    if max_rows and row_count > max_rows:
+def _footer(row_count: int, max_rows: int) -> list[str]:
+    if row_count > max_rows:
         return [f"… and {row_count - max_rows:,} more; --all shows them"]
     return []
 
 
-def _case_tables(comparison: Comparison, quote: Quote, max_rows: int | None) -> Iterator[_Table]:
+def _case_tables(comparison: Comparison, quote: Quote, max_rows: int) -> Iterator[_Table]:
     """A table of the cases where the sides differ and, if there are repeats, a table of the rest."""
     names = [side.name for side in comparison.sides]
     results = {case.result for case in comparison.cases}
@@ -206,7 +206,7 @@ def _format_tries(tries: Tries, with_passes: bool) -> str:
 # Sentences
 
 
-def _remarks(comparison: Comparison, quote: Quote, max_ids: int | None) -> dict[str, list[str]]:
+def _remarks(comparison: Comparison, quote: Quote, max_ids: int) -> dict[str, list[str]]:
     """The sections on flaky cases, suspect keys and statistics, by title. Empty ones are left out."""
     flaky = []
     for side in comparison.sides:
@@ -226,9 +226,9 @@ def _remarks(comparison: Comparison, quote: Quote, max_ids: int | None) -> dict[
     return {title: lines for title, lines in sections.items() if lines}
 
 
-def _list_names(names: Sequence[str], quote: Quote, max_names: int | None) -> str:
+def _list_names(names: Sequence[str], quote: Quote, max_names: int) -> str:
     text = ", ".join(map(quote, names[:max_names]))
-    if max_names and len(names) > max_names:
+    if len(names) > max_names:
         text += f" and {len(names) - max_names:,} more"
     return text
 

@@ -12,6 +12,7 @@ from functools import cached_property, partial
 from markscheme.diagnostics import MarkschemeError, escape_unprintable
 from markscheme.files.references import repository_of
 from markscheme.history.baseline import Baseline
+from markscheme.history.revisions import find_commit
 from markscheme.hook.affected import SuiteFiles, find_affected_suites
 from markscheme.hook.changed_requests import requests_differ
 from markscheme.hook.git import ChangedFiles, current_repository, find_fork_point, find_stashed_files
@@ -107,7 +108,7 @@ class Change:
         """Return what `--fail-on new` compares with, if it was given. `work_tree` holds the files to grade."""
         if not self.fail_on_new:
             return None
-        commit = self.base if self._has_base else None
+        commit = find_commit(self.root, self.base)
         return Baseline(
             self.since or "HEAD", self.root, commit, fail_on_new=True, with_flips=False, work_tree=work_tree
         )

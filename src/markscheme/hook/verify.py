@@ -85,7 +85,8 @@ def _verify(
     if verdict == "ship":
         return HookResult(suite.label, verdict, doubts)
     lines = _render([*errors, *proof.failures])
-    lines += text.format_findings(keep_blocking_findings(report), style)
+    age = style.paint("NEW", "bold") if report.changes else ""
+    lines += text.format_findings(keep_blocking_findings(report), style, age)
     lines += text.format_blockers((blocker for blocker in find_blockers(report) if blocker.gated), style)
     lines += (line for name in unverified for line in _unverified_lines(suite, report, name, style))
     if report.changes and report.exit_verdict == "block":

@@ -148,9 +148,9 @@ def _failed_gates(report: Report) -> Iterator[Blocker]:
             gated = arm.gate
             if (changes := report.changes) and changes.past_description:
                 if gate in changes.new_gate_failures.get(name, ()):
-                    message += f", which is new since {changes.since}"
+                    message += f"; this is new since {changes.since}"
                 else:
-                    message += f", and did not at {changes.since} either"
+                    message += f"; it also failed at {changes.since}"
                     gated = gated and not changes.exit_verdict
             yield Blocker("blocked", message, arm=name, gated=gated, file=display_path(gate.file), line=gate.line)
 

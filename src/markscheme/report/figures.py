@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markscheme.diagnostics import plural
 from markscheme.model.measures import Accuracy, ConfusionTable, FieldRow, MeasureResult, label
 from markscheme.model.report import Report
-from markscheme.report.terminal import Figure, clip
+from markscheme.report.terminal import Figure, Style, clip
 
 _MAX_ROWS = 12
 _MIN_SUBJECTS = 4
@@ -43,9 +43,27 @@ class _ArmRow(NamedTuple):
     """One arm's row about a subject, which is a field, a label or a value."""
 
     subject: Hashable
+    arm: str
     weight: int
     """When not all subjects fit, those with the heaviest row are shown."""
     cells: Sequence[object]
+
+
+class _Layout(NamedTuple):
+    """What decides the rows and columns of a report's tables."""
+
+    arms: list[str]
+    max_rows: int
+    max_confusion_tables: int
+
+    @classmethod
+    def of(cls, report: Report, style: Style) -> _Layout:
+        return cls(list(report.arms), style.limit(_MAX_ROWS), style.limit(_MAX_CONFUSION_TABLES))
+
+    @property
+    def max_subjects(self) -> int:
+        """How many fields, labels or values a table lists, as each takes a row for every arm."""
+        return max(self.max_rows // len(self.arms), _MIN_SUBJECTS)
 
 
 def percent(share: float | None) -> Figure:
@@ -59,33 +77,35 @@ def percent(share: float | None) -> Figure:
     return Figure(f"{share:.1%}")
 
 
-def rate_tables(report: Report) -> Iterator[Table]:
+def rate_tables(report: Report, style: Style) -> Iterator[Table]:
     """The checks that failed, lowest rate first, and then pass^k if there are repeats."""
+    layout = _Layout.of(report, style)
     failed = [(name, arm, rate) for arm, result in report.arms.items() for name, rate in result.checks.items()]
     failed = sorted((each for each in failed if each[2].failed), key=lambda each: each[2].share or 0)
     rows: list[list[object]] = [["check", "arm", "answers passed", "rate", "95% interval"]]
-    for name, arm, rate in failed[:_MAX_ROWS]:
+    for name, arm, rate in failed[: layout.max_rows]:
         interval = Figure(" to ".join(map(percent, rate.interval or ())))
         passed = Figure(f"{rate.passed:,} of {rate.applied:,}")
         rows.append([_name(name), _name(arm), passed, percent(rate.share), interval])
     if failed:
-        yield Table(_without_lone_arm(rows, report), notes=_more(len(failed) - _MAX_ROWS, ", none lower"))
-    yield from _pass_k_table(report)
+        yield Table(_without_lone_arm(rows, layout), notes=_more(len(failed) - layout.max_rows, ", none lower"))
+    yield from _pass_k_table(report, layout)
 
 
-def measure_tables(report: Report) -> Iterator[Table]:
+def measure_tables(report: Report, style: Style) -> Iterator[Table]:
     """One table of all the means, and then the tables of each count."""
+    layout = _Layout.of(report, style)
     names = next((list(arm.measures) for arm in report.arms.values()), [])
     results = [(name, arm, result.measures[name]) for name in names for arm, result in report.arms.items()]
     if means := [(name, arm, result) for name, arm, result in results if result.means]:
-        yield _mean_table(means, report)
+        yield _mean_table(means, layout)
     for name in names:
         by_arm = {arm: result.measures[name] for arm, result in report.arms.items() if result.measures[name].counts}
-        for table in _count_tables(by_arm, report):
+        for table in _count_tables(by_arm, layout):
             yield table._replace(title=f"{clip(name, _MAX_NAME_LENGTH)} {table.title}".rstrip())
 
 
-def _pass_k_table(report: Report) -> Iterator[Table]:
+def _pass_k_table(report: Report, layout: _Layout) -> Iterator[Table]:
     chances = {name: arm.pass_k for name, arm in report.arms.items() if arm.pass_k}
     if not chances:
         return
@@ -94,43 +114,43 @@ def _pass_k_table(report: Report) -> Iterator[Table]:
     rows: list[list[object]] = [["arm", *(f"pass^{k}" for k in sizes)]]
     for name, pass_k in chances.items():
         rows.append([_name(name), *(percent(pass_k[k - 1]) if k <= len(pass_k) else _NO_FIGURE for k in sizes)])
-    yield Table(_without_lone_arm(rows, report), "the chance that k answers to a case are all clean")
+    yield Table(_without_lone_arm(rows, layout), "the chance that k answers to a case are all clean")
 
 
-def _mean_table(results: Sequence[tuple[str, str, MeasureResult]], report: Report) -> Table:
+def _mean_table(results: Sequence[tuple[str, str, MeasureResult]], layout: _Layout) -> Table:
     rows: list[list[object]] = [["measure", "arm", "by", "mean", "values", "undecided"]]
     left_out = 0
     for name, arm, result in results:
         means = result.means
-        if len(means) > _MAX_ROWS:
-            left_out += len(means) - _MAX_ROWS
-            means = sorted(means, key=lambda mean: -mean.n)[:_MAX_ROWS]
+        if len(means) > layout.max_rows:
+            left_out += len(means) - layout.max_rows
+            means = sorted(means, key=lambda mean: -mean.n)[: layout.max_rows]
         for mean in means:
             by = _label(label(mean.by)) if result.is_split else ""
             rows.append([_name(name), _name(arm), by, _format_mean(mean.mean), mean.n, mean.undecided])
     if not any(result.is_split for _, _, result in results):
         rows = _without_column(rows, "by")
-    return Table(_without_lone_arm(rows, report), notes=_more(left_out, ", none with more values"))
+    return Table(_without_lone_arm(rows, layout), notes=_more(left_out, ", none with more values"))
 
 
-def _count_tables(results: Mapping[str, MeasureResult], report: Report) -> Iterator[Table]:
+def _count_tables(results: Mapping[str, MeasureResult], layout: _Layout) -> Iterator[Table]:
     """One count, by arm, as a field table or confusion tables if it is one, and otherwise as its commonest rows."""
     fields = {arm: rows for arm, result in results.items() if (rows := result.field_table())}
     others = {arm: result for arm, result in results.items() if arm not in fields}
     confusions = {arm: table for arm, result in others.items() if (table := result.confusion_table())}
     if fields:
-        yield _field_table(fields, report)
+        yield _field_table(fields, layout)
     widths = [len(confusion.columns) for confusion in confusions.values()]
-    if len(confusions) > _MAX_CONFUSION_TABLES or max(widths, default=0) > _MAX_CONFUSION_COLUMNS:
-        yield _confusion_summary(confusions, report)
+    if len(confusions) > layout.max_confusion_tables or max(widths, default=0) > _MAX_CONFUSION_COLUMNS:
+        yield _confusion_summary(confusions, layout)
     else:
         for arm, confusion in confusions.items():
-            yield Table(_confusion_rows(confusion), f"[{arm}]" if len(report.arms) > 1 else "")
+            yield Table(_confusion_rows(confusion), f"[{arm}]" if len(layout.arms) > 1 else "")
     if plain := {arm: result for arm, result in others.items() if arm not in confusions}:
-        yield _plain_count_table(plain, report)
+        yield _plain_count_table(plain, layout)
 
 
-def _plain_count_table(results: Mapping[str, MeasureResult], report: Report) -> Table:
+def _plain_count_table(results: Mapping[str, MeasureResult], layout: _Layout) -> Table:
     rows = []
     for arm, result in results.items():
         sizes: Counter[str] = Counter()
@@ -139,29 +159,29 @@ def _plain_count_table(results: Mapping[str, MeasureResult], report: Report) -> 
         for count in result.counts:
             by, value = label(count.by), label(count.value)
             cells = [_label(by), _label(value), _name(arm), count.times, percent(count.times / sizes[by])]
-            rows.append(_ArmRow((by, value), count.times, cells))
-    if len({row.subject for row in rows}) > _max_subjects(report):
+            rows.append(_ArmRow((by, value), arm, count.times, cells))
+    if len({row.subject for row in rows}) > layout.max_subjects:
         rows.sort(key=lambda row: -row.weight)
-    table = _first_subjects(["by", "value", "arm", "count", "share"], rows, ", none commoner", report)
+    table = _first_subjects(["by", "value", "arm", "count", "share"], rows, ", none commoner", layout)
     if any(result.is_split for result in results.values()):
         return table
     return table._replace(rows=_without_column(table.rows, "by"))
 
 
-def _field_table(by_arm: Mapping[str, Sequence[FieldRow]], report: Report) -> Table:
+def _field_table(by_arm: Mapping[str, Sequence[FieldRow]], layout: _Layout) -> Table:
     rows = []
     notes = []
     for arm, fields in by_arm.items():
         for field in fields:
             if field.is_lost_answers:
-                notes.append(lost_answers_note(field.undecided, arm if len(report.arms) > 1 else ""))
+                notes.append(lost_answers_note(field.undecided, arm if len(layout.arms) > 1 else ""))
                 continue
             counts = field.right, field.wrong, field.dropped, field.invented, field.undecided
             cells = [_label(field.path), _name(arm), *counts, *_accuracy_cells(field.accuracy)]
-            rows.append(_ArmRow(field.path, field.mistakes, cells))
+            rows.append(_ArmRow(field.path, arm, field.mistakes, cells))
     rows.sort(key=lambda row: -row.weight)
     heading = ["field", "arm", "right", "wrong", "dropped", "invented", "undecided", "precision", "recall"]
-    table = _first_subjects(heading, rows, ", none with more mistakes", report)
+    table = _first_subjects(heading, rows, ", none with more mistakes", layout)
     if not any(row.cells[heading.index("undecided")] for row in rows):
         table = table._replace(rows=_without_column(table.rows, "undecided"))
     return table._replace(notes=[*table.notes, *notes])
@@ -169,7 +189,7 @@ def _field_table(by_arm: Mapping[str, Sequence[FieldRow]], report: Report) -> Ta
 
 def lost_answers_note(count: int, arm: str = "") -> str:
     """The line under a field table that counts the answers which could not be compared."""
-    note = f"no row counts {plural(count, 'cut-off or unreadable answer')}, so recall may be lower than shown"
+    note = f"this leaves out {plural(count, 'cut-off or unreadable answer')}, so the true recall may be lower"
     if arm:
         return f"{arm}: {note}"
     return note
@@ -184,7 +204,7 @@ def _confusion_rows(confusion: ConfusionTable) -> list[list[object]]:
     return rows
 
 
-def _confusion_summary(by_arm: Mapping[str, ConfusionTable], report: Report) -> Table:
+def _confusion_summary(by_arm: Mapping[str, ConfusionTable], layout: _Layout) -> Table:
     """For confusion tables too wide or too many to draw: the labels with most mistakes, and the commonest of each."""
     rows = []
     for arm, confusion in by_arm.items():
@@ -196,26 +216,23 @@ def _confusion_summary(by_arm: Mapping[str, ConfusionTable], report: Report) -> 
             instead = "".join(f"{_label(column)} ({times:,})" for column, times in given.most_common(1))
             counts = confusion.cells.get((name, name), 0), given.total()
             cells = [_label(name), _name(arm), *counts, *_accuracy_cells(confusion.accuracy[name]), UserText(instead)]
-            rows.append(_ArmRow(name, given.total(), cells))
+            rows.append(_ArmRow(name, arm, given.total(), cells))
     rows.sort(key=lambda row: -row.weight)
     heading = ["expected", "arm", "right", "wrong", "precision", "recall", "most often given instead"]
-    table = _first_subjects(heading, rows, ", none with more mistakes", report)
+    table = _first_subjects(heading, rows, ", none with more mistakes", layout)
     return table._replace(title=f"· {plural(len({row.subject for row in rows}), 'label')}")
 
 
-def _first_subjects(heading: Sequence[object], rows: Sequence[_ArmRow], remark: str, report: Report) -> Table:
-    """A table of the subjects that come first in `rows`, with each one's arms together."""
-    by_subject: defaultdict[Hashable, list[Sequence[object]]] = defaultdict(list)
+def _first_subjects(heading: Sequence[object], rows: Sequence[_ArmRow], remark: str, layout: _Layout) -> Table:
+    """A table of the subjects that come first in `rows`, with each one's arms together and in the same order."""
+    by_subject: defaultdict[Hashable, list[_ArmRow]] = defaultdict(list)
     for row in rows:
-        by_subject[row.subject].append(row.cells)
-    limit = _max_subjects(report)
-    shown = [cells for of_subject in list(by_subject.values())[:limit] for cells in of_subject]
-    return Table(_without_lone_arm([heading, *shown], report), notes=_more(len(by_subject) - limit, remark))
-
-
-def _max_subjects(report: Report) -> int:
-    """How many fields, labels or values a table lists, as each takes a row for every arm."""
-    return max(_MAX_ROWS // len(report.arms), _MIN_SUBJECTS)
+        by_subject[row.subject].append(row)
+    limit = layout.max_subjects
+    shown: list[Sequence[object]] = []
+    for of_subject in list(by_subject.values())[:limit]:
+        shown += [row.cells for row in sorted(of_subject, key=lambda row: layout.arms.index(row.arm))]
+    return Table(_without_lone_arm([heading, *shown], layout), notes=_more(len(by_subject) - limit, remark))
 
 
 def _accuracy_cells(accuracy: Accuracy) -> list[Figure]:
@@ -239,11 +256,11 @@ def _label(text: str) -> UserText:
 def _more(left_out: int, remark: str) -> list[str]:
     if left_out <= 0:
         return []
-    return [f"… and {left_out:,} more{remark}; --format html or json has them all"]
+    return [f"… and {left_out:,} more{remark}; --all shows them"]
 
 
-def _without_lone_arm(rows: Rows, report: Report) -> Rows:
-    if len(report.arms) > 1:
+def _without_lone_arm(rows: Rows, layout: _Layout) -> Rows:
+    if len(layout.arms) > 1:
         return rows
     return _without_column(rows, "arm")
 

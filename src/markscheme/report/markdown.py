@@ -32,16 +32,16 @@ _OVERFLOW_NOTE = "… and more than a comment holds; `--format html` has it all.
 def render(reports: Sequence[Report], style: Style) -> str:
     """The reports as Markdown of at most `MAX_BYTES`."""
     if len(reports) == 1:
-        return fit_lines(_report_lines(reports[0], "##"), MAX_BYTES, _OVERFLOW_NOTE)
-    return fit_lines(_several_reports(reports), MAX_BYTES, _OVERFLOW_NOTE)
+        return fit_lines(_report_lines(reports[0], "##", style), MAX_BYTES, _OVERFLOW_NOTE)
+    return fit_lines(_several_reports(reports, style), MAX_BYTES, _OVERFLOW_NOTE)
 
 
-def _several_reports(reports: Sequence[Report]) -> Iterator[str]:
+def _several_reports(reports: Sequence[Report], style: Style) -> Iterator[str]:
     yield from (f"## {_title(*reports)} · {wording.suites_that_ship(reports)}", "")
     # Each suite gets a share of the room, so that a long one cannot crowd out the next. The worst come first.
     share = max(_MIN_BYTES_PER_SUITE, (MAX_BYTES - _HEADING_BYTES) // len(reports))
     for report in sorted(reports, key=_suite_order):
-        yield from fit_lines(_report_lines(report, "###"), share, _OVERFLOW_NOTE).split("\n")
+        yield from fit_lines(_report_lines(report, "###", style), share, _OVERFLOW_NOTE).split("\n")
 
 
 def _verdict_rank(verdict: str) -> int:
@@ -61,7 +61,7 @@ def _title(*reports: Report) -> str:
     return f"{icon} {title[0].upper()}{title[1:]}"
 
 
-def _report_lines(report: Report, heading: str) -> Iterator[str]:
+def _report_lines(report: Report, heading: str, style: Style) -> Iterator[str]:
     yield from (f"{heading} {_title(report)} · {code(report.suite)}", "")
     if report.changes and report.changes.past_description:
         yield from _change_lines(report, report.changes, heading)
@@ -71,9 +71,9 @@ def _report_lines(report: Report, heading: str) -> Iterator[str]:
     yield from _blocker_list(report)
     if report.arms and list(report.arms) != ["default"]:
         yield from _arm_table(report)
-    yield from _figure_tables(rate_tables(report))
+    yield from _figure_tables(rate_tables(report, style))
     yield from _finding_lists(report, f"{heading}#")
-    yield from _figure_tables(measure_tables(report))
+    yield from _figure_tables(measure_tables(report, style))
     for warning in report.warnings:
         yield from (join_parts("Warning", code(warning.message), code(warning.place), code(warning.hint)), "")
     for note in report.notes:

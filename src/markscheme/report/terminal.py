@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
@@ -25,9 +26,10 @@ _ANSI_CODES = {
 
 
 class Style(NamedTuple):
-    """Whether output is coloured."""
+    """How a report is presented: whether it is coloured, and whether its lists and tables are shown whole."""
 
     colour: bool = False
+    show_all: bool = False
 
     @classmethod
     def of(cls, stream: TextIO) -> Style:
@@ -40,6 +42,10 @@ class Style(NamedTuple):
         if self.colour and text:
             return f"\x1b[{_ANSI_CODES[look]}m{text}\x1b[0m"
         return text
+
+    def limit(self, usual: int) -> int:
+        """How many rows to show of a list that is usually cut to `usual`."""
+        return sys.maxsize if self.show_all else usual
 
 
 class Figure(str):

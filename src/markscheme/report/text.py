@@ -45,8 +45,8 @@ def _report_lines(report: Report, style: Style) -> Iterator[str]:
     notes = [style.paint(note, "dim") for note in report.notes]
     paragraphs = (
         _blocker_lines(report, style),
-        *(_table_lines(each, style) for each in (*measure_tables(report), *rate_tables(report))),
-        _group_table(report),
+        *(_table_lines(each, style) for each in (*measure_tables(report, style), *rate_tables(report, style))),
+        _group_table(report, style.limit(_MAX_GROUP_ROWS)),
         _arm_table(report),
         [*warning_lines(report.warnings, style), *notes],
     )
@@ -62,18 +62,22 @@ def _report_lines(report: Report, style: Style) -> Iterator[str]:
 
 def _change_lines(report: Report, changes: Changes, style: Style) -> Iterator[str]:
     """The lines for the new findings, the suite errors, the fixed findings and the flips. Old findings get none."""
-    yield from format_findings(report.with_findings(changes.new), style, f"{style.paint('NEW', 'bold')} ")
+    yield from format_findings(report.with_findings(changes.new), style, style.paint("NEW", "bold"))
     yield from format_findings(report._replace(findings=()), style)
     fixed = wording.fixed_in_brief(changes)
-    yield from format_findings(report.with_findings(fixed), style, f"{style.paint('FIXED', 'ship')} ")
+    yield from format_findings(report.with_findings(fixed), style, style.paint("FIXED", "ship"))
     yield from format_flips(changes, len(report.arms) > 1, style)
 
 
-def format_findings(report: Report, style: Style, prefix: str = "") -> Iterator[str]:
-    """The lines for the findings, by grade and check, and then for the suite errors. `prefix` starts each heading."""
+def format_findings(report: Report, style: Style, age: str = "") -> Iterator[str]:
+    """The lines for the findings, by grade and check, and then for the suite errors.
+
+    `age` is a word such as NEW, to put before each grade of finding.
+    """
     items: list[Finding | SuiteError] = [*report.findings, *report.errors]
     for grade, of_grade in groupby(items, wording.grade_of):
         meaning = escape_unprintable(wording.grade_meaning(report, grade))
+        prefix = f"{age} " if age and grade != "error" else ""
         yield f"{prefix}{style.paint(grade.upper(), grade)} · {meaning}"
         for _, of_check in groupby(of_grade, lambda item: item.check):
             yield from _check_lines(report, grade, list(of_check), style)
@@ -93,7 +97,7 @@ def _check_lines(report: Report, grade: str, items: Sequence[Finding | SuiteErro
     if because := wording.because_of(first):
         yield "  " + style.paint(f"because {because}", "dim")
     names = [escape_unprintable(wording.answer_name(item, with_arm=len(report.arms) > 1)) for item in items]
-    name_width = min(max(map(display_width, names)), _MAX_NAME_WIDTH)
+    name_width = max((width for width in map(display_width, names) if width <= _MAX_NAME_WIDTH), default=0)
     for name, item in zip(names, items, strict=True):
         lines = []
         if display_width(name) > name_width:
@@ -127,7 +131,10 @@ def _blocker_lines(report: Report, style: Style) -> list[str]:
     blockers = find_blockers(report)
     gates = [blocker for blocker in blockers if blocker.kind == "blocked"]
     gaps = [blocker for blocker in blockers if blocker.kind in GAP_KINDS]
-    lines = list(format_blockers([*gates, *gaps[:_MAX_GAPS]], style))
+    shown = gaps[: style.limit(_MAX_GAPS)]
+    lines = list(format_blockers([*gates, *shown], style))
+    if left_out := len(gaps) - len(shown):
+        lines.append(style.paint(f"… and {left_out:,} more; --all shows them", "dim"))
     if errors := sum(blocker.kind == "error" for blocker in blockers):
         lines.append(f"{style.paint('ERROR', 'error')} · {plural(errors, 'fault')} in the files, on standard error")
     return lines
@@ -146,23 +153,23 @@ def _arm_table(report: Report) -> list[str]:
     return score_table([["arm", *wording.SCORE_HEADINGS, "verdict"], *rows])
 
 
-def _group_table(report: Report) -> list[str]:
+def _group_table(report: Report, max_rows: int) -> list[str]:
     """The scores of each group of cases, by name. If there are too many, the worst are shown."""
     scores = {(group, name): score for name, arm in report.arms.items() for group, score in arm.groups.items()}
     if not scores:
         return []
     keys = sorted(scores, key=lambda group_and_arm: group_and_arm[0])
-    left_out = len(keys) - _MAX_GROUP_ROWS
+    left_out = len(keys) - max_rows
     if left_out > 0:
         keys.sort(key=lambda key: [-count for count in scores[key].counts.values()])
     rows: list[list[object]] = [["group", "arm", *wording.SCORE_HEADINGS]]
-    for group, arm in keys[:_MAX_GROUP_ROWS]:
+    for group, arm in keys[:max_rows]:
         rows.append([group or "(none)", arm, *wording.score_cells(scores[group, arm])])
     if len(report.arms) == 1:
         rows = [[group, *numbers] for group, _arm, *numbers in rows]
     lines = score_table(rows)
     if left_out > 0:
-        lines.append(f"… and {left_out:,} more, none worse; --format json has them all")
+        lines.append(f"… and {left_out:,} more, none worse; --all shows them")
     return lines
 
 
