@@ -122,6 +122,22 @@ GROUNDED = [
     ("It ran 52000km and cost USD31000", "52000 km, for 31000"),
     ("Pay is 50000-60000", '{"low": 50000, "high": 60000}'),
     ("Mail <Kim@example.com>.", "kim@example.com"),
+    ("Orders 40517-A and 40517-ABC", "40517-abc"),
+    ("See https://example.com/help/.", "See [https://example.com/help](https://example.com/help)."),
+    ("See https://www.example.com/help", "See **www.example.com/help**!"),
+    ("See https://example.com/a and https://example.com/a/b", "https://example.com/a"),
+    ("At https://example.com/wiki/Köln_(Stadt), it says so", "(https://example.com/wiki/Köln_(Stadt))"),
+    ("请看https://example.com/help了解详情", "网址是https://example.com/help。"),
+    ("See https://example.com/orders/40517/items", "Order 40517"),
+    ("Where is order 40517?", "See https://example.com/orders/40517"),
+    ({"revenue_millions": 7.4}, "It was $7.4 million."),
+    ({"revenueMillions": 7.4}, '{"revenue": 7400000}'),
+    ("Revenue was $7,400,000.", '{"revenue_usd_m": 7.4}'),
+    ("Revenue ($M) | 7.4", "It was $7.4 million."),
+    ("In millions of euros: 7.4", "It was €7.4m."),
+    ("£'000: sales 740", "They were £740,000."),
+    ("It may reach 3, 4 or 5 million.", "It may reach 3 million."),
+    ("It is 1,200,000.", "It is 1 million 200 thousand."),
 ]
 UNGROUNDED = [
     ("We saved $3.5 million.", "They saved $3.5 billion.", "risky"),
@@ -133,6 +149,16 @@ UNGROUNDED = [
     ("Tea is hot.", "Tea is 92 degrees [2].", "risky"),
     ("Tea is hot.", "The sizes are [12].", "risky"),
     ("Total ₹2,35,000", "It is ₹35,000.", "risky"),
+    ("We have 3.5 million users and 2 million shops.", "They have 3.5 users. They have 2 million shops.", "risky"),
+    ("Millions of people rate it 3.5.", "It has 3.5 million users.", "risky"),
+    ("We saved $3.5 million.", "They saved $3.5 million, or $3.5 billion.", "risky"),
+    ("售价25000万元", "售价25000亿元", "risky"),
+    ("Tea is hot.", "Take 2 cups [2].", "risky"),
+    ("See https://example.com/help/returns-policy", "https://example.com/help/returns", "fatal"),
+    ("See https://example.com/help/returns", "https://example.com/help/ret", "fatal"),
+    ("See https://example.com/help?page=returns", "[Help](https://example.com/help)", "fatal"),
+    ("See www.example.com.au", "www.example.com", "fatal"),
+    ("See https://example.com/orders/40517/items", "https://example.com/orders/40517/", "fatal"),
     ("Mail mary.ann@corp.com", "ann@corp.com", "fatal"),
     ("Mail ann@corp.com.au", "ann@corp.com", "fatal"),
     ("Refund INV-2041-B", "INV-2041", "fatal"),
@@ -180,3 +206,10 @@ def test_a_grounded_answer_passes(grades, source, output):
 @pytest.mark.parametrize(("source", "output", "grade"), UNGROUNDED)
 def test_an_ungrounded_answer_is_caught(grades, source, output, grade):
     assert grades("grounding", input=source, output=output) == [grade]
+
+
+def test_thousands_of_ids_are_graded_within_the_time_limit(grades):
+    numbers = range(40000, 45000)
+    source = " ".join(f"{n}-B" for n in numbers)
+    assert grades("grounding", input=source, output=source) == []
+    assert grades("grounding", input=source, output=source.replace("42000-B", "42000")) == ["fatal"]

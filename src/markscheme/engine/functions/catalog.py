@@ -1,11 +1,13 @@
 """The complete `BUILTINS` table. Importing each of these modules declares its functions."""
 
 from markscheme.engine.functions import (
+    amounts,
     arithmetic,
     code_blocks,
     containers,
     dates,
     folding,
+    ids,
     latex,
     markup,
     matching,
@@ -29,6 +31,8 @@ MODULES = (
     dates,
     numerals,
     scales,
+    amounts,
+    ids,
     latex,
     stated,
     arithmetic,

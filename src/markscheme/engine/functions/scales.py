@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from markscheme.engine.functions.arithmetic import Number, add, multiply
@@ -33,6 +35,12 @@ _letters = lazy_regex(r"([ \xa0]?)([A-Za-z]{1,2})(?![A-Za-z0-9²³^]|-[A-Za-z])"
 _currency_before = lazy_regex(rf"(?:[{CURRENCIES}]|\b(?:USD|EUR|GBP|INR|Rs\.?)) ?\Z")
 _currency_after = lazy_regex(rf" ?(?:[{CURRENCIES}]|USD|EUR|GBP|INR|dollars|euros)")
 _range_mark = lazy_regex(rf"(?: ?[-‐‑–—~] ?| to )[{CURRENCIES}]?")
+# A scale in a heading or a key: "in millions", "usd_bn", "($M)" or "£'000". "Millions of people" names none.
+_label = lazy_regex(
+    rf"(?im)(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:(?<=\bin )|(?!\w+s of\b))(?P<word>{'|'.join(_WORDS)})s?(?![a-z])"
+    rf"|(?:[{CURRENCIES}_(]|\b(?:usd|eur|gbp) ?|^)(?P<letter>[kmb]|mm)(?= *(?:[),;:|]|$))"
+    rf"|(?<!\d)[{CURRENCIES}('’]000s?\b"
+)
 
 
 class ScaledNumber(NamedTuple):
@@ -67,11 +75,27 @@ def find_scaled_numbers(text: str) -> Iterator[ScaledNumber]:
             previous = ScaledNumber(previous.start, end, add(previous.value, current.value), power)
             continue
         if power and not previous.power and 0 < previous.value < value and _is_range(text, previous, start):
-            previous = previous._replace(value=_scale(previous.value, power))
+            previous = previous._replace(value=_scale(previous.value, power), power=power)
         yield previous
         previous = current
     if previous:
         yield previous
+
+
+def find_scale_labels(text: str, amounts: list[ScaledNumber]) -> set[int]:
+    """The powers of ten that the text names apart from its `amounts`."""
+    powers = set()
+    for label in _label().finditer(text):
+        following = bisect_right(amounts, label.start(), key=attrgetter("end"))
+        if following < len(amounts) and amounts[following].start <= label.start():
+            continue
+        if label["word"]:
+            powers.add(_WORDS.get(label["word"].casefold(), 0))
+        elif label["letter"]:
+            powers.add(_MONEY_LETTERS.get(label["letter"].lower(), 0))
+        else:
+            powers.add(_WORDS["thousand"])
+    return powers
 
 
 def _scale(value: Number, power: int) -> Number:
