@@ -18,13 +18,18 @@ from markscheme.suite.layout import suites_in
 
 if TYPE_CHECKING:
     from markscheme.importing.apply import Imported
+    from markscheme.scaffold.init import InitPlan
 
 
 def configure_init(parser: ArgumentParser) -> None:
     """Add the arguments of `grade init`."""
     parser.add_argument("prompt", nargs="?", default=".", metavar="PROMPT", help="a prompt or its folder (default: .)")
     parser.add_argument(
-        "--from", action="append", dest="answers", metavar="ANSWERS", help="draft checks from these answers; repeatable"
+        "--from",
+        action="append",
+        dest="answers",
+        metavar="ANSWERS",
+        help="draft checks from these answers, repeatable; or convert this promptfoo config",
     )
     parser.add_argument("--cases", metavar="PATH", help="a file of cases, matched to those answers by id")
     flags.add_columns(parser)
@@ -37,17 +42,21 @@ def run_init(arguments: Namespace) -> int:
       grade init                                          in this folder, with a prompt to start from
       grade init prompts/triage/prompt.md
       grade init prompts/triage/prompt.md --from saved.jsonl   draft checks that hold on real answers
+      grade init support --from promptfooconfig.yaml      convert a promptfoo config
     """
     from markscheme.scaffold.init import InitPlan, locate_suite
+    from markscheme.scaffold.promptfoo.config import is_config
 
     plan = InitPlan(*locate_suite(arguments.prompt))
+    if any(map(is_config, arguments.answers or ())):
+        return _init_from_promptfoo(plan, arguments)
     if arguments.answers:
         plan.add_from_answers(flags.base_spec(arguments), arguments.answers)
     elif arguments.cases or arguments.map:
         raise user_error("--cases and --map say how to read answers", "name the answers with --from")
     else:
         plan.add_starter_files()
-    lines = list(plan.write()) or ["the suite is complete, and nothing was changed"]
+    lines = plan.write() or ["the suite is complete, and nothing was changed"]
     if arguments.answers:
         lines.append(f"drafted {plural(sum(not draft.failed_ids for draft in plan.drafts), 'check')}")
         for draft in plan.drafts:
@@ -60,6 +69,22 @@ def run_init(arguments: Namespace) -> int:
     lines.append(f"next: {shlex.join(next_command)}")
     output.print_warnings(plan.warnings)
     output.write_lines(lines)
+    return exit_codes.OK
+
+
+def _init_from_promptfoo(plan: InitPlan, arguments: Namespace) -> int:
+    from markscheme.scaffold.promptfoo.convert import add_from_config
+
+    if len(arguments.answers) > 1 or arguments.cases or arguments.map:
+        hint = "leave out --cases, --map and any other --from; `grade import` adds answers afterwards"
+        raise user_error("a promptfoo config is converted by itself", hint)
+    if os.path.abspath(arguments.prompt) != os.path.abspath(plan.layout.folder):
+        hint = "name a folder; end a new one's name with / if it has a dot"
+        raise user_error("a promptfoo config brings its own prompts", hint, arguments.prompt)
+    summary = add_from_config(plan, arguments.answers[0])
+    suite = shlex.quote(plan.layout.label)
+    next_step = f"next: grade run {suite} --dry-run, or grade --rescore {suite} --answers RESULTS.json"
+    output.write_lines([*plan.write(), *summary, next_step])
     return exit_codes.OK
 
 

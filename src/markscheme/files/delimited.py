@@ -22,7 +22,12 @@ _QUOTE_HINT = 'put the whole cell in "quotes", and double each quote inside it'
 
 
 def read_delimited(text: str, path: str, names: ColumnNames, context: ReadContext) -> Batch:
-    """The rows of a delimited file, split by the separator that suits its first lines best."""
+    """The rows of a delimited file."""
+    return read_table(split_delimited(text, path, names, context), path, names, context)
+
+
+def split_delimited(text: str, path: str, names: ColumnNames, context: ReadContext) -> list[Record | Diagnostic]:
+    """The records of a delimited file, split by the separator that suits its first lines best."""
     lines = io.StringIO(text, newline="").readlines()
     _blank_out_fence(lines)
     separators = _SEPARATORS
@@ -43,7 +48,7 @@ def read_delimited(text: str, path: str, names: ColumnNames, context: ReadContex
         outcome = "every quote was read as plain text" if unquoted else "they were read as one cell"
         message = f"a quote opens in this row and closes past lines that look like rows; {outcome}"
         context.warn(Diagnostic(message, f"if that is wrong, {_QUOTE_HINT}, or use JSON lines", path, suspects[0].line))
-    return read_table(unquoted or entries, path, names, context)
+    return unquoted or entries
 
 
 def _blank_out_fence(lines: list[str]) -> None:

@@ -6,14 +6,16 @@ import datetime
 import itertools
 import json
 import os
-import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import tomli_w
+
 from markscheme.bundle import bundled
 from markscheme.conversation.messages import is_conversation
 from markscheme.diagnostics import Diagnostic, MarkschemeError, display_path, plural, user_error
+from markscheme.files.atomic import all_or_nothing
 from markscheme.files.text import read_bytes, read_text
 from markscheme.grading.options import GradingOptions
 from markscheme.grading.rescore import each_answer
@@ -41,7 +43,7 @@ _REAL_ARM = """\
 # max_tokens = 400
 # price = { input = 0.15, output = 0.60 }  # your model's, in dollars per million tokens
 """
-_BUDGET = "[budget]\ncap = 1.00  # dollars, over the ledger's whole life\n"
+BUDGET = "[budget]\ncap = 1.00  # dollars, over the ledger's whole life\n"
 _FIRST_CHECKS = "# The first criteria. When an answer goes wrong, add a new dated file with a check that catches it.\n"
 _ATTRIBUTES = (
     "*answers/*.jsonl merge=union",
@@ -131,7 +133,7 @@ class InitPlan:
         if not (self.has_config and suite.cases_file):
             stored_arms = _read_store(suite).arms
         self.has_answers = bool(stored_arms)
-        arm_tables = list(map(_saved_arm_table, stored_arms))
+        arm_tables = list(map(saved_arm_table, stored_arms))
         if not stored_arms:
             arm_tables.append(MOCK_ARM)
         elif suite.cases_file and store_files(suite.store) and "mock" not in stored_arms:
@@ -140,9 +142,9 @@ class InitPlan:
         self._add_config(arm_tables)
         if not (suite.cases_file or stored_arms):
             case = {"id": STARTER_ID, "input": self._starter_input()}
-            self._add(self.layout.path("cases.jsonl"), _format_jsonl([case]))
+            self._add(self.layout.path("cases.jsonl"), format_jsonl([case]))
         if not (self.has_checks or (suite.config and suite.config.checks)):
-            self._add_checks("first", f"{_FIRST_CHECKS}\n{NOT_EMPTY.format()}")
+            self.add_checks("first", f"{_FIRST_CHECKS}\n{NOT_EMPTY.format()}")
 
     def add_from_answers(self, spec: SuiteSpec, paths: Sequence[str]) -> None:
         """Plan checks that hold on the answers in `paths`, and the cases, config and store that those answers need."""
@@ -160,25 +162,29 @@ class InitPlan:
             if not suite.cases:
                 made = _cases_of(answers)
             cases = suite.cases or made
-            self._add(self.layout.path("cases.jsonl"), _format_jsonl(cases.values()))
+            self._add(self.layout.path("cases.jsonl"), format_jsonl(cases.values()))
         arms = dict.fromkeys(answer.arm for answer in answers)
-        self._add_config([_saved_arm_table(arm) for arm in dict.fromkeys([*stored.arms, *arms])])
+        self._add_config([saved_arm_table(arm) for arm in dict.fromkeys([*stored.arms, *arms])])
         assert suite.store
         if self.has_config or os.path.lexists(suite.store):
             self.notes.append("the answers were not stored; `grade import` adds them to the suite")
             return
         for arm in arms:
             rows = _rows_to_store((answer for answer in answers if answer.arm == arm), made)
-            self._add(os.path.join(suite.store, file_name(arm)), _format_jsonl(rows))
+            self._add(os.path.join(suite.store, file_name(arm)), format_jsonl(rows))
 
-    def write(self) -> Iterator[str]:
-        """Create the planned files, and yield a line about each."""
+    def write(self) -> list[str]:
+        """Create all of the planned files or none, and return a line about each."""
+        attributes = os.path.join(self.layout.folder, ".gitattributes")
+        with all_or_nothing([*self.files, attributes]):
+            return list(self._write_files(attributes))
+
+    def _write_files(self, attributes: str) -> Iterator[str]:
         for path, text in self.files.items():
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "x", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 file.write(text)
             yield f"created {display_path(path)}"
-        attributes = os.path.join(self.layout.folder, ".gitattributes")
         verb = "added to" if os.path.lexists(attributes) else "created"
         if _append_missing_lines(attributes, _ATTRIBUTES):
             yield f"{verb} {display_path(attributes)}"
@@ -193,18 +199,22 @@ class InitPlan:
             self.files[path] = text
 
     def _add_config(self, arm_tables: list[str]) -> None:
-        sections = [_BUDGET, *arm_tables, _REAL_ARM]
+        sections = [BUDGET, *arm_tables, _REAL_ARM]
         name = os.path.basename(self.prompt)
         is_conventional = self.prompt == self.layout.prompt_file() or (name == PROMPTS[0] and not self.layout.name)
         if not is_conventional:
-            sections.insert(0, f"prompt = {_toml_string(name)}\n")
+            sections.insert(0, tomli_w.dumps({"prompt": name}))
         self._add(self.layout.path(CONFIG), "\n".join(sections))
 
-    def _add_checks(self, slug: str, text: str) -> None:
+    def add_checks(self, slug: str, text: str) -> None:
         """Plan a check file with today's date, under the first name that is free."""
+        self._add(self.free_path(f"{datetime.date.today()}-{slug}", CHECKS), text)
+
+    def free_path(self, stem: str, ending: str) -> str:
+        """A path in the suite that no file has or is planned to have, with a number after `stem` if need be."""
         suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        paths = (self.layout.path(f"{datetime.date.today()}-{slug}{suffix}{CHECKS}") for suffix in suffixes)
-        self._add(next(path for path in paths if not os.path.lexists(path)), text)
+        paths = (self.layout.path(f"{stem}{suffix}{ending}") for suffix in suffixes)
+        return next(path for path in paths if not (os.path.lexists(path) or path in self.files))
 
     def _add_drafts(self, answers: list[Answer], answers_path: str) -> None:
         taken_names = []
@@ -213,7 +223,7 @@ class InitPlan:
         self.drafts = draft_checks(answers, taken_names)
         if any(not draft.failed_ids for draft in self.drafts):
             heading = f"# Drafted from {plural(len(answers), 'answer')}. Read each check, and set its grade.\n"
-            self._add_checks("drafted", "\n".join([heading, *(draft.format() for draft in self.drafts)]))
+            self.add_checks("drafted", "\n".join([heading, *(draft.format() for draft in self.drafts)]))
         elif not self.has_checks:
             hint = "start with `grade init`, and write one"
             raise user_error("no check holds on all of these answers", hint, answers_path)
@@ -309,16 +319,13 @@ def _rows_to_store(answers: Iterable[Answer], made: Mapping[str, Row]) -> Iterat
         yield as_stored({**own, "id": answer.id, "arm": answer.arm, "repeat": repeat})
 
 
-def _saved_arm_table(name: str) -> str:
-    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml_string(name)
-    return f"[arms.{key}]  # saved answers; add a provider to get new ones\n"
+def saved_arm_table(name: str) -> str:
+    """The table in `grade.toml` of an arm that has no provider."""
+    return tomli_w.dumps({"arms": {name: {}}}).rstrip() + "  # saved answers; add a provider to get new ones\n"
 
 
-def _toml_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _format_jsonl(rows: Iterable[Row]) -> str:
+def format_jsonl(rows: Iterable[Row]) -> str:
+    """Rows as JSON lines."""
     return "".join(f"{dumps(row)}\n" for row in rows)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,10 +23,16 @@ def find_difference(row: Row, case: Row, prompt: str | None) -> str | None:
     if theirs in (None, "", {}) or is_same(theirs, ours) or is_same(theirs, prompt):
         return None
     if type(theirs) is dict and type(ours) is dict and (shared := [name for name in ours if name in theirs]):
-        return next((f"input.{name}" for name in shared if not is_same(theirs[name], ours[name])), None)
+        compared = (name for name in shared if not _is_unresolved(theirs[name]))
+        return next((f"input.{name}" for name in compared if not is_same(theirs[name], ours[name])), None)
     if "input" not in nest(row) or is_same(_sole_value(theirs), _sole_value(ours)):
         return None
     return "input"
+
+
+def _is_unresolved(value: Any) -> bool:
+    """Whether a value is a file's path or a template, which promptfoo's results hold in place of the text."""
+    return type(value) is str and (value.startswith("file://") or re.search(r"\{\{ *\w[^{}]*\}\}", value) is not None)
 
 
 def _sole_value(given: Any) -> Any:

@@ -14,7 +14,7 @@ from markscheme.model.answer import Answer, AnswerKey, Gap, Row, finish_of
 from markscheme.model.conversation import MAY_BE_MESSAGE, StoredMessages, ends_on_user
 from markscheme.model.fields import LABEL_FIELDS
 from markscheme.model.finish import BROKE_OFF, finish_name, finish_reason_in, is_finish_column
-from markscheme.store.inputs import CaseInputs
+from markscheme.store.inputs import CaseInputs, find_difference
 from markscheme.suite.cases import ID_HINT, has_flag, name_as_text
 from markscheme.suite.loaded import LoadedSuite
 
@@ -165,7 +165,8 @@ class Joiner:
         return batch
 
     def _join(self, batch: Batch) -> Columns:
-        answers = self._all_at_once(batch.rows) or Columns.of(self._one_by_one(batch))
+        at_once = None if batch.numbered else self._all_at_once(batch.rows)
+        answers = at_once or Columns.of(self._one_by_one(batch))
         self.rows_before += len(batch.rows)
         self._is_first_batch = self._is_first_batch and not batch.rows
         return answers
@@ -231,6 +232,10 @@ class Joiner:
             elif case is not row and row.get("id") is None and self._case_inputs.disagree(row, case, arm):
                 message = f"row {id} has no id, and its input is not that of case {id!r}"
                 hint = "give each row its case's id, or name the column that has it: --map id=COLUMN"
+                self._note_error(Diagnostic(message, hint, self.path, batch.lines[index]))
+            elif batch.numbered and type(row.get("id")) is int and (part := find_difference(row, case, None)):
+                message = f"test {id} has no name, and its `{part}` is not that of case {id!r}"
+                hint = "put the cases in the order that the tests had, or give each test a description"
                 self._note_error(Diagnostic(message, hint, self.path, batch.lines[index]))
             elif any_broke_off and finish_of(row) == BROKE_OFF:
                 row["error"] = row.get("error") or f"the provider broke off, with the finish {row['finish']!r}"

@@ -38,5 +38,5 @@ def test_every_example_is_true(write):
 
 def test_every_migrated_spelling_loads(write):
     checks = as_checks(row[1] for row in table_rows("migrating.md"))
-    folder = write({"all.checks": "\n".join(['use "std/safety"', *checks])})
+    folder = write({"all.checks": "\n".join(['use "std/safety"', *checks]), "shop.sql": "CREATE TABLE items (sku);"})
     assert len(markscheme.load(folder / "all.checks")._loaded.program.checks) >= len(checks) > 25

@@ -18,7 +18,7 @@ class PromptfooImporter(Importer):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self._results: list[Row] = []
+        self.results: list[Row] = []
         self._answers: list[Row] = []
 
     @staticmethod
@@ -36,16 +36,16 @@ class PromptfooImporter(Importer):
 
     def convert(self, row: Row) -> list[Row]:
         """An empty row, which `finish` fills in, since its id, arm and repeat depend on the other results."""
-        self._results.append(row)
+        self.results.append(row)
         self._answers.append({})
         return [self._answers[-1]]
 
     def finish(self) -> None:
         """Fill in each answer. promptfoo numbers a test's repeats as separate tests, so they are matched by content."""
-        results = self._results
-        tests = [dumps([_test_name(result), result.get("vars")], sort_keys=True) for result in results]
+        results = self.results
+        tests = [dumps([name_of_test(result), result.get("vars")], sort_keys=True) for result in results]
         order = sorted(range(len(results)), key=lambda index: str(results[index].get("testIdx", index)).zfill(12))
-        ids = _case_ids({tests[index]: _test_name(results[index]) for index in order})
+        ids = case_ids({tests[index]: name_of_test(results[index]) for index in order})
         arms = _arm_names(results)
         repeats: Counter[tuple[str, str]] = Counter()
         for index in order:
@@ -55,16 +55,22 @@ class PromptfooImporter(Importer):
             repeats[test, arm] += 1
 
 
-def _case_ids(names: dict[str, str | None]) -> dict[str, str | int]:
+def case_ids(names: dict[str, str | None]) -> dict[str, str | int]:
     """Each test's id: its name if no other test has that name, or else its number."""
     uses = Counter(names.values())
     ids: dict[str, str | int] = {}
     for number, (test, name) in enumerate(names.items(), 1):
-        ids[test] = name if name and uses[name] == 1 else number
+        if name and uses[name] == 1:
+            ids[test] = name
+        elif uses[str(number)] == 1:  # another test is named so
+            ids[test] = f"#{number}"
+        else:
+            ids[test] = number
     return ids
 
 
-def _test_name(result: Row) -> str | None:
+def name_of_test(result: Row) -> str | None:
+    """The id or else the description that a result's test was given, if any."""
     given = (
         get_nested(result, "testCase", "metadata", "id"),
         get_nested(result, "vars", "id"),

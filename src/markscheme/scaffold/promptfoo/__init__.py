@@ -1,0 +1,1 @@
+"""Turn a promptfoo config into a suite. None of the config's code is run."""
