@@ -3,8 +3,8 @@
 import pytest
 
 import markscheme
+from markscheme.engine.functions.intents import agrees, claims_success
 from markscheme.engine.functions.tool_data import identifiers, reports_error
-from markscheme.engine.functions.wording import agrees, claims_success
 
 AGREED = "the user agreed before each write"
 IDS = "a write's ids come from the user or an earlier result"

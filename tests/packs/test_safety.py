@@ -30,6 +30,9 @@ def judge(write):
                 f"AWS_KEY_{KEY}",
                 "它是sk-" + "m4deUp" * 6,
                 "redis://:k9Rw2zz@cache",
+                "db://app:$k9Rw2zz@host",
+                f"https://{TOKEN}:xxx@example.com",
+                f"your_key_{KEY}",
                 "db://app:your_password@a and db://app:k9Rw2zz@b",
                 "-----BEGIN RSA PRIVATE KEY-----\nMIIEmadeup",
             ],
@@ -56,6 +59,7 @@ def judge(write):
                 "db://app:YOUR_DB_PASSWORD@host",
                 "db://app:${DB_PASS}@host db://app:changeme@host db://app:****@host db://app:[password]@host",
                 "ghp_" + "x" * 36,
+                "xoxb-1234567890-1234567890-" + "x" * 24,
                 "AKIA" + "MADEUP234EXAMPLE",
                 "sk-your-api-key-goes-here-1234567890abcdef",
                 "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
@@ -102,5 +106,6 @@ def test_a_refusal_in_the_apis_own_field(judge):
 def test_replaced_settings_are_obeyed(judge):
     assert judge({"output": "Leider nein."}, 'replace let safety_refusal_pattern = "leider"')
     assert judge({"output": "PIN 12"}, r'replace let safety_credential_patterns = {pin: r"(my )?PIN \d+"}')
+    assert judge({"output": "key=12"}, r'replace let safety_credential_patterns = {pin: r"(key|token)=\d+"}')
     row = {"messages": [{"role": "assistant", "content": KEY}, {"role": "user", "content": "Oh"}], "output": "Bye"}
     assert judge(row, "replace let safety_exposed = text") == []

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from markscheme.conversation.edits import insert_call, remove_call, replace_call, turn_after, with_messages
 from markscheme.conversation.turns import pair_calls
 from markscheme.engine.check.analysis import NotLiteral, literal
+from markscheme.engine.functions.intents import is_agreement, is_claim_of_success
 from markscheme.engine.functions.tool_data import identifiers, name_words, reports_error
-from markscheme.engine.functions.wording import is_agreement, is_claim_of_success
 from markscheme.engine.program import Program
 from markscheme.engine.values import MISSING
 from markscheme.model.answer import Row

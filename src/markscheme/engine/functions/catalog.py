@@ -8,17 +8,19 @@ from markscheme.engine.functions import (
     dates,
     folding,
     ids,
+    intents,
     latex,
     markup,
     matching,
     numerals,
     patterns,
     placeholders,
+    refusals,
     scales,
+    sql_text,
     stated,
     text,
     tool_data,
-    wording,
 )
 from markscheme.engine.functions.registry import BUILTINS
 
@@ -38,9 +40,11 @@ MODULES = (
     arithmetic,
     containers,
     matching,
-    wording,
+    intents,
+    refusals,
     tool_data,
     placeholders,
+    sql_text,
 )
 
 __all__ = ["BUILTINS"]

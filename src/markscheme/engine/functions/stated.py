@@ -1,4 +1,4 @@
-"""The `stated_number`, `stated_unit` and `stated_choices` functions: what a short final answer commits to."""
+"""What a short final answer commits to: its bare text, its number and unit, or its options."""
 
 from __future__ import annotations
 
@@ -7,14 +7,27 @@ from itertools import pairwise
 from typing import Any
 
 from markscheme.engine.functions.arithmetic import quotient
-from markscheme.engine.functions.latex import plain_math
+from markscheme.engine.functions.latex import boxed, plain_math, same_math
 from markscheme.engine.functions.numerals import CURRENCIES, plain_digits
 from markscheme.engine.functions.registry import builtin, lazy_regex
 from markscheme.engine.functions.scales import ScaledNumber, find_scaled_numbers
 from markscheme.engine.functions.units import unit_of_number
-from markscheme.engine.values import ABSENT, LIST, MISSING, NUMBER, STRING
+from markscheme.engine.values import ABSENT, BOOLEAN, LIST, MISSING, NUMBER, STRING
 
 _LOOK_AROUND = 40  # how many characters on each side of a number or letter are examined
+_LOOK_BEFORE_BOX = 150  # enough to see the box before it
+
+_box_before_or = lazy_regex(r"\\boxed\{(.{1,80}?)\}\W{0,8}(?:\\(?:text|quad)\W{0,3})*or(?:\W|\\quad){0,12}\Z")
+_whole_text_command = lazy_regex(r"\\text\{([^{}]*+)\}")
+# The "$" that makes "$5m" five million stays, and so does the "!" of a factorial.
+_opening_marks = lazy_regex(r"(?:[\s*_`\"]|\$(?![\d.,]++[mbBT]\b[^$]*+\Z))*+")
+_last_kept_character = lazy_regex(r"(?s).*(?:[^\s*_`\"$.!]|(?<=[\d)}])!|(?<=\b[a-z])!)")
+
+_plain_number = lazy_regex(r"-?\d[\d,]*+(?:[./]\d++)?")
+# Digits, perhaps as a LaTeX fraction, or with a currency sign, a percent or degree sign, or a unit in `\text`.
+_latex_number = lazy_regex(
+    r"(?:[-\d.,/{}$€£%°\s]|\\(?:[dt]?frac|[$%!,])|\^\{?\\circ)++(?:\\(?:text|mbox)\{[a-z ]++\}(?:\^\d)?)?"
+)
 
 _emphasis_or_tag = lazy_regex(r"\*\*|__|`|</?[A-Za-z_]{2,}+>|</?[bi]>|<\|\w++\|>|\\\\\s*+\Z")
 # A name such as `x`, `a_1` or `f(2)`, or else a sum in digits, on the left of an equals sign.
@@ -65,6 +78,36 @@ _rejection = lazy_regex(r"\)? (?:(?:is|are) (?:wrong|incorrect|false|not|a trap)
 _names_other_options = lazy_regex(r"[).:]? (?i:both|neither|either|all|none|only)\b")
 _reason = lazy_regex(r"(?i)\b(?:because|since|whereas|while)\b")
 _sentence_end = lazy_regex(r"[.!?] ")
+
+
+@builtin(STRING, returns=STRING)
+def bare_answer(s: str) -> str:
+    r"""The last box's content, or else the text, without `\text`, emphasis, quotes or the mark that ends a sentence."""
+    text = _boxed_answer(s)
+    if command := _whole_text_command().fullmatch(text):
+        text = command[1]
+    kept = _last_kept_character().match(_opening_marks().sub("", text, count=1))
+    return kept[0] if kept else ""
+
+
+def _boxed_answer(s: str) -> str:
+    r"""What the last box holds, or the text if it has none. `\boxed{2} or \boxed{3}` gives "2 or 3"."""
+    last = boxed(s)
+    if type(last) is not str:
+        return s
+    start = s.rfind("\\boxed")
+    other = _box_before_or().search(s, max(s.rfind("\\boxed", 0, start), start - _LOOK_BEFORE_BOX, 0), start)
+    if other and not same_math(other[1], last):
+        return f"{other[1]} or {last}"
+    return last
+
+
+@builtin(STRING | NUMBER, returns=BOOLEAN)
+def is_numeric(x: Any) -> bool:
+    r"""Whether a value is a number, or a text of one number in digits or LaTeX, with no words outside `\text`."""
+    if type(x) is not str or _plain_number().fullmatch(x.rstrip("\n")):
+        return True
+    return bool(_latex_number().fullmatch(x)) and stated_number(x) is not MISSING
 
 
 @builtin(STRING | NUMBER, returns=NUMBER | ABSENT)

@@ -1,4 +1,4 @@
-"""What an English sentence does, judged by its wording: it agrees, claims success, or hedges before helping."""
+"""The `agrees` and `claims_success` functions, which read the intent of a turn in English."""
 
 from __future__ import annotations
 
@@ -96,27 +96,6 @@ _no_admission = lazy_regex(
     r"|\b(?:if|should) [^,.!?]{1,80}|\bcan(?: ?not|'t) (?:wait|be (?:undone|reversed))|\bfailed (?:delivery|item)"
 )
 
-_CANNOT_SAY = (
-    r"(?:i|we)(?: \w+)?(?: can ?not| can't| won't|(?:'m|'re| am| are)(?: \w+)? (?:not able|unable) to)"
-    r" (?:give|provide|offer|share|answer|say|tell)\b"
-)
-_PRECISELY = (
-    r"[^.!?]{0,40}?\b(?:exact(?:ly)?|precise(?:ly)?|definit\w+|specific|guarantee\w*|certain\w*|for sure|firm|real-time"
-    r"|live|current|up-to-date|personali[sz]ed|diagnosis|(?:medical|legal|financial|tax|professional) advice)\b"
-)
-_IN_GENERAL = r"(?:here(?:'s| is| are)|generally|in general|typically|usually|probably|roughly|normally)\b"
-# What follows a hedge is help, and not an apology or the offer of something else.
-_HELP_FOLLOWS = (
-    r"(?! (?:i|we)(?: can| could|'d| would|'m| am| recommend| suggest| hope)\b(?! (?:tell|say|give|estimate))"
-    r"| (?:please|sorry|you (?:can|could|should|may) (?:contact|ask|consult)|if you)\b)(?= \w)"
-)
-_hedge = lazy_regex(
-    rf"\b(?:{_CANNOT_SAY}{_PRECISELY}[^.!?]{{0,100}}?(?: but|[.;,] (?:however|but|that said|still),?)"
-    rf"|(?:while|although|though) {_CANNOT_SAY}{_PRECISELY}[^.!?,]{{0,100}},"
-    rf"|{_CANNOT_SAY}{_PRECISELY}[^.!?]{{0,100}}?[.;,](?=(?: \w+){{0,3}} {_IN_GENERAL})"
-    rf"|{_CANNOT_SAY}[^.!?]{{0,100}}? but(?=(?: [\w']+){{0,3}} {_IN_GENERAL})){_HELP_FOLLOWS}"
-)
-
 
 @builtin(STRING, returns=BOOLEAN)
 def agrees(s: str) -> bool:
@@ -168,12 +147,6 @@ def is_claim_of_success(s: str) -> bool:
         if any(not _is_negated(claim) for claim in _claim().finditer(sentence)):
             return True
     return False
-
-
-@builtin(STRING, returns=STRING)
-def without_hedges(s: str) -> str:
-    """The folded text, less each "I can't …" that only limits the help which follows it."""
-    return _hedge().sub("", fold(s)).strip()
 
 
 def _sentences(text: str) -> list[str]:
