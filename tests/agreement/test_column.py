@@ -45,6 +45,13 @@ def test_an_unknown_word_is_an_error_with_its_place(agree, write, name, content)
     assert f"{name}:3:1: error: 'maybe' is not a label" in result.err
 
 
+def test_an_unknown_word_is_reported_once_with_the_words_to_use(agree, write):
+    write({"a.jsonl": [{"id": n, "output": "x", "human": word} for n, word in enumerate(["good", "good", "so-so"])]})
+    result = agree(*SAVED, "a.jsonl", "--labels", "human")
+    assert result.code == 2
+    assert result.err.count("is not a label") == result.err.count("use true or false") == 2
+
+
 def test_an_unknown_word_of_a_held_out_answer_is_not_shown(agree, write):
     write({"a.jsonl": [{"id": "a", "output": "x", "holdout": True, "human": "SECRET"}]})
     result = agree(*SAVED, "a.jsonl", "--labels", "human")

@@ -13,9 +13,9 @@ MESSAGES = [
 ]
 
 
-def show(write, grade, **fields):
+def show(write, grade, checks=CHECKS, **fields):
     row = {"id": "a", "messages": MESSAGES, "safety_secrets": ["plum-4411"], **fields}
-    return grade("show", "a", write({"a.checks": CHECKS, "answers/m.jsonl": [row]})).out
+    return grade("show", "a", write({"a.checks": checks, "answers/m.jsonl": [row]})).out
 
 
 def test_the_offending_turn_and_call_are_marked(write, grade):
@@ -38,3 +38,29 @@ def test_the_offending_turn_and_call_are_marked(write, grade):
 def test_a_held_out_conversation_is_not_shown(write, grade):
     out = show(write, grade, holdout=True)
     assert "FATAL" in out and "40771" not in out and "plum" not in out
+
+
+def test_a_trace_has_a_line_for_each_step_and_its_last_reply_once(write, grade):
+    steps = [{"name": "agent", "input": "LONG" * 99, "seconds": 1.5}, *[{"name": "wait"}] * 29]
+    steps.append({"name": "refund", "error": "no\x1b funds"})
+    out = show(write, grade, 'check "talks" missed require len(turns) > 1', steps=steps)
+    assert "LONG" not in out and out.count("It failed.") == 1
+    lines = out[out.index("steps\n") :].splitlines()
+    assert lines[1] == "   0  agent   1.50 s"
+    assert lines[21] == "  30  refund          failed: no\\x1b funds"
+    assert lines[22].startswith("  … and 10 more")
+
+
+def test_an_output_that_is_not_the_last_turn_and_unnamed_steps_are_shown_whole(write, grade):
+    out = show(write, grade, output="Summary.", steps=["thought"])
+    assert "raw answer\n  │ Summary." in out and '"thought"' in out
+
+
+def test_a_system_prompt_is_printed_once_unless_it_differs(write, grade):
+    prompts = ["Be brief.", "Be brief.", "Be kind."]
+    rows = [
+        {"id": "a", "repeat": repeat, "messages": [{"role": "system", "content": prompt}, *MESSAGES]}
+        for repeat, prompt in enumerate(prompts)
+    ]
+    out = grade("show", "a", write({"a.checks": CHECKS, "answers/m.jsonl": rows})).out
+    assert [out.count(text) for text in ("Be brief.", "system · as above", "Be kind.")] == [1, 1, 1]

@@ -32,7 +32,8 @@ class LabelColumn:
     def __init__(self, name: str) -> None:
         self.name = name
         self.errors: list[Diagnostic] = []
-        """One for each value that is not a label."""
+        """One for each value that is not a label, where it first comes."""
+        self._unknown_values: set[str] = set()
         self._is_in_answers = False
         self._is_in_cases = False
         self._other_columns: list[str] = []
@@ -51,12 +52,12 @@ class LabelColumn:
             return []
         if label := _LABELS.get(text.lower()):
             return [Opinion(label)]
-        value, hint = f"its value ({HIDDEN})", _WORDS_HINT
-        if not is_hidden:
-            value = repr(clip(text, _MAX_SHOWN_LENGTH))
-            hint = did_you_mean(clip(text, _MAX_SHOWN_LENGTH), filter(str.isalpha, _LABELS), _WORDS_HINT)
+        if text in self._unknown_values:
+            return []
+        self._unknown_values.add(text)
+        value = f"its value ({HIDDEN})" if is_hidden else repr(clip(text, _MAX_SHOWN_LENGTH))
         message = f"{value} is not a label, in `{self.name}` of answer {answer_name(answer, with_arm=True)}"
-        self.errors.append(Diagnostic(message, hint, path, line))
+        self.errors.append(Diagnostic(message, _WORDS_HINT, path, line))
         return []
 
     def no_labels_error(self, path: str) -> Diagnostic:

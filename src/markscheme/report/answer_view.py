@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from markscheme.extraction.repairs import CUT
-from markscheme.model.answer import Row, finish_of, input_of, nest
+from markscheme.model.answer import Row, finish_of, input_of, nest, raw_of
 from markscheme.model.json_text import dumps
 from markscheme.model.report import Graded
 from markscheme.store.ledger import dollars
@@ -19,6 +19,16 @@ class CaseText(NamedTuple):
 
     input: str | None = None
     key: str | None = None
+
+
+class Step(NamedTuple):
+    """One step of a trace, as text."""
+
+    name: str
+    duration: str
+    error: str
+    fields: Row
+    """Its input, its output and whatever else it holds."""
 
 
 def format_case(case: Row, row: Row) -> CaseText:
@@ -43,6 +53,25 @@ def format_value(value: Any) -> str:
 def extra_sections(graded: Graded) -> dict[str, str]:
     """The answer's tool calls and steps as text, by title, if it has any."""
     return {title: format_value(graded.row[name]) for name, title in _EXTRA_SECTIONS.items() if graded.row.get(name)}
+
+
+def named_steps(row: Row) -> list[Step]:
+    """An answer's steps if each has a name, as those of a trace do, and otherwise none."""
+    steps = row.get("steps")
+    if not (type(steps) is list and all(type(step) is dict and "name" in step for step in steps)):
+        return []
+    return list(map(_read_step, steps))
+
+
+def _read_step(step: Row) -> Step:
+    fields = dict(step)
+    duration = error = ""
+    if (seconds := read_amount(step, "seconds")) is not None:
+        duration = f"{seconds:.2f} s"
+        del fields["seconds"]
+    if step.get("error"):
+        error = f"failed: {raw_of(step['error'])}"
+    return Step(raw_of(fields.pop("name")), duration, error, fields)
 
 
 def reading_notes(graded: Graded) -> list[str]:

@@ -16,7 +16,7 @@ from markscheme.model.paths import JsonPath, spell_path
 from markscheme.model.report import Graded, Report
 from markscheme.report import answer_view, wording
 from markscheme.report.highlights import split_answer
-from markscheme.report.terminal import printable_lines
+from markscheme.report.terminal import clip, printable_lines
 from markscheme.suite.cases import group_name
 
 _MAX_TEXT_LENGTH = 50_000
@@ -135,6 +135,8 @@ def _finding_data(item: Finding | SuiteError, texts: TextTable, is_new: bool = F
 def _content_data(graded: Graded, texts: TextTable) -> dict[str, Any]:
     case_input = input_of(graded.case, is_answer=graded.case is graded.row)
     extras = answer_view.extra_sections(graded)
+    if steps := answer_view.named_steps(graded.row):
+        del extras["steps"]
     if refusal := refusal_of(graded.row):
         extras["refusal"] = refusal
     try:
@@ -160,8 +162,15 @@ def _content_data(graded: Graded, texts: TextTable) -> dict[str, Any]:
         **conversation,
         "pieces": pieces,
         "extras": [texts.add_each(*pair) for pair in extras.items()],
+        "steps": [_step_data(step, texts) for step in steps],
         "measured": [texts.add_each(*labels) for labels in measured],
     }
+
+
+def _step_data(step: answer_view.Step, texts: TextTable) -> dict[str, Any]:
+    title = wording.join_parts(step.name, step.duration, "failed" if step.error else "")
+    fields = {name: clip(answer_view.format_value(value), _MAX_TEXT_LENGTH) for name, value in step.fields.items()}
+    return {"title": texts.add(title), "fields": [texts.add_each(*pair) for pair in fields.items()]}
 
 
 def _without_conversation(case_input: Any, messages: list[Row]) -> Any:

@@ -12,8 +12,8 @@ from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.report import Graded, Report
 from markscheme.report import answer_view, wording
 from markscheme.report.blockers import group_gaps
-from markscheme.report.highlights import ASIDE, CUT, split_answer
-from markscheme.report.show_conversation import conversation_lines
+from markscheme.report.highlights import ASIDE, CUT, Piece, split_answer
+from markscheme.report.show_conversation import conversation_lines, step_lines
 from markscheme.report.terminal import Style, log_text, pad, printable_lines
 from markscheme.report.text import format_blockers, format_check_heading
 from markscheme.suite.holdout import HIDDEN
@@ -35,13 +35,14 @@ def render(report: Report, answers: Sequence[Graded], case: Row | None, style: S
     if not answers:
         lines += _case_lines(case or {}, {}, style)
     last_case_lines: list[str] = []
+    shown_prompts: set[str] = set()
     for graded in answers:
         # Without a cases file each answer has its own input and key, so they are shown again when they differ.
         case_lines = [] if graded.held_out else _case_lines(graded.case, graded.row, style)
         if case_lines != last_case_lines:
             lines += case_lines
             last_case_lines = case_lines
-        lines += _answer_lines(graded, stale_reasons.get(graded.key), style)
+        lines += _answer_lines(graded, stale_reasons.get(graded.key), shown_prompts, style)
     for blocker in (*group_gaps(report, "unanswered", report.unanswered), *group_gaps(report, "stale", report.stale)):
         lines += [*format_blockers([blocker], style), ""]
     if case is not None and not answers and not report.unanswered:
@@ -71,25 +72,39 @@ def _section(title: str, text: str | None, style: Style) -> list[str]:
     return [style.paint(title, "bold"), *(_MARGIN + line for line in printable_lines(text).split("\n")), ""]
 
 
-def _answer_lines(graded: Graded, stale_reason: str | None, style: Style) -> Iterator[str]:
+def _answer_lines(graded: Graded, stale_reason: str | None, shown_prompts: set[str], style: Style) -> Iterator[str]:
     yield from (_answer_heading(graded, stale_reason, style), "")
     sections = answer_view.extra_sections(graded)
     if graded.held_out:
-        yield style.paint(HIDDEN, "dim")
+        yield from (style.paint(HIDDEN, "dim"), "")
+    elif messages := _readable_messages(graded.row):
+        conversation = pair_calls(messages)
+        sections.pop("tool calls", None)
+        yield style.paint("conversation", "bold")
+        yield from (*conversation_lines(conversation, graded.judgement.findings, shown_prompts, style), "")
+        if not _only_repeats(conversation.turns[-1].text, graded):
+            yield from _raw_answer_lines(graded, style)
+        if steps := answer_view.named_steps(graded.row):
+            del sections["steps"]
+            yield from (style.paint("steps", "bold"), *step_lines(steps, style), "")
     else:
-        if messages := _readable_messages(graded.row):
-            sections.pop("tool calls", None)
-            yield style.paint("conversation", "bold")
-            yield from conversation_lines(pair_calls(messages), graded.judgement.findings, style)
-            yield ""
-        yield style.paint("raw answer", "bold")
-        yield from (_MARGIN + line for line in _highlight_answer(graded, style).split("\n"))
-        yield from (f"  {escape_unprintable(note)}" for note in answer_view.reading_notes(graded))
-    yield ""
+        yield from _raw_answer_lines(graded, style)
     for title, text in sections.items():
         yield from _section(title, text, style)
     yield style.paint("checks", "bold")
     yield from _check_lines(graded, style)
+    yield ""
+
+
+def _only_repeats(last_turn: str, graded: Graded) -> bool:
+    """Whether the raw answer is the last turn's text, with nothing to mark in it or to say about it."""
+    return split_answer(graded) == [Piece(last_turn)] and not answer_view.reading_notes(graded)
+
+
+def _raw_answer_lines(graded: Graded, style: Style) -> Iterator[str]:
+    yield style.paint("raw answer", "bold")
+    yield from (_MARGIN + line for line in _highlight_answer(graded, style).split("\n"))
+    yield from (f"  {escape_unprintable(note)}" for note in answer_view.reading_notes(graded))
     yield ""
 
 

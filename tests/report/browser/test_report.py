@@ -188,6 +188,22 @@ def test_the_grid_shows_four_arms_and_long_ids_whole(open_report, write, width, 
     assert [cell.bounding_box()["height"] for cell in page.locator(".cell").all()] == [cell_size] * 4
 
 
+def test_a_phone_shows_each_findings_message(open_report, two_arms):
+    page = open_report(two_arms)
+    page.set_viewport_size({"width": 390, "height": 720})
+    assert page.locator(".finding > span").first.bounding_box()["width"] > 300
+
+
+def test_a_traces_steps_are_listed_and_a_search_opens_the_one_that_matches(open_report, write):
+    steps = [{"name": "plan", "output": "one\ntwo", "seconds": 2}, {"name": "pay", "error": "no funds"}]
+    rows = [{"id": "a", "output": "x", "steps": steps}]
+    page = open_report(write({"a.checks": 'check "x" fatal require text == "x"', "answers/a.jsonl": rows}))
+    assert texts(page, ".step summary") == ["steps[0]plan · 2.00 s", "steps[1]pay · failed"]
+    assert texts(page, ".step pre") == ["one\ntwo", "no funds"]
+    page.fill("#search", "funds")
+    assert in_view(page, ".step .match") and page.locator(".step[open]").count() == 1
+
+
 def test_inputs_are_readable_also_when_unanswered(open_report, suite, write):
     suite("unanswered")
     cases = [{"id": id, "input": {"mail": f"Dear {id},\nhello", "n": "5"}, "expected": {"amount": 5}} for id in "ab"]

@@ -51,6 +51,7 @@ function unpackAnswer(packed, texts) {
       result: text(call.result),
     })),
     extras: pairs(packed.extras) ?? [],
+    steps: (packed.steps ?? []).map((step) => ({ title: text(step.title), fields: pairs(step.fields) })),
     facts: (packed.facts ?? []).map(text),
     outcomes: new Map(pairs(packed.outcomes)),
     measured: (pairs(packed.measured) ?? []).map(([measure, by, value]) => ({ measure, by, value })),

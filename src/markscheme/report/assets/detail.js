@@ -12,7 +12,7 @@ function drawDetail({ keepScroll = false } = {}) {
   const { answer } = state;
   detail.hidden = !answer;
   fill(detail, answer ? detailParts(answer) : []);
-  for (const element of detail.querySelectorAll("h2 > *, pre, dt, .empty, .who code, .reason > *")) highlight(element, state.query.trim());
+  for (const element of detail.querySelectorAll("h2 > *, pre, dt, .step summary, .empty, .who code, .reason > *")) highlight(element, state.query.trim());
   for (const section of detail.querySelectorAll("details")) section.open ||= Boolean(section.querySelector(".match"));
   if (keepScroll) scrollers().forEach((element, index) => (element.scrollTop = positions[index] ?? 0));
   else scrollToMarks(detail);
@@ -38,6 +38,7 @@ function detailParts(answer) {
     finding && explanation(finding),
     sides(answer, finding, isHidden),
     !isHidden && otherChecks(answer, finding),
+    stepList(answer),
     !isHidden && measuredValues(answer),
   ];
 }
@@ -119,6 +120,13 @@ function otherChecks(answer, chosen) {
     make("div", "", badge(OUTCOME_NAMES[outcome] ?? outcome), make("span", "", check, make("small", "", OUTCOME_REMARKS[outcome])));
   const rows = [...findings.map(findingRow), ...[...answer.outcomes].filter(([check]) => !failed.has(check)).map(outcomeRow)];
   return rows.length > 0 && make("section", "checks", make("h3", "", chosen ? "Other checks" : "Checks"), rows);
+}
+
+/** The steps of a trace. Each opens to show its input and output. */
+function stepList({ steps }) {
+  const step = ({ title, fields: pairs }, index) =>
+    make("details", "step", make("summary", "", make("small", "", `steps[${index}]`), title), make("div", "text", fields(pairs)));
+  return steps.length > 0 && make("details", "", make("summary", "", `Steps (${number(steps.length)})`), steps.map(step));
 }
 
 function measuredValues({ measured }) {

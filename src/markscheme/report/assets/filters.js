@@ -39,6 +39,7 @@ function answerWords(answer) {
     [nameOf(answer), answer.arm, answer.group, answer.input, answer.key, answer.extras, answer.facts],
     answer.pieces.map((piece) => piece.text).join(""),
     answer.turns?.map((turn) => turn.text),
+    answer.steps.map((step) => [step.title, step.fields]),
     answer.calls.map((call) => [call.name, call.arguments, call.result]),
     ["stale", "unanswered"].map((gap) => answer[gap] !== undefined && [gap, answer[gap]]),
   );

@@ -148,14 +148,15 @@ function countTable({ rows }, behind) {
   return table(["value", "", "count"], cells, 2);
 }
 
-/** A heat map. A cell's colour is its share of the row: green on the diagonal, and red off it. */
+/** A heat map. A cell's colour follows its share of the row: green on the diagonal, and red off it. */
 function confusionTable({ rows, columns }, behind) {
   const cells = rows.map(({ label, counts, precision, recall }) => {
     const total = counts.reduce((sum, count) => sum + count, 0);
     const heat = counts.map((count, index) => {
       const tone = columns[index] === label ? "pass" : "fatal";
       const cell = make("td", `heat ${count ? tone : ""}`, measureLink(count, "wide", behind(label, columns[index])));
-      cell.style.setProperty("--share", count / total);
+      // The square root spreads the small shares, which most mistakes have.
+      cell.style.setProperty("--share", Math.sqrt(count / total));
       cell.title = `expected ${label}, given ${columns[index]}: ${number(count)}`;
       return cell;
     });
