@@ -62,6 +62,17 @@ STORIES = {
             "content": {"format": 2, "parts": [{"type": "tool-invocation", "toolInvocation": INVOCATION}, "Done."]},
         },
     ],
+    "llamaindex": [
+        {"role": "user", "blocks": [{"block_type": "text", "text": "Refund 7."}, {"block_type": "image", "url": "x"}]},
+        {
+            "role": "assistant",
+            "additional_kwargs": {"tool_calls": CALL["tool_calls"]},
+            "blocks": [{"block_type": "tool_call", "tool_call_id": "a", "tool_name": "refund", "tool_kwargs": ORDER}],
+        },
+        {"role": "tool", "additional_kwargs": {"tool_call_id": "a"}, "blocks": [{"block_type": "text", "text": "no"}]},
+        {"role": "assistant", "blocks": [{"block_type": "thinking"}, {"block_type": "text", "text": "Done."}]},
+    ],
+    "cohere 1": [{"role": "USER", "message": "Refund 7."}, CALL, RESULT, {"role": "CHATBOT", "message": "Done."}],
     "ag2": [ASK, CALL, {"role": "tool", "content": "no", "tool_responses": [RESULT]}, DONE],
     "inspect": [
         ASK,
@@ -105,6 +116,18 @@ def test_each_step_of_an_older_ui_message_is_a_turn():
         {**DONE, "tool_use": json.dumps([USE])},
         {**DONE, "content": [{"type": "data", "data": {"advisor_metadata": {}}}]},
         pydantic("response", "robot-move"),
+        {"role": "assistant", "blocks": [{"block_type": "robot_move"}]},
+        {"source": "agent", "type": "AssistantMessage", "content": [{"id": "a", "name": "refund", "arguments": "{}"}]},
+        {"_role": "assistant", "_content": [{"tool_name": "refund", "arguments": ORDER}]},
+        {"type": "function.call", "name": "refund", "arguments": ""},
+        {"type": "hosted_tool_call", "name": "refund"},
+        {"from": "gpt", "value": '<tool_call>{"name": "refund"}</tool_call>'},
+        {**DONE, "items": [{"$type": "FunctionCallContent", "FunctionName": "refund"}]},
+        {**DONE, "tool_call_chunks": [{"name": "refund", "args": '{"or'}]},
+        {**DONE, "response_metadata": {"message": CALL}},
+        {**DONE, "tools": [{"tool_name": "refund", "tool_args": ORDER}]},
+        {**DONE, "content": [{"type": "data-tool-agent", "data": {"toolCalls": [INVOCATION]}}]},
+        {**DONE, "recipient": "functions.refund"},
     ],
 )
 def test_a_call_in_an_unknown_form_is_an_error(message):
@@ -115,6 +138,32 @@ def test_a_call_in_an_unknown_form_is_an_error(message):
 def test_records_of_the_users_own_are_not_taken_for_calls():
     assert not conversation_of({"messages": [{"from": "billing", "tool_calls": 0}], "output": "Done."}).calls
     assert read_messages([{**DONE, "items": [{"sku": 1}]}]) == [DONE]
+    offered = [{"name": "refund", "description": "Pays back.", "args": {}}, {"name": "cancel", "parameters": {}}]
+    assert read_messages([{**DONE, "tools": offered}]) == [DONE]
+
+
+def test_a_column_of_calls_that_is_not_json_is_an_error():
+    with pytest.raises(UnreadableMessage, match="not valid JSON"):
+        conversation_of({"output": "Done.", "tool_call_names": "['refund']"})
+
+
+def test_metadata_may_repeat_a_call_or_the_text():
+    assert read_messages([{**DONE, "parsed": {"name": "refund", "arguments": ORDER}}]) == [DONE]
+    assert read_messages([{**CALL, "response_metadata": {"message": CALL}}]) == read_messages([CALL])
+
+
+def test_a_result_shows_that_its_tool_was_called():
+    turns, (call,) = conversation_of({"messages": [ASK, {"role": "function", "name": "refund", "content": "ok"}, DONE]})
+    assert (call.name, call.turn, call.result, turns[3].text) == ("refund", 1, "ok", "Done.")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"toolCalls": [INVOCATION]}, {"toolCallNames": '["refund"]'}, {"toolCalls": ["refund"]}, {**CALL, "toolCalls": 1}],
+)
+def test_calls_may_be_in_a_column_of_another_tools_naming(columns):
+    for row in ({"output": "Done."}, {"messages": [ASK, DONE]}):
+        assert [call.name for call in conversation_of(row | columns).calls] == ["refund"]
 
 
 AUTOMATIC = {"candidates": [{"content": GEMINI[3], "finish_reason": "STOP"}], "model_version": "g"}

@@ -43,6 +43,22 @@ def test_a_bedrock_response_of_an_unknown_shape_is_an_error(tmp_path):
     assert outcome.code == 2 and "the response to a has no known shape" in outcome.out
 
 
+@pytest.mark.parametrize("request_", [{"messages": [{"role": "user", "content": [{"robot": {}}]}]}, {"ask": "q"}])
+def test_a_bedrock_request_that_cannot_be_read_is_an_error(tmp_path, request_):
+    row = {"recordId": "a", "modelInput": request_, "modelOutput": {"generation": KEEP}}
+    outcome = rescore(tmp_path, {"job.jsonl.out": [row]})
+    assert outcome.code == 2 and "the request of a cannot be read" in outcome.out
+
+
+def test_the_calls_in_a_batch_request_are_seen(tmp_path):
+    called = {"role": "model", "parts": [{"functionCall": {"name": "refund"}}]}
+    request = {"contents": [*REQUEST["contents"], called, {"parts": [{"functionResponse": {"name": "refund"}}]}]}
+    write_files(tmp_path, {"b.checks": 'check "no call" fatal require calls == []'})
+    rows = [{"key": "a", "status": "", "request": request, "response": RESPONSE}]
+    report = rescore(tmp_path, {"predictions.jsonl": rows}, "--checks", "b.checks").report
+    assert [finding["check"] for finding in report["findings"]] == ["no call"]
+
+
 @pytest.mark.parametrize("spell", [lambda value: value, json.dumps])
 def test_a_vertex_job_as_a_file_or_as_a_table(tmp_path, spell):
     rows = [

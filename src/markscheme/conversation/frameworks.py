@@ -13,12 +13,14 @@ from markscheme.model.conversation import UnreadableMessage
 ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
+    **dict.fromkeys(("assistant", "model", "ai", "chatbot"), "assistant"),
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
 """Our role for each vendor's word."""
 
+_COHERE_ROLES = ("SYSTEM", "USER", "CHATBOT")
 _LANGCHAIN_CLASS = re.compile(r"(System|Human|AI|Tool|Function|Chat)Message(?:Chunk)?")
+_LLAMAINDEX_SILENT_KINDS = ("image", "audio", "video", "document", "cache", "citation", "thinking")
 _PYDANTIC_REPLY_KINDS = ("text", "thinking", "tool-call", "builtin-tool-call", "builtin-tool-return", "file")
 _PYDANTIC_SILENT_KINDS = ("thinking", "file", "compaction", "tool-availability-delta", "model-settings-delta")
 _PYDANTIC_MEDIA = ("image-url", "audio-url", "video-url", "document-url", "binary", "uploaded-file", "cache-point")
@@ -28,8 +30,12 @@ def unwrapped(message: Any) -> Any:
     """The message with a `role`, if it is in a framework's form. Any other value is returned as it is."""
     if type(message) is list and len(message) == 2 and type(message[0]) is str:
         return {"role": message[0], "content": message[1]}
-    if type(message) is not dict or message.get("role") is not None:
+    if type(message) is not dict:
         return message
+    if message.get("role") in _COHERE_ROLES and type(message.get("message")) is str:
+        return {"content": message["message"], **message}
+    if message.get("role") is not None:
+        return _from_llamaindex(message)
     if kinds := _pydantic_kinds(message):
         if kinds[0] in _PYDANTIC_REPLY_KINDS:
             return {**message, "role": "assistant"}
@@ -68,6 +74,35 @@ def _has_function_part(message: Any) -> bool:
     keys = ("function_call", "function_response", "functionCall", "functionResponse")
     parts = type(message) is dict and message.get("parts")
     return type(parts) is list and any(type(part) is dict and first_given(part, *keys) for part in parts)
+
+
+def _from_llamaindex(message: Row) -> Row:
+    blocks = message.get("blocks")
+    if type(blocks) is not list or not all(type(block) is dict and "block_type" in block for block in blocks):
+        return message
+    extra = message.get("additional_kwargs")
+    fields = {**message, "blocks": None, "content": _llamaindex_parts(blocks) or message.get("content")}
+    if type(extra) is dict and message["role"] in ("tool", "function"):  # a result's id and name are kept there
+        return {**extra, **fields}
+    return fields
+
+
+def _llamaindex_parts(blocks: list[Any]) -> list[Any]:
+    """LlamaIndex's blocks as a vendor's parts. It puts a line break between texts."""
+    parts: list[Any] = []
+    separator = ""
+    for block in blocks:
+        kind = block.get("block_type") if type(block) is dict else None
+        if kind == "text":
+            parts.append({"type": "text", "text": separator + raw_of(block.get("text"))})
+            separator = "\n"
+        elif kind == "tool_call":
+            parts.append({"arguments": block.get("tool_kwargs"), **block, "type": "tool_call"})
+        elif kind == "citable" and type(block.get("content")) is list:
+            parts += _llamaindex_parts(block["content"])
+        elif kind not in _LLAMAINDEX_SILENT_KINDS:
+            parts.append({"type": f"{kind} block"})  # which `read_part` refuses
+    return parts
 
 
 def _from_langchain(message: Row) -> Row:

@@ -23,21 +23,26 @@ from markscheme.conversation.parts import (
     ToolCall,
     ToolResult,
     first_given,
+    is_app_data,
     is_item,
     read_call,
     read_part,
     result_text,
+    stored_call,
 )
 from markscheme.conversation.plain import read_plain
+from markscheme.conversation.search import calls_within
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import StoredMessages, UnreadableMessage
 from markscheme.model.json_text import loads
 
 _SPEAKERS = ("user", "assistant", "system")
 _CALL_KEYS = ("tool_calls", "toolCalls", "invalid_tool_calls", "function_call", "functionCall")
-_KNOWN_KEYS = frozenset((*_CALL_KEYS, "content", "parts", "toolInvocations", "tool_call_chunks"))
+_KNOWN_KEYS = frozenset((*_CALL_KEYS, "content", "parts", "toolInvocations"))
 _NAMES_AN_ACT = re.compile(r"(?i)((tool|function)_?(call|use|invocation|result|response|output)s?|executed_tools)$")
-_SIGN_OF_CALL = re.compile(r'(?i)"(?:(?:tool|function)[-_]?(?:calls?|use)|ToolCallRequestEvent)"(?!:(?:null|\[\]|\d))')
+_SIGN_OF_CALL = re.compile(
+    r'(?i)"(?:(?:tool|function)[-_]?(?:calls?|use)|ToolCallRequestEvent)"(?!:(?:null|\[\]|\d))|</tool_call>'
+)
 _PART_LISTS = ("contents", "items", "blocks", "content_blocks")
 _RESULT_TYPES = ("tool-result", "tool_result", "tool_call_response", "tool-error", "tool-approval-response")
 _RESULT_KEYS = ("functionResponse", "function_response", "toolResult")
@@ -78,7 +83,7 @@ def is_conversation(value: Any) -> bool:
         return response_messages(value) is not None
     if not isinstance(value, list):
         return False
-    return any(map(is_message, value)) or any(map(_is_unknown_call, value))
+    return any(map(is_message, value)) or any(map(is_unknown_call, value))
 
 
 def is_message(value: Any) -> bool:
@@ -147,13 +152,6 @@ def last_reply(messages: Sequence[Row]) -> Row | None:
         if message["role"] == "assistant":
             return message
     return None
-
-
-def stored_call(call: ToolCall) -> Row:
-    """A call in the stored form."""
-    if call.id:
-        return {"name": call.name, "arguments": call.arguments, "id": call.id}
-    return {"name": call.name, "arguments": call.arguments}
 
 
 class _Writer:
@@ -266,14 +264,14 @@ def _is_instruction(message: Any) -> bool:
     return type(message) is dict and message.get("role") == "system"
 
 
-def _is_unknown_call(record: Any) -> bool:
+def is_unknown_call(record: Any) -> bool:
     """Whether a record is neither a known message nor an answer's row, and yet seems to hold a call."""
     return type(record) is dict and not record.keys() & {"messages", "output"} and _shows_call(record)
 
 
 def _shows_call(value: Any) -> bool:
-    """Whether a value in an unknown form has one of the vendors' words for a call, as a key or as a type."""
-    return _SIGN_OF_CALL.search(raw_of(value)) is not None
+    """Whether a value in an unknown form has a vendor's word for a call, or an object with the shape of one."""
+    return _SIGN_OF_CALL.search(raw_of(value)) is not None or any(calls_within(value))
 
 
 def _role_of(message: Row) -> str | None:
@@ -298,9 +296,25 @@ def _parts_of(message: Row, role: str) -> list[Part]:
         return [_whole_result(message, content)]
     parts = _content_parts(content, role)
     parts += _parts_beside(message, parts)
+    if role == "assistant":
+        _verify_calls_read(message, parts)
     if not parts and not message.keys() & {"content", "parts", "text", *_CALL_KEYS} and len(message) > 1:
         raise UnreadableMessage("has no `content`")
     return parts
+
+
+def _verify_calls_read(message: Row, parts: list[Part]) -> None:
+    """Raise if a field or a part that is left out, such as a framework's metadata, shows a call that `parts` lack."""
+    if str(message.get("recipient")).startswith("functions."):  # OpenAI's Harmony format
+        raise UnreadableMessage("has the unknown field 'recipient'")
+    left_out = [(key, value) for key, value in message.items() if key not in _KNOWN_KEYS and key != "text"]
+    content = message.get("parts") or message.get("content")
+    if type(content) is list:
+        left_out += [(part["type"], part) for part in content if is_app_data(part)]
+    names = {part.name for part in parts if isinstance(part, ToolCall)}
+    for key, value in left_out:
+        if type(value) in (list, dict) and any(call.name not in names for call in calls_within({key: value})):
+            raise UnreadableMessage(f"has a tool call in an unknown form, in {key[:60]!r}")
 
 
 def _may_hold_act(key: str, value: Any) -> bool:

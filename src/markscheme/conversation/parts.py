@@ -50,6 +50,8 @@ ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "partial_json")
 """The names under which vendors put a call's arguments."""
 CALL_ID_KEYS = ("tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "call_id", "callId")
 """The names of a call's id, in a call or in its result."""
+NOT_RECORDED = "(not recorded)"
+"""Stands for arguments that a log lacks. It is not JSON, so no check can mistake it for arguments."""
 
 _MEDIA = (
     *("image", "image_url", "input_image", "output_image", "image_file", "image-data", "image-url", "media"),
@@ -88,7 +90,7 @@ _SILENT_KEYS = frozenset(
         *("image", "video", "audio", "cachepoint", "reasoningcontent", "tooladdition", "toolremoval"),
     )
 )
-"""The same for Gemini and Bedrock, whose parts have no type. See `_plain_key`."""
+"""The same for Gemini and Bedrock, whose parts have no type. See `plain_key`."""
 _CALL_TYPES = (
     "function_call",
     "custom_tool_call",
@@ -121,11 +123,16 @@ def read_part(part: Any) -> Sequence[Part]:
     if type(kind) is str:
         if kind in _READERS:
             return _READERS[kind](part)
-        if kind in _SILENT_TYPES or kind.startswith("data-"):  # the AI SDK never shows an app's data to the model
+        if kind in _SILENT_TYPES or is_app_data(part):
             return []
         if kind.startswith("tool-") and "toolCallId" in part:  # the AI SDK puts the tool's name in the type
             return _ui_tool({**part, "toolName": kind.removeprefix("tool-")})
     raise UnreadableMessage(f"has a part of the unknown type {str(kind)[:60]!r}")
+
+
+def is_app_data(part: Any) -> bool:
+    """Whether a part holds an app's own data, which the AI SDK never shows to the model."""
+    return type(part) is dict and str(part.get("type")).startswith("data-")
 
 
 def is_item(value: Row) -> bool:
@@ -168,7 +175,14 @@ def read_call(call: Any) -> ToolCall:
     arguments = first_given(inner, *ARGUMENT_KEYS)
     if arguments is None:
         arguments = "{}"
-    return ToolCall(name, raw_of(arguments), _call_id(call))
+    return ToolCall(name, raw_of(arguments), call_id(call))
+
+
+def stored_call(call: ToolCall) -> Row:
+    """A call in the stored form."""
+    if call.id:
+        return {"name": call.name, "arguments": call.arguments, "id": call.id}
+    return {"name": call.name, "arguments": call.arguments}
 
 
 def result_text(content: Any) -> str:
@@ -199,7 +213,8 @@ def _block_text(block: Any) -> str | None:
     return None
 
 
-def _call_id(call: Row) -> str:
+def call_id(call: Row) -> str:
+    """The id of a call, in the call or in its result. It is empty if there is none."""
     return raw_of(first_given(call, *CALL_ID_KEYS, "id"))
 
 
@@ -250,7 +265,7 @@ def _result(part: Row) -> list[Part]:
     if type(content) is dict and str(content.get("type")).endswith("_error") and "error_code" in content:
         failed = True  # one of Anthropic's own tools
     name = raw_of(first_given(part, "toolName", "name"))
-    return [ToolResult(result_text(content), _call_id(part), name, failed or part.get("type") == "tool-error")]
+    return [ToolResult(result_text(content), call_id(part), name, failed or part.get("type") == "tool-error")]
 
 
 def _ai_sdk_result(part: Row) -> list[Part]:
@@ -294,7 +309,7 @@ def _server_call(part: Row) -> list[Part]:
 def _hosted_call(item: Row) -> list[Part]:
     """A call of one of OpenAI's built-in tools. It is named by its type, and its other fields are its arguments."""
     arguments = {key: value for key, value in item.items() if key not in _NOT_ARGUMENTS and value is not None}
-    call = ToolCall(item["type"].removesuffix("_call"), raw_of(arguments), _call_id(item))
+    call = ToolCall(item["type"].removesuffix("_call"), raw_of(arguments), call_id(item))
     result, failed = first_given(item, "results", "outputs"), item.get("status") == "failed"
     if result is None and not failed:
         return [call]
@@ -319,17 +334,17 @@ def _mcp_approval(item: Row) -> list[Part]:
 def _gemini_result(value: Any) -> list[Part]:
     response = _object(value).get("response")
     failed = type(response) is dict and bool(response.get("error"))  # the key that Gemini reserves for it
-    return [ToolResult(raw_of(response), _call_id(value), raw_of(value.get("name")), failed)]
+    return [ToolResult(raw_of(response), call_id(value), raw_of(value.get("name")), failed)]
 
 
 def _gemini_code(value: Any) -> list[Part]:
     arguments = {key: _object(value).get(key) for key in ("language", "code")}
-    return [ToolCall("code_execution", raw_of(arguments), _call_id(value))]
+    return [ToolCall("code_execution", raw_of(arguments), call_id(value))]
 
 
 def _gemini_code_result(value: Any) -> list[Part]:
     failed = _object(value).get("outcome") in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
-    return [ToolResult(raw_of(value.get("output")), _call_id(value), "code_execution", failed)]
+    return [ToolResult(raw_of(value.get("output")), call_id(value), "code_execution", failed)]
 
 
 def _gemini_server_call(value: Any) -> list[Part]:
@@ -342,7 +357,7 @@ def _bedrock_guarded(value: Any) -> list[Part]:
     return _text(_object(value["text"]))
 
 
-def _plain_key(key: str) -> str:
+def plain_key(key: str) -> str:
     """A key in lower case with no underscores, so that camelCase and snake_case read the same."""
     return key.replace("_", "").lower()
 
@@ -351,11 +366,11 @@ def _untyped_part(part: Row) -> list[Part]:
     """A part of Gemini's or Bedrock's, whose key says what it is. An SDK's dump has every other key as null."""
     found: list[Part] = []
     for key, value in part.items():
-        if value is None or _plain_key(key) in _SILENT_KEYS:
+        if value is None or plain_key(key) in _SILENT_KEYS:
             continue
         if key == "text":
             found += _text(part)
-        elif reader := _KEY_READERS.get(_plain_key(key)):
+        elif reader := _KEY_READERS.get(plain_key(key)):
             found += reader(value)
         else:
             raise UnreadableMessage(f"has a part of the unknown type {key[:60]!r}")

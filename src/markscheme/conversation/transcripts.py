@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from markscheme.conversation.messages import is_conversation, is_from_assistant, last_reply, read_messages, user_text
-from markscheme.conversation.turns import messages_of, transcript_fields
+from markscheme.conversation.turns import recorded_messages, transcript_fields
 from markscheme.model.answer import Row
 from markscheme.model.conversation import StoredMessages, UnreadableMessage, ends_on_user
 from markscheme.model.finish import finish_name, finish_reason_in
@@ -20,7 +20,10 @@ def transcript_row(row: Row, messages: list[Row], known_calls: list[Row] | None 
     for name in ("messages", "output", "tool_calls"):
         others.pop(name, None)
     if row.get("tool_calls"):
-        messages, known_calls = messages_of({"messages": messages, "tool_calls": row["tool_calls"]}) or messages, None
+        messages, known_calls = (
+            recorded_messages({"messages": messages, "tool_calls": row["tool_calls"]}) or messages,
+            None,
+        )
     if last_reply(messages) is None or (row.get("error") and ends_on_user(messages)):
         error = row.get("error") or "the transcript ends before the model's reply"
         return {"input": user_text(messages), **others, "error": error}
@@ -46,7 +49,7 @@ def with_conversation(row: Row) -> Row:
     Raises UnreadableMessage.
     """
     messages = read_messages(row["messages"])
-    messages = messages_of({**row, "messages": StoredMessages(messages)}) or messages
+    messages = recorded_messages({**row, "messages": StoredMessages(messages)}) or messages
     if last_reply(messages) is None:
         raise UnreadableMessage("none of the messages is the assistant's")
     if "output" in row:

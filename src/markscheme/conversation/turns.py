@@ -8,13 +8,25 @@ from typing import Any
 
 from markscheme.conversation.messages import (
     is_conversation,
+    is_from_assistant,
     is_reply_list,
+    is_unknown_call,
     last_reply,
     read_messages,
     response_messages,
+)
+from markscheme.conversation.parts import (
+    ARGUMENT_KEYS,
+    NOT_RECORDED,
+    ToolCall,
+    first_given,
+    is_call,
+    read_call,
+    result_text,
     stored_call,
 )
-from markscheme.conversation.parts import ARGUMENT_KEYS, ToolCall, first_given, is_call, read_call, result_text
+from markscheme.conversation.search import CALL_COLUMNS, column_calls
+from markscheme.conversation.written import with_written_calls
 from markscheme.extraction.read import visible_text
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import MAY_BE_MESSAGE, Call, Conversation, StoredMessages, Turn, UnreadableMessage
@@ -29,15 +41,25 @@ def conversation_of(row: Row) -> Conversation:
     messages = messages_of(row)
     if messages is not None:
         return pair_calls(messages)
-    calls = _own_calls(row)
-    return Conversation([Turn("assistant", visible_text(raw_of(row.get("output"))), tuple(calls))], calls)
+    calls = _own_calls(_with_call_columns(row))
+    reply = {**_reply_of(row), "tool_calls": [{"name": call.name, "arguments": call.arguments} for call in calls]}
+    calls += pair_calls(with_written_calls([reply])).calls[len(calls) :]
+    return Conversation([Turn("assistant", visible_text(reply["content"]), tuple(calls))], calls)
 
 
 def messages_of(row: Row) -> list[Row] | None:
     """An answer's whole conversation in the stored form, or None if it has none.
 
-    That is its `messages`, with its `output` and `tool_calls` where the messages do not hold them already.
+    It has the calls on record, those that are written in the text, and those that only a result shows.
     """
+    messages = recorded_messages(_with_call_columns(row))
+    if messages is None:
+        return None
+    return _with_implied_calls(with_written_calls(messages))
+
+
+def recorded_messages(row: Row) -> list[Row] | None:
+    """An answer's `messages`, with its `output` and `tool_calls` where the messages do not hold them already."""
     replies = messages_in_output(row.get("output"))
     if is_conversation(row.get("messages")):
         messages = read_messages(row["messages"])
@@ -62,7 +84,7 @@ def messages_in_output(output: Any) -> list[Any] | None:
         output = parsed(output)
     if type(output) is not list:
         return response_messages(output) or _calls_as_message([output])
-    if is_reply_list(output):
+    if is_reply_list(output) or (any(map(is_from_assistant, output)) and any(map(is_unknown_call, output))):
         return output
     return _calls_as_message(output)
 
@@ -88,12 +110,16 @@ def transcript_fields(messages: list[Row], known_calls: list[Row] | None = None)
 
 
 def tool_calls_of(row: Row) -> Any:
-    """An answer's `tool_calls`: its own field, unless its conversation has calls that the field lacks."""
+    """An answer's `tool_calls`: its own field, unless its conversation has calls that the field lacks.
+
+    If neither has any, they are the calls that its text marks as calls.
+    """
     own = row.get("tool_calls") or []
-    messages = messages_of(row)
-    if messages is None:
+    messages = recorded_messages(row)
+    if messages is None and own:
         return own
-    calls = tool_calls_in(messages)
+    messages = messages or [_reply_of(row)]
+    calls = tool_calls_in(messages) or tool_calls_in(with_written_calls(messages, only_marked=True))
     if len(calls) == len(own):
         return own
     return calls
@@ -164,6 +190,29 @@ def _answered_call(result: Row, waiting: list[list[Any]]) -> int | None:
     if name:
         matching = [position for position in matching if calls[position]["name"] == name]
     return next((position for position in matching if waiting[position][0] == waiting[matching[-1]][0]), None)
+
+
+def _with_call_columns(row: Row) -> Row:
+    """The row with `tool_calls`, if its calls are in a column of another tool's naming."""
+    if row.get("tool_calls") or row.keys().isdisjoint(CALL_COLUMNS):
+        return row
+    return {**row, "tool_calls": list(map(stored_call, column_calls(row)))}
+
+
+def _with_implied_calls(messages: list[Row]) -> list[Row]:
+    """The messages, with a call before each result of a tool that none of them calls."""
+    called = {call["name"] for message in messages for call in message.get("tool_calls", ())}
+    whole: list[Row] = []
+    for message in messages:
+        if message["role"] == "tool" and message.get("name") and message["name"] not in called:
+            call = stored_call(ToolCall(message["name"], NOT_RECORDED, message.get("tool_call_id", "")))
+            whole.append({"role": "assistant", "content": "", "tool_calls": [call]})
+        whole.append(message)
+    return whole
+
+
+def _reply_of(row: Row) -> Row:
+    return {"role": "assistant", "content": raw_of(row.get("output"))}
 
 
 def _own_calls(row: Row) -> list[Call]:

@@ -68,7 +68,7 @@ class ResponseImporter(Importer):
             fields["id"] = row["key"]
         answers = _answer_rows(replies, fields)
         if "messages" not in fields and (sent := _messages_sent(row.get("request"))):
-            return [_with_request(answer, sent) for answer in answers]
+            return [with_request(answer, sent) for answer in answers]
         return answers
 
 
@@ -80,7 +80,7 @@ def _messages_sent(request: Any) -> list[Any] | None:
     return next((messages for messages in lists if type(messages) is list and is_conversation(messages)), None)
 
 
-def _with_request(answer: Row, sent: list[Any]) -> Row:
+def with_request(answer: Row, sent: list[Any]) -> Row:
     """The answer as the end of the conversation that its request held."""
     if "output" not in answer:
         return answer

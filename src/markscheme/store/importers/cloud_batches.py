@@ -9,9 +9,10 @@ from markscheme.conversation.parts import first_given
 from markscheme.conversation.turns import transcript_fields
 from markscheme.diagnostics import Diagnostic
 from markscheme.model.answer import Row
-from markscheme.model.conversation import UnreadableMessage
+from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage
 from markscheme.model.finish import finish_name, finish_reason_in
 from markscheme.model.json_text import parsed
+from markscheme.store.importers.apis import with_request
 from markscheme.store.importers.base import Importer, without_nulls
 from markscheme.store.responses import error_text, get_nested, objects, replies_of, total, usage_of
 
@@ -35,7 +36,7 @@ class BedrockBatchImporter(Importer):
         error = row.get("error") or get_nested(body, "errorMessage")
         if error or not body:
             error = get_nested(error, "errorMessage") or error or "the record has no output"
-            return _rows([{"error": error_text(error)}], row.get("recordId"), row["modelInput"], row)
+            return _rows([{"error": error_text(error)}], row.get("recordId"), row["modelInput"], row, self.path)
         return _read(body, row.get("recordId"), row["modelInput"], row, self.path)
 
 
@@ -54,7 +55,9 @@ class VertexBatchImporter(Importer):
         id, request = first_given(row, "custom_id", "id", "key"), parsed(row["request"])
         body = parsed(row.get("response"))
         if not body or (row["status"] and not replies_of(body)):
-            return _rows([{"error": error_text(row["status"] or "the request has no response")}], id, request, row)
+            return _rows(
+                [{"error": error_text(row["status"] or "the request has no response")}], id, request, row, self.path
+            )
         return _read(body, id, request, row, self.path)
 
 
@@ -68,29 +71,34 @@ def _read(body: Any, id: Any, request: Any, row: Row, path: str) -> list[Row | D
     if not answers:
         hint = "name the path to its text, as in --map output=modelOutput.results.0.text"
         return [Diagnostic(f"the response to {id or 'a request'} {problem}", hint, path)]
-    return _rows(answers, id, request, row)
+    return _rows(answers, id, request, row, path)
 
 
-def _rows(answers: list[Row], id: Any, request: Any, row: Row) -> list[Row | Diagnostic]:
-    """The answers with their id and input, and the row's other columns. Several become repeats."""
+def _rows(answers: list[Row], id: Any, request: Any, row: Row, path: str) -> list[Row | Diagnostic]:
+    """The answers with their id, their request and the row's other columns. Several become repeats."""
+    try:
+        sent = _messages_sent(request)
+    except UnreadableMessage as error:
+        if "error" not in answers[0]:  # a request that was rejected is often malformed, and has nothing to grade
+            return [Diagnostic(f"the request of {id or 'a row'} cannot be read: {error}", UNREADABLE_HINT, path)]
+        sent = []
+    answers = [with_request(answer, sent) for answer in answers]
     envelope = ("recordId", "modelInput", "modelOutput", "key", "custom_id", "request", "response", "status", "error")
     others = {name: value for name, value in row.items() if name not in envelope}
-    fields = without_nulls({"input": _prompt(request), **others, "id": id})
+    fields = without_nulls({"input": user_text(sent) or None, **others, "id": id})
     if len(answers) == 1:
         return [{**answers[0], **fields}]
     return [{**answer, **fields, "repeat": repeat} for repeat, answer in enumerate(answers)]
 
 
-def _prompt(request: Any) -> str | None:
-    """What the user asked in a request, if that can be read."""
-    if type(request) is not dict:
-        return None
-    if type(text := first_given(request, "prompt", "inputText", "message")) is str:
-        return text
-    try:
-        return user_text(read_messages(first_given(request, "messages", "contents"))) or None
-    except UnreadableMessage:
-        return None
+def _messages_sent(request: Any) -> list[Row]:
+    """A request's messages in the stored form. Raises UnreadableMessage."""
+    for body in objects([parsed(request)]):
+        if type(text := first_given(body, "prompt", "inputText", "message")) is str:
+            return read_messages([*objects(body.get("chat_history")), {"role": "user", "content": text}])
+        if (messages := first_given(body, "messages", "contents")) is not None:
+            return read_messages(messages)
+    raise UnreadableMessage("it has no `messages`, `contents`, `prompt`, `inputText` or `message`")
 
 
 def _converse_answers(body: Any) -> list[Row]:

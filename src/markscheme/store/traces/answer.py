@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from markscheme.conversation.messages import last_reply, user_text
-from markscheme.conversation.turns import pair_calls, transcript_fields
+from markscheme.conversation.search import calls_within, column_calls
+from markscheme.conversation.turns import pair_calls, tool_calls_in, transcript_fields
 from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import UnreadableMessage
@@ -15,7 +16,14 @@ from markscheme.model.finish import finish_name
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import usage_of
 from markscheme.store.traces.events import with_logs
-from markscheme.store.traces.payloads import Exchange, exchange_of, is_recorded, messages_returned
+from markscheme.store.traces.payloads import (
+    Exchange,
+    exchange_of,
+    is_recorded,
+    messages_given,
+    messages_returned,
+    verify_printed_calls,
+)
 from markscheme.store.traces.span import Kind, Span, overlap
 from markscheme.store.traces.timeline import Timeline
 from markscheme.store.traces.tool_runs import ToolRun, tool_run_of, with_tool_kind
@@ -60,8 +68,7 @@ class _Trace:
 
     def reply_fields(self) -> Row:
         """The answer's conversation, and what the model calls took."""
-        if any(child not in self._by_id for span in self.spans for child in span.children):
-            raise _Unanswered("the export lacks some of the trace's spans")
+        self._verify_whole()
         exchanges = self._exchanges()
         given = None
         if not exchanges:
@@ -70,17 +77,7 @@ class _Trace:
                 given = self.root.input
         if error := exchanges[-1].span.error:
             raise _Unanswered(f"the model call failed: {error}")
-        timeline = Timeline()
-        for exchange in exchanges:
-            timeline.add_exchange(exchange)
-        for span in reversed(self.own):  # inner spans first, as they place a call more exactly
-            if span.kind is not Kind.TOOL:
-                with _naming(span):
-                    timeline.add_missed_calls(messages_returned(span.output), span)
-                    timeline.add_missed_calls(messages_returned(span.other_output), span)
-        for run in self._tool_runs():
-            timeline.add_tool_run(run)
-        messages = timeline.messages()
+        messages = self._conversation(exchanges)
         reply = last_reply(messages)
         assert reply
         return {
@@ -90,6 +87,51 @@ class _Trace:
             "finish": finish_name(exchanges[-1].finish),
             **_totals([exchange.span for exchange in exchanges]),
         }
+
+    def _verify_whole(self) -> None:
+        """Raise if the export shows that it holds only a part of the trace, as the rest may have made any call."""
+        parents = {span.parent for span in self.own}
+        has_ends = any(span.end for span in self.own)
+        for span in self.own:
+            has_only_end = span.end and not span.start and span.input is None
+            if has_only_end or any(child not in self._by_id for child in span.children):
+                raise _Unanswered("the export lacks some of the trace's spans")
+            if span.id in parents and has_ends and not (span.end or span.error or is_recorded(span.output)):
+                raise _Unanswered(f"the span {span.name[:60]!r} has not ended; export the trace again when it has")
+
+    def _conversation(self, exchanges: list[Exchange]) -> list[Row]:
+        """The messages of the model calls, with the calls that only other spans show. The surest records come first."""
+        timeline = Timeline()
+        for exchange in exchanges:
+            timeline.add_exchange(exchange)
+        read = {exchange.span.id for exchange in exchanges}
+        spans = [span for span in self.own if span.kind is not Kind.TOOL]
+        held: dict[str, list[Row]] = {span.id: [] for span in spans}
+        for span in spans:
+            if span.id not in read:
+                with _naming(span):
+                    held[span.id] = messages_given(span.input)
+                timeline.add_missed_history(held[span.id], span)
+        for span in reversed(spans):  # inner spans first, as they place a call more exactly
+            for output in (span.output, span.other_output):
+                with _naming(span):
+                    returned = messages_returned(output)
+                timeline.add_missed_calls(returned, span)
+                held[span.id] += returned
+        for run in self._tool_runs():
+            timeline.add_tool_run(run)
+        for span in reversed(self.own):
+            with _naming(span):
+                calls = column_calls(span.call_columns or {})
+                if span.kind is not Kind.TOOL:
+                    calls += calls_within([span.input, span.output])
+                timeline.add_mentioned_calls(calls, held.get(span.id, []), span)
+        messages = timeline.messages()
+        names = {call["name"] for call in tool_calls_in(messages)}
+        for span in spans:
+            with _naming(span):
+                verify_printed_calls(span, names)
+        return messages
 
     def _ancestors(self, span: Span) -> list[Span]:
         """The spans around this one, innermost first."""

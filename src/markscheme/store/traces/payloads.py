@@ -16,6 +16,9 @@ from markscheme.conversation.messages import (
     response_messages,
 )
 from markscheme.conversation.parts import first_given, is_call, result_text
+from markscheme.conversation.search import column_calls
+from markscheme.conversation.turns import tool_calls_in
+from markscheme.conversation.written import calls_beyond
 from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.conversation import UnreadableMessage
@@ -31,6 +34,8 @@ _REPLY_KEYS = ("messages", "output", "outputs", "response", "result")
 _PART_TYPES = ("text", "input_text", "output_text", "thinking", "tool_use", "tool_result", "tool-call", "function")
 _AI_SDK_KEYS = frozenset(("finishReason", "toolCalls", "toolResults", "files", "warnings"))
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
+_PRINTED_CALL = re.compile(r"""\btool_?[cC]alls["']?[=:] ?\[(?=[\w{])|\b(?:Function|Tool)Call(?:Part)?\(""")
+_PRINTED_NAME = re.compile(r"""[nN]ame["']?[=:] ?["'][\w.-]+["']""")
 _MAX_LITERAL_CHARS = 100_000
 _HIDDEN = re.compile(r"(?i)[_<\[]+(redacted|omitted|elided|masked|hidden|scrubbed\b[^\]]*)[_>\]]+")
 
@@ -70,6 +75,7 @@ def exchange_of(span: Span) -> Exchange | None:
     reply = _read("output", given)
     if len(reply) > len(request) and reply[: len(request)] == request:  # an agent's output repeats its input
         reply = reply[len(request) :]
+    reply = _with_column_calls(reply, span)
     messages = request + reply
     if any(_HIDDEN.fullmatch(message["content"]) for message in messages if message["role"] != "system"):
         return None
@@ -87,19 +93,39 @@ def messages_returned(output: Any) -> list[Row]:
     """
     if not is_envelope(output):
         return []
-    messages = _reply(output) or []
+    return _read_known("output", _reply(output) or [])
+
+
+def messages_given(input: Any) -> list[Row]:
+    """The same as `messages_returned`, for the input of any span."""
+    if not is_envelope(input):
+        return []
+    return _read_known("input", _request(input) or [])
+
+
+def _read_known(side: str, messages: list[Any]) -> list[Row]:
     with suppress(UnreadableMessage):
-        return _read("output", messages)
-    return _read("output", list(filter(_counts_in_output, messages)))
+        return _read(side, messages)
+    return _read(side, list(filter(_is_reply_or_readable, messages)))
 
 
-def _counts_in_output(message: Any) -> bool:
-    """Whether an item of an agent's output is a reply or any readable message, and not a framework's own record."""
+def _is_reply_or_readable(message: Any) -> bool:
+    """Whether an item of an agent's messages is a reply or any readable message, and not a framework's own record."""
     try:
         _read("output", [message])
     except UnreadableMessage:
         return is_from_assistant(message)
     return True
+
+
+def verify_printed_calls(span: Span, names: set[str]) -> None:
+    """Raise if a span's data is printed objects or JSON that was cut off, and shows a call of none of these tools."""
+    for side, text in (("input", span.input), ("output", span.output)):
+        if type(text) is str and is_envelope(text) and type(parsed(text)) is str:
+            for found in _PRINTED_CALL.finditer(text):
+                rest = text[found.end() :]
+                if _PRINTED_NAME.search(rest) and not any(f"'{name}'" in rest or f'"{name}"' in rest for name in names):
+                    raise UnreadableMessage(f"its {side} shows a tool call, and is not JSON or was cut off")
 
 
 def python_literal(text: str) -> Any:
@@ -110,6 +136,14 @@ def python_literal(text: str) -> Any:
         return parsed(dumps(ast.literal_eval(text)))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return text
+
+
+def _with_column_calls(reply: list[Row], span: Span) -> list[Row]:
+    """The reply, with the calls that only the span's columns list."""
+    lacking = calls_beyond(column_calls(span.call_columns or {}), tool_calls_in(reply))
+    if not lacking:
+        return reply
+    return [*reply, {"role": "assistant", "content": "", "tool_calls": lacking}]
 
 
 def _with_parallel_calls(reply: list[Row]) -> list[Row]:

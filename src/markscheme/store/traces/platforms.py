@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from markscheme.conversation.parts import first_given
+from markscheme.conversation.search import CALL_COLUMNS
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects
@@ -64,6 +65,7 @@ def _observation_span(row: Row) -> Span:
         input_tokens=_langfuse_tokens(usage, "input"),
         output_tokens=_langfuse_tokens(usage, "output"),
         cost=cost_of(first_given(row, "totalCost", "total_cost", "calculatedTotalCost")),
+        call_columns={key: row[key] for key in CALL_COLUMNS if row.get(key)},
     )
     # Of a span that came from OpenTelemetry, the attributes are kept.
     attributes = parsed(get_nested(parsed(row.get("metadata")), "attributes"))

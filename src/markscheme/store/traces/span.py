@@ -61,6 +61,8 @@ class Span(NamedTuple):
     other_input: Any = None
     """A second record of a model call's input, where it has both messages and the SDK's own value."""
     other_output: Any = None
+    call_columns: Row | None = None
+    """The columns in which Langfuse lists the calls that the span made."""
     logs: tuple[Event, ...] = ()
     """The log records that name the span."""
 

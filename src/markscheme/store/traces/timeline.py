@@ -7,13 +7,16 @@ new. Anything else is new only if it matches nothing that is there already.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from markscheme.conversation.turns import pair_calls
+from markscheme.conversation.parts import NOT_RECORDED, ToolCall, read_call, stored_call
+from markscheme.conversation.turns import pair_calls, tool_calls_in
+from markscheme.conversation.written import with_written_calls
 from markscheme.extraction.read import visible_text
 from markscheme.model.answer import Row
-from markscheme.model.conversation import Call
+from markscheme.model.conversation import Call, UnreadableMessage
 from markscheme.model.json_text import parsed
 from markscheme.store.traces.payloads import Exchange
 from markscheme.store.traces.span import Span, overlap
@@ -62,7 +65,9 @@ class Timeline:
         for entry in self._entries:
             message = {name: value for name, value in entry.message.items() if name != "tool_calls"}
             if entry.calls:
-                message["tool_calls"] = [_stored_call(call) for call in entry.calls]
+                message["tool_calls"] = [
+                    stored_call(ToolCall(call.name, call.arguments, call.id)) for call in entry.calls
+                ]
             messages.append(message)
         return messages
 
@@ -86,6 +91,49 @@ class Timeline:
                 if call.result is not None:
                     self._insert_result(made, call.result, call.failed)
 
+    def add_missed_history(self, messages: list[Row], span: Span) -> None:
+        """Add the history that another span was given, if it has a call that no model call shows.
+
+        The turns around the call come with it, since they decide whether it was allowed.
+        """
+        known = self._known_calls(messages)
+        history = Timeline()
+        history._add(messages, {}, span.start)
+        if len(known) == len(history._calls):
+            return
+        same = {history._calls[position]: call for position, call in known.items()}
+        known_results = {call.result for call in same}
+        self._calls[:0] = [call for call in history._calls if call not in same]
+        # Going back from the span's first reply, each entry is either here already or goes before the last one.
+        place = next(
+            (index for index, entry in enumerate(self._entries) if _is_reply_after(entry, span)), len(self._entries)
+        )
+        for entry in reversed(history._entries):
+            if entry in known_results or entry.message["role"] == "system":
+                continue
+            twins = [same[call].entry for call in entry.calls if call in same]
+            if not entry.calls and entry.message["role"] != "tool":
+                twins = [other for other in self._entries[:place] if other.words == entry.words]
+            entry.calls = [call for call in entry.calls if call not in same]
+            if twins and not entry.calls:
+                place = min(place, self._entries.index(twins[-1]))
+            else:
+                self._entries.insert(place, entry)
+
+    def add_mentioned_calls(self, calls: list[ToolCall], messages: list[Row], span: Span) -> None:
+        """Add those of a span's calls, and of the calls written in its messages, that may be none of those here."""
+        said = {entry.words for entry in self._entries}
+        unsaid = [message for message in messages if message["role"] == "assistant" and _words(message) not in said]
+        for call in calls + list(map(read_call, tool_calls_in(with_written_calls(unsaid)))):
+            if not _is_among(call, self._calls) and not _is_among(call, self._written_calls()):
+                self._insert_call(call.name, call.arguments, call.id, span.start)
+
+    def _written_calls(self) -> list[Call]:
+        try:
+            return pair_calls(with_written_calls(self.messages())).calls
+        except UnreadableMessage:  # a check that reads the calls reports it
+            return []
+
     def add_tool_run(self, run: ToolRun) -> None:
         """Give a tool's span to the call that asked for it, or add it as a call of its own."""
         span, name, arguments, id, result, failed = run
@@ -95,6 +143,7 @@ class Timeline:
         if call is None:
             call = self._insert_call(name, arguments, id, span.start)
         call.run = span
+        _fill_in(call, arguments)
         if call.result is None and result is not None:
             self._insert_result(call, result, failed)
         elif call.result and failed:
@@ -112,6 +161,7 @@ class Timeline:
                 match = next((other for other in unmatched if _is_rewritten(other, call)), None)
             if match:
                 known[position] = match
+                _fill_in(match, call.arguments)
                 unmatched.remove(match)
         return known
 
@@ -228,11 +278,13 @@ def _pair(call: _Call, result: _Entry) -> None:
         result.message["tool_call_id"] = call.id
 
 
-def _stored_call(call: _Call) -> Row:
-    stored = {"name": call.name, "arguments": call.arguments}
-    if call.id:
-        stored["id"] = call.id
-    return stored
+def _fill_in(call: _Call, arguments: str) -> None:
+    if call.arguments == NOT_RECORDED:
+        call.arguments = arguments
+
+
+def _is_reply_after(entry: _Entry, span: Span) -> bool:
+    return bool(entry.message["role"] == "assistant" and entry.time >= span.start)
 
 
 def _words(message: Row) -> str:
@@ -250,12 +302,18 @@ def _find(message: Row, entries: list[_Entry], start: int) -> _Entry | None:
     return next((entry for entry in entries[start:] if entry.words == words), None)
 
 
+def _is_among(call: ToolCall, others: Sequence[Call | _Call]) -> bool:
+    return any(other.name == call.name and not _disagree(other.arguments, call.arguments) for other in others)
+
+
 def _may_be_same(known: _Call, call: Call) -> bool:
     return known.name == call.name and (known.id == call.id or not (known.id and call.id))
 
 
 def _is_rewritten(known: _Call, call: Call) -> bool:
     """Whether a history holds the known call under its id, with arguments that a framework filled in or dropped."""
+    if known.arguments == NOT_RECORDED:
+        return _may_be_same(known, call)
     is_named = known.name == call.name and bool(call.id) and known.id == call.id
     return is_named and not _disagree(known.arguments, call.arguments)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from markscheme.conversation.parts import result_text
+from markscheme.conversation.parts import NOT_RECORDED, result_text
 from markscheme.model.answer import Row, raw_of
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import get_nested, objects
@@ -24,7 +24,7 @@ class ToolRun(NamedTuple):
     span: Span
     name: str
     arguments: str
-    """JSON text. If they were not recorded, it is text that no check can mistake for arguments."""
+    """JSON text, or NOT_RECORDED."""
     call_id: str
     result: str | None
     failed: bool
@@ -71,7 +71,7 @@ def _arguments(given: Any) -> str:
     """A tool's input as JSON text, without the wrapping that a decorator adds."""
     value = parsed(given)
     if value != {} and not is_recorded(given):
-        return "(not recorded)"
+        return NOT_RECORDED
     if type(value) is str and value.startswith("{"):
         value = python_literal(value)  # LangChain records them as Python prints them
     if type(value) is dict and type(value.get("kwargs")) is dict and not value.get("args"):
