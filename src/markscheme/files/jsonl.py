@@ -19,6 +19,7 @@ from markscheme.model.answer import Row
 from markscheme.model.json_text import has_long_digits, loads
 
 _BATCH_BYTES = 3 * 2**15  # enough to spread each batch's own cost, and small enough to stay in the CPU's cache
+_FEW_ROWS = 16  # a batch's own cost shows when it has fewer, as with conversations, so later ones are twice as big
 
 
 class Batch(NamedTuple):
@@ -51,7 +52,8 @@ def jsonl_batches(
     """
     line = first_line
     remaining = sys.maxsize if size is None else size
-    while remaining > 0 and (chunk := file.read(min(remaining, _BATCH_BYTES))):
+    batch_bytes = _BATCH_BYTES
+    while remaining > 0 and (chunk := file.read(min(remaining, batch_bytes))):
         if not chunk.endswith(b"\n"):
             chunk += file.readline(MAX_LINE_BYTES + 1)
         taken = len(chunk)
@@ -67,6 +69,8 @@ def jsonl_batches(
         yield _parse_lines(lines, line, path, small_integers, encoding)._replace(size=taken, ends_open=ends_open)
         line += len(lines)
         remaining -= taken
+        if len(lines) < _FEW_ROWS:
+            batch_bytes = 2 * _BATCH_BYTES
 
 
 def _skip_line(file: IO[bytes]) -> int:
