@@ -14,7 +14,7 @@ sys.path.insert(0, str(TESTS))
 with atheris.instrument_imports(include=["markscheme"]):
     from extraction.invariants import check_any_text, check_cut
 
-    import markscheme.extraction.choice  # noqa: F401  (loaded on demand otherwise, too late to be instrumented)
+    import markscheme.extraction.best_value  # noqa: F401  (loaded on demand otherwise, too late to be instrumented)
 
 
 def try_one(data):

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from markscheme.extraction import repairs
+from markscheme.extraction.cut_or_broken import ParsedValue, TolerantParser, empty_container
 from markscheme.extraction.reasoning import inner_block_end
 from markscheme.extraction.reasoning_forms import ReasoningForm, any_mark, may_hold_reasoning
-from markscheme.extraction.tolerant import ParsedValue, TolerantParser, empty_container
 from markscheme.extraction.yaml_blocks import YamlBlocks
 from markscheme.limits import MAX_NESTING
 from markscheme.model.json_text import TooDeep

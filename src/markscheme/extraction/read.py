@@ -55,7 +55,7 @@ def _read_strictly(raw: str, start: int, finish: str | None, applied: list[str])
 
 
 def _read_tolerantly(raw: str, finish: str | None) -> Reading:
-    import markscheme.extraction.choice as choice
+    import markscheme.extraction.best_value as best_value
 
     start = 0
     if may_hold_reasoning(raw):
@@ -74,4 +74,4 @@ def _read_tolerantly(raw: str, finish: str | None) -> Reading:
         applied.append(repairs.REASONING_BLOCK)
     if start and (reading := _read_strictly(raw, start, finish, applied)):
         return reading
-    return choice.read_best(raw, start, finish, applied)
+    return best_value.read_best(raw, start, finish, applied)

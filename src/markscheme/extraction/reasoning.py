@@ -5,8 +5,8 @@ from bisect import bisect
 from collections.abc import Iterator
 
 from markscheme.extraction import repairs
+from markscheme.extraction.cut_or_broken import ParsedValue, TolerantParser
 from markscheme.extraction.reasoning_forms import FORMS, ReasoningForm
-from markscheme.extraction.tolerant import ParsedValue, TolerantParser
 from markscheme.limits import MAX_ANSWER_CHARS
 from markscheme.model.json_text import NumberTooLong, TooDeep
 

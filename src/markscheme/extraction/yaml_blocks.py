@@ -5,7 +5,7 @@ from bisect import bisect
 from typing import NamedTuple
 
 from markscheme.extraction import repairs
-from markscheme.extraction.tolerant import ParsedValue
+from markscheme.extraction.cut_or_broken import ParsedValue
 
 _KEY = r"[^\W\d][\w.-]*+:(?=\s)"
 _BLOCK = re.compile(rf"^(?:- )?{_KEY}.*+(?:\n(?:{_KEY}|[ \t#]|- |(?=\r?\n)).*+)++", re.M)

@@ -3,9 +3,9 @@
 import re
 
 from markscheme.extraction import repairs, strings, typographic
+from markscheme.extraction.cut_or_broken import ParsedValue, TolerantParser
 from markscheme.extraction.finder import IN_PROSE, Candidate, CandidateFinder
 from markscheme.extraction.reasoning import LONE_STRING
-from markscheme.extraction.tolerant import ParsedValue, TolerantParser
 from markscheme.model.paths import spell_path
 from markscheme.model.reading import Reading, unreadable
 
