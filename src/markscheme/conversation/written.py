@@ -22,7 +22,7 @@ from markscheme.model.json_text import dumps, parsed
 _TAG = r"(?:\w+:)?(?i:tool_?call|function_?call|tool_use)s?>"
 _MARK = re.compile(
     rf"""(?x) (
-      <{_TAG} (?= \s*[{{\[<] | \s*[\w.-]+\s*(?:[({{]|<arg_key>) )
+      <{_TAG} (?= (?:\s|\\n)*[{{\[<] | \s*[\w.-]+\s*(?:[({{]|<arg_key>) )
     | <function= (?=[\w.-]+>) | <use_mcp_tool> | \[TOOL_CALLS\] (?=\s*\[|[\w.-]+[{{\[]) | ```tool_(?:code|call)\b
     | <[|｜] (?:python_tag|python_start|tool[_▁]calls?(?:[_▁](?:begin|start))?|action_start|START_ACTION) [|｜]?> )"""
 )

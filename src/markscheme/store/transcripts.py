@@ -5,7 +5,8 @@ from __future__ import annotations
 import shlex
 from typing import Any
 
-from markscheme.conversation.messages import is_conversation, is_message, is_reply_list, last_reply, read_messages
+from markscheme.conversation.content import is_message
+from markscheme.conversation.messages import is_conversation, is_reply_list, last_reply, read_messages
 from markscheme.conversation.plain import read_plain
 from markscheme.conversation.transcripts import transcript_row
 from markscheme.conversation.turns import messages_in_output

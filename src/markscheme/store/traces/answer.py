@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 from markscheme.conversation.messages import last_reply, user_text
-from markscheme.conversation.search import calls_within, column_calls
-from markscheme.conversation.turns import pair_calls, tool_calls_in, transcript_fields
+from markscheme.conversation.turns import pair_calls, transcript_fields
 from markscheme.files.envelopes import is_envelope
 from markscheme.model.answer import Row, raw_of
-from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.finish import finish_name
 from markscheme.model.json_text import parsed
 from markscheme.store.responses import usage_of
 from markscheme.store.traces.events import with_logs
+from markscheme.store.traces.merge import merged_messages
 from markscheme.store.traces.payloads import (
     Exchange,
     exchange_of,
     is_recorded,
-    messages_given,
-    messages_returned,
-    verify_printed_calls,
 )
-from markscheme.store.traces.span import Kind, Span, overlap
-from markscheme.store.traces.timeline import Timeline
+from markscheme.store.traces.span import Kind, Span, naming, overlap
 from markscheme.store.traces.tool_runs import ToolRun, tool_run_of, with_tool_kind
 
 
@@ -77,7 +71,7 @@ class _Trace:
                 given = self.root.input
         if error := exchanges[-1].span.error:
             raise _Unanswered(f"the model call failed: {error}")
-        messages = self._conversation(exchanges)
+        messages = merged_messages(self.own, exchanges, self._tool_runs())
         reply = last_reply(messages)
         assert reply
         return {
@@ -98,40 +92,6 @@ class _Trace:
                 raise _Unanswered("the export lacks some of the trace's spans")
             if span.id in parents and has_ends and not (span.end or span.error or is_recorded(span.output)):
                 raise _Unanswered(f"the span {span.name[:60]!r} has not ended; export the trace again when it has")
-
-    def _conversation(self, exchanges: list[Exchange]) -> list[Row]:
-        """The messages of the model calls, with the calls that only other spans show. The surest records come first."""
-        timeline = Timeline()
-        for exchange in exchanges:
-            timeline.add_exchange(exchange)
-        read = {exchange.span.id for exchange in exchanges}
-        spans = [span for span in self.own if span.kind is not Kind.TOOL]
-        held: dict[str, list[Row]] = {span.id: [] for span in spans}
-        for span in spans:
-            if span.id not in read:
-                with _naming(span):
-                    held[span.id] = messages_given(span.input)
-                timeline.add_missed_history(held[span.id], span)
-        for span in reversed(spans):  # inner spans first, as they place a call more exactly
-            for output in (span.output, span.other_output):
-                with _naming(span):
-                    returned = messages_returned(output)
-                timeline.add_missed_calls(returned, span)
-                held[span.id] += returned
-        for run in self._tool_runs():
-            timeline.add_tool_run(run)
-        for span in reversed(self.own):
-            with _naming(span):
-                calls = column_calls(span.call_columns or {})
-                if span.kind is not Kind.TOOL:
-                    calls += calls_within([span.input, span.output])
-                timeline.add_mentioned_calls(calls, held.get(span.id, []), span)
-        messages = timeline.messages()
-        names = {call["name"] for call in tool_calls_in(messages)}
-        for span in spans:
-            with _naming(span):
-                verify_printed_calls(span, names)
-        return messages
 
     def _ancestors(self, span: Span) -> list[Span]:
         """The spans around this one, innermost first."""
@@ -214,17 +174,8 @@ class _Trace:
 
 
 def _read(span: Span) -> Exchange | None:
-    with _naming(span):
+    with naming(span):
         return exchange_of(span)
-
-
-@contextmanager
-def _naming(span: Span) -> Iterator[None]:
-    """Add the span's name to an error about its messages."""
-    try:
-        yield
-    except UnreadableMessage as error:
-        raise UnreadableMessage(f"the span {span.name[:60]!r} cannot be read: {error}") from None
 
 
 def _is_copy(one: Exchange, other: Exchange) -> bool:

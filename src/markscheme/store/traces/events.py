@@ -13,7 +13,7 @@ from markscheme.store.traces.span import Event, Kind, Span
 
 _MESSAGE = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _CHOICE, _DETAILS = "gen_ai.choice", "gen_ai.client.inference.operation.details"
-_NOT_RECORDED = "<elided>"
+_MASKED = "<elided>"
 
 
 def holds_content(name: str) -> bool:
@@ -77,7 +77,7 @@ def _message(fields: Row, role: str) -> Row:
     message = {"role": role, "tool_call_id": body.get("id"), **body}
     message["role"] = message["role"] or role
     if role == "user" and not body.keys() & {"content", "parts"}:
-        message["content"] = _NOT_RECORDED
+        message["content"] = _MASKED
     if role != "tool":
         del message["tool_call_id"]
     # Bedrock's parts have no type, so `payloads` would take their JSON for text.

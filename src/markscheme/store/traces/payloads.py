@@ -7,10 +7,10 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from markscheme.conversation.content import is_message
 from markscheme.conversation.messages import (
     is_conversation,
     is_from_assistant,
-    is_message,
     last_reply,
     read_messages,
     response_messages,

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from markscheme.model.answer import Row
+from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.json_text import parsed
 
 
@@ -91,6 +94,15 @@ def cost_of(value: Any) -> float | None:
     if type(value) in (int, float) and 0 < value < 1e9:
         return float(value)
     return None
+
+
+@contextmanager
+def naming(span: Span) -> Iterator[None]:
+    """Add the span's name to an error about its messages."""
+    try:
+        yield
+    except UnreadableMessage as error:
+        raise UnreadableMessage(f"the span {span.name[:60]!r} cannot be read: {error}") from None
 
 
 def overlap(one: Span, other: Span) -> bool:

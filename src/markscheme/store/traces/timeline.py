@@ -1,4 +1,4 @@
-"""Merge a trace's model calls and tool runs into one conversation.
+"""A trace's conversation, as it is built from model calls and tool runs.
 
 Each model call repeats some of the history, and a tool's span repeats the call that asked for it. A reply is always
 new. Anything else is new only if it matches nothing that is there already.
@@ -121,7 +121,9 @@ class Timeline:
                 self._entries.insert(place, entry)
 
     def add_mentioned_calls(self, calls: list[ToolCall], messages: list[Row], span: Span) -> None:
-        """Add those of a span's calls, and of the calls written in its messages, that may be none of those here."""
+        """Add the calls that a span's data holds, or that are written in its messages, unless a like call is here."""
+        if not (calls or messages):
+            return
         said = {entry.words for entry in self._entries}
         unsaid = [message for message in messages if message["role"] == "assistant" and _words(message) not in said]
         for call in calls + list(map(read_call, tool_calls_in(with_written_calls(unsaid)))):
