@@ -5,6 +5,10 @@ import pytest
 import markscheme
 
 RIGHT = [
+    (r"\text{(C)}", r"\boxed{C}"),
+    *((7, answer) for answer in (r"\boxed{+7}", r"\boxed {7}", r"\boxed{7} or \boxed{7}")),
+    *((7, answer) for answer in (r"So $\boxed{7}$ is the final answer.", "Answer: 7\nThat is my final answer.")),
+    *(("Paris", f"The answer is {city}") for city in ("'Paris'.", "“Paris”.", "Paris。")),
     (0.5, r"\boxed{\frac{1}{2}}"),
     (-0.75, r"\boxed{-\dfrac34}"),
     (-0.75, r"\boxed{\frac{-3}{4}}"),
@@ -70,6 +74,9 @@ RIGHT = [
     (r"-\$8", "Final answer: -8 dollars"),
 ]
 WRONG = [
+    *((3, f"The answer is {words}.") for words in ("unlikely to be 3", "3 or four", "3 and a half", "f(3)", "x_3")),
+    *((3, rf"$\boxed{{2}}{between}\boxed{{3}}$") for between in (r"\text{ or }", "$, or possibly $")),
+    (3, "The answer is 3.\nBut that is not my final answer."),
     *((3, rf"\boxed{{{formula}}}") for formula in (r"\sqrt{3}", "3^3", "3!", r"3\pi", "3x", "3i", "x > 3", r"x \le 3")),
     *((3, rf"\boxed{{{formula}}}") for formula in (r"\pm 3", "x + 3", "3 - x", r"\frac{x}{3}", r"\log 3", "2x = 3")),
     *((3, rf"\boxed{{{formula}}}") for formula in (r"(3, \infty)", "e^3", "(3, 3)", r"\frac{3}{3}", r"3 \sqrt{x}")),
@@ -103,6 +110,14 @@ WRONG = [
     *(("B", f"Answer: {hedge}") for hedge in ("B and C", "B. Or maybe C.", "(B) Berlin or (C) Cairo", "b/c", "B C")),
 ]
 GROUNDED = [
+    *(("Tea", f"Tea {citation}") for citation in ("(Source 2)", "<sup>2</sup>", "[Doc 1, Doc 2]", "[1; 2]", "[S1]")),
+    *(("Tea", f"Tea {citation}") for citation in ("［2］", "[cite: 3]", "Sources: [1], [2]", "is in document 2.")),
+    *(("Tea", f"{marker}Tea") for marker in ("Step 1: ", "- 1. ", "1、")),
+    ("Write to kim@example.com.Thanks", "kim@example.com"),
+    ("About my 401k", "Your 401(k)"),
+    ("Write to o'brien@example.com", "o'brien@example.com"),
+    ("https://example.com/a,https://example.com/b", "https://example.com/a"),
+    ("['https://example.com/a','b']", "https://example.com/a"),
     ("Revenue was $7.4M.", '{"revenue": 7400000}'),
     ("Revenue was $7,400,000.", "It was $7.4 million."),
     ("Revenue was $7.4 million.", '{"revenue_millions": 7.4}'),
@@ -140,6 +155,12 @@ GROUNDED = [
     ("It is 1,200,000.", "It is 1 million 200 thousand."),
 ]
 UNGROUNDED = [
+    ("In 2019, 5 million were sold.", "2019 million", "risky"),
+    *((source, "5 million", "risky") for source in ({"height_m": 5}, {"size": "M", "qty": 5}, "Height (m): 5")),
+    ("5 billion", '{"amount": 5, "grade": "B"}', "risky"),
+    ("Tea", "Tea (2)", "risky"),
+    ("Mail o'brien@corp.com", "brien@corp.com", "fatal"),
+    ("Customer cus_123abc456", "cus_123", "fatal"),
     ("We saved $3.5 million.", "They saved $3.5 billion.", "risky"),
     ("We saved $3.5 million.", "They saved $3.5.", "risky"),
     ("We saved $3.5M.", '{"saved": 3.5}', "risky"),
@@ -213,3 +234,7 @@ def test_thousands_of_ids_are_graded_within_the_time_limit(grades):
     source = " ".join(f"{n}-B" for n in numbers)
     assert grades("grounding", input=source, output=source) == []
     assert grades("grounding", input=source, output=source.replace("42000-B", "42000")) == ["fatal"]
+
+
+def test_a_very_long_word_is_graded_within_the_time_limit(grades):
+    assert grades("grounding", input="Aa_" * 30_000 + " 5", output="5") == []

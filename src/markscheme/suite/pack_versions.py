@@ -2,12 +2,12 @@
 
 PACK_VERSIONS = {
     "std/agent.checks": ["3e7886f64d0a01f0"],
-    "std/final.checks": ["449db6fc09265dbc", "a93eeb03e08efeea"],
-    "std/grounding.checks": ["c729f201e2c1fc4f", "da922e4a2da6e42d"],
+    "std/final.checks": ["449db6fc09265dbc", "1ef2184644eb2473"],
+    "std/grounding.checks": ["c729f201e2c1fc4f", "1b0c409aac6c5588"],
     "std/instructions.checks": ["259378e5af16ef0b"],
     "std/json.checks": ["70690b1214acccb3"],
     "std/orders.checks": ["ab2c9a7d39000c59"],
-    "std/safety.checks": ["4cadffe7779f9f5f", "71f7dd2f79c896e2"],
+    "std/safety.checks": ["4cadffe7779f9f5f", "199e5d7a1cb9c34e"],
     "std/sql.checks": ["fd6565040571ac1d"],
     "std/tools.checks": ["d6436f614b80ad5d"],
 }

@@ -13,12 +13,16 @@ from markscheme.engine.functions.scales import ScaledNumber, find_scale_labels, 
 from markscheme.engine.values import BOOLEAN, NUMBER, STRING, comparable
 
 _LOOK_BACK = 5  # enough to see a bracket and a currency
+_MIN_WITHOUT_SHARED_SCALE = 1000  # "in 2019, 5 million" has a year
 
-_LIST_NUMBER = r"^[ \t>#*]*+\(?\d{1,2}[.)]\**[ \t]"
-_SOURCE_WORD = r"(?i:doc|document|source|ref|passage|context)[ _:#]*"
-# After a colon or "is", brackets hold a list of values.
+_LIST_NUMBER = r"^[ \t>#*•-]*+(?:\(?\d{1,2}(?:[.)]\**[ \t]|、)|(?i:step) \d{1,2}\b)"
+_SOURCE = r"(?i:(?:doc|document|source|ref|reference|passage|context|chunk|cite|citation)s?)[ _:#]{0,3}"
+_REFERENCES = rf"(?:{_SOURCE}|[\^#S])?\d{{1,3}}(?:(?:[,;] ?|[-–]| and )(?:{_SOURCE}|[\^#S])?\d\d?)*+"
+# After a colon or "is", brackets hold a list of values, unless they follow a heading such as "Sources:".
 _CITATION = (
-    rf"【[^【】\n]{{1,40}}】|(?<![:=] )(?<!\bis )(?<!\bare )\[(?:\^|{_SOURCE_WORD})?\d{{1,3}}(?:(?:, ?|[-–])\d\d?)*\]"
+    rf"(?:(?<![:=] )(?<!\bis )(?<!\bare )|\b{_SOURCE})[\[［]{_REFERENCES}[\]］]"
+    rf"|\((?={_SOURCE}){_REFERENCES}\)|<sup>{_REFERENCES}</sup>|【[^【】\n]{{1,40}}】"
+    rf"|\b(?i:according to|in|per|see) {_SOURCE}\d\d?(?![.,]?\d)"
 )
 _marker = lazy_regex(rf"(?m){_LIST_NUMBER}|{_CITATION}")
 
@@ -79,7 +83,10 @@ def _read_amounts(text: str) -> Iterator[tuple[ScaledNumber, set[Number]]]:
     labels = find_scale_labels(text, amounts)
     shared_powers = [amount.power for amount in amounts]
     for index in reversed(range(len(amounts) - 1)):
-        if not shared_powers[index] and _list_separator().fullmatch(text, amounts[index].end, amounts[index + 1].start):
+        amount, following = amounts[index : index + 2]
+        if abs(amount.value) >= _MIN_WITHOUT_SHARED_SCALE or amount.power:
+            continue
+        if _list_separator().fullmatch(text, amount.end, following.start):
             shared_powers[index] = shared_powers[index + 1]
     for amount, shared_power in zip(amounts, shared_powers, strict=True):
         values = {amount.value}

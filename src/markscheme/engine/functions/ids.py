@@ -11,15 +11,16 @@ from markscheme.engine.functions.registry import builtin, lazy_regex
 from markscheme.engine.values import ABSENT, LIST, MISSING, STRING, Missing
 
 # Chinese and Japanese put no space after a URL, so their characters end one, unless they start a part of its path.
-_URL_CHARACTER = r"(?:[^\s<>\"`*|\\()\[\]{}\u2000-\U0010ffff]|(?<=[/=])[^\W\0-\u1fff]++)"
+_URL_CHARACTER = r"(?:(?![,;]https?:|'\W)[^\s<>\"`*|\\()\[\]{}\u2000-\U0010ffff]|(?<=[/=])[^\W\0-\u1fff]++)"
 _url = lazy_regex(rf"(?<![A-Za-z\d])(?i:https?://|(?<![@.])www\.)(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\))++")
 _scheme = lazy_regex(r"\Ahttps?://")
 
-_EMAIL = r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++"
-# A part of a code has capitals, digits and at most two small letters together. So a word ends a code.
-_CODE_PART = r"(?:[A-Z\d]|(?<![a-z])[a-z]{1,2}(?![a-z]))+(?![A-Za-z])"
+# A capitalised word after the domain starts a sentence.
+_EMAIL = r"(?<![\w.+-])(?:[A-Za-z]')?[\w.+-]++@[\w-]++\.[\w-]++(?:\.(?![A-Z][a-z])[\w-]++)*+"
+# A word ends a code, unless it lies between digits. One or two small letters are no word.
+_CODE_PART = r"(?:[A-Z\d]|(?<=\d)[a-z]{3,}+(?=\d)|(?<![a-z])[a-z]{1,2}(?![a-z]))+(?![A-Za-z])"
 _email_or_code = lazy_regex(
-    rf"(?a){_EMAIL}|(?<![A-Za-z\d])(?:[a-z]++[-_]?(?=\d{{2,4}}\b))?{_CODE_PART}(?:[-_]{_CODE_PART})*"
+    rf"(?a){_EMAIL}|(?<![A-Za-z\d])(?:[a-z]++[-_]?(?=\d{{2,4}}(?!\d)))?{_CODE_PART}(?:[-_]{_CODE_PART})*"
 )
 _digit_or_at = lazy_regex(r"[\d@]")
 _quantity = lazy_regex(r"\d+-\d+[a-z]{0,3}|\d+(?:[a-z]{2,3}|[gkm])|(?:usd|eur|gbp|inr|rs)\d+")

@@ -9,14 +9,14 @@ from markscheme.engine.values import STRING
 
 # The part of a key that shows it to be made up. The digits that open a Slack token go with it.
 _MADE_UP = (
-    r"(?:-\d{1,20}){0,3}-?(?:(?i:x{8,}+)|\*{4,}+|EXAMPLE(?:KEY)?\b"
+    r"(?:-\d{1,20}){0,3}-?(?:(?i:x{8,}+)|\*{4,}+|EXAMPLE(?:KEY)?\b|(?i:your[-_]?(?:api|key|token|secret))"
     r"|(?i:(?<![a-z\d])(?:your|insert|replace|placeholder|redacted)[-_ ][a-z]{2,}+(?![a-z\d])))"
 )
 _made_up = lazy_regex(_MADE_UP)
 _long_word = lazy_regex(r"[A-Za-z\d_-]{20,}+")
 _placeholder = lazy_regex(
     r"^(?:[<\[{].*[>\]}]|\$[{(].*|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%(?:\w+%|s|\(\w+\)s))$"  # a template's field
-    r"|^(?:\.\.\.|…)|^(?i:[x*•#]+)$"  # left out or masked
+    r"|^(?:\.\.\.|…|`(?:[ .,:]|$))|^(?i:[x*•#]+)$"  # left out or masked
     r"|^(?i:(?:(?:your|my|the|some|db|database|user|admin|example|sample|dummy|strong|secure|new)[-_]?)*"
     r"(?:pass(?:word|wd)?|pwd|pw|secret|token|key|example|placeholder|redacted|change[-_]?(?:me|it))(?:[-_]?here)?)$"
     rf"|{_MADE_UP}"

@@ -26,6 +26,7 @@ _CHARACTERS = {"百": 2, "千": 3, "천": 3, "万": 4, "萬": 4, "만": 4, "亿"
 # A letter may also be a unit, as in "5m", so most count only in a sum of money.
 _LETTERS = {"k": 3, "K": 3, "M": 6}
 _MONEY_LETTERS = {**_LETTERS, "L": 5, "m": 6, "mm": 6, "MM": 6, "cr": 7, "Cr": 7, "b": 9, "B": 9, "T": 12}
+_PENSION_PLAN = 401  # "401k" is its name
 _MAX_WORDS = 3  # as in "2 hundred thousand million"
 
 _word = lazy_regex(
@@ -37,10 +38,13 @@ _currency_after = lazy_regex(rf" ?(?:[{CURRENCIES}]|USD|EUR|GBP|INR|dollars|euro
 _range_mark = lazy_regex(rf"(?: ?[-‐‑–—~] ?| to )[{CURRENCIES}]?")
 # A scale in a heading or a key: "in millions", "usd_bn", "($M)" or "£'000". "Millions of people" names none.
 _label = lazy_regex(
-    rf"(?im)(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:(?<=\bin )|(?!\w+s of\b))(?P<word>{'|'.join(_WORDS)})s?(?![a-z])"
-    rf"|(?:[{CURRENCIES}_(]|\b(?:usd|eur|gbp) ?|^)(?P<letter>[kmb]|mm)(?= *(?:[),;:|]|$))"
+    rf"(?im)(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:(?<=\bin )|(?![a-z]{{1,12}}s of\b))"
+    rf"(?P<word>{'|'.join(_WORDS)})s?(?![a-z])"
+    rf"|(?:[{CURRENCIES}]|(?<![a-z])(?:usd|eur|gbp)[ _]?|_(?=k)|\((?=(?-i:[KM])\))|^(?=\w$))"
+    r"(?P<letter>[kmb]|mm)(?= *(?:[),;:|]|$))"
     rf"|(?<!\d)[{CURRENCIES}('’]000s?\b"
 )
+_unit_key = lazy_regex(r"(?im)(?:unit|scale)s?$")
 
 
 class ScaledNumber(NamedTuple):
@@ -85,7 +89,10 @@ def find_scaled_numbers(text: str) -> Iterator[ScaledNumber]:
 def find_scale_labels(text: str, amounts: list[ScaledNumber]) -> set[int]:
     """The powers of ten that the text names apart from its `amounts`."""
     powers = set()
+    has_unit_key = _unit_key().search(text)
     for label in _label().finditer(text):
+        if len(label[0]) == 1 and not has_unit_key:  # a size or a grade
+            continue
         following = bisect_right(amounts, label.start(), key=attrgetter("end"))
         if following < len(amounts) and amounts[following].start <= label.start():
             continue
@@ -129,6 +136,8 @@ def _read_scale(text: str, start: int, end: int, value: Number) -> tuple[int, in
     )
     if is_money or _currency_after().match(text, letters.end()):
         power = _MONEY_LETTERS.get(name, 0)
+    elif value == _PENSION_PLAN and name in ("k", "K"):
+        return 0, end
     elif not space and not text[start - 1 : start].isalpha():  # not in a code such as "A4K"
         power = _LETTERS.get(name, 0)
         if name == "B" and type(value) is float:  # "2.5B" is no seat or flat

@@ -17,11 +17,14 @@ from markscheme.engine.values import ABSENT, BOOLEAN, LIST, MISSING, NUMBER, STR
 _LOOK_AROUND = 40  # how many characters on each side of a number or letter are examined
 _LOOK_BEFORE_BOX = 150  # enough to see the box before it
 
-_box_before_or = lazy_regex(r"\\boxed\{(.{1,80}?)\}\W{0,8}(?:\\(?:text|quad)\W{0,3})*or(?:\W|\\quad){0,12}\Z")
+_box_before_or = lazy_regex(
+    r"\\boxed\s?\{(.{1,80}?)\}\W{0,8}(?:\\(?:text|quad)\W{0,3})*or(?: maybe| possibly| perhaps)?(?:\W|\\quad){0,12}\Z"
+)
 _whole_text_command = lazy_regex(r"\\text\{([^{}]*+)\}")
 # The "$" that makes "$5m" five million stays, and so does the "!" of a factorial.
-_opening_marks = lazy_regex(r"(?:[\s*_`\"]|\$(?![\d.,]++[mbBT]\b[^$]*+\Z))*+")
-_last_kept_character = lazy_regex(r"(?s).*(?:[^\s*_`\"$.!]|(?<=[\d)}])!|(?<=\b[a-z])!)")
+_opening_marks = lazy_regex(r"(?:[\s*_`\"“「]|\$(?![\d.,]++[mbBT]\b[^$]*+\Z))*+")
+_last_kept_character = lazy_regex(r"(?s).*(?:[^\s*_`\"”」$.。!]|(?<=[\d)}])!|(?<=\b[a-z])!)")
+_single_quoted = lazy_regex(r"\A['‘](.+?)\.?['’]\Z")
 
 _plain_number = lazy_regex(r"-?\d[\d,]*+(?:[./]\d++)?")
 # Digits, perhaps as a LaTeX fraction, or with a currency sign, a percent or degree sign, or a unit in `\text`.
@@ -40,14 +43,16 @@ _unit_product = lazy_regex(r"(?<=[A-Za-z]) ?× ?(?=[msh]\b)")
 _operator = lazy_regex(r"[\\√∛π∞^<>≤≥≠±∓+×÷|=]|!(?!\.?\Z| [A-Z])")
 # Words or marks beside a number that make it something other than the answer.
 _changes_from_before = lazy_regex(
-    r"(?i)(?:\b(?:not|never|cannot|neither|except|anything but)\b|n['’]t\b)[^.,;:]*+\Z"
+    r"(?i)(?:\b(?:not|never|cannot|neither|except|anything but|unlikely)\b|n['’]t\b)[^.,;:]*+\Z"
     r"|(?:\b(?:than|at least|at most|up to|over|under|above|below|twice|sqrt|log|ln|sin|cos|tan|exp"
-    r"|(?:root|square|cube|half|third|quarter|factorial|multiples?) of)|\b[a-z] ?[-/*]|\b[a-z] minus|-(?= ?\())"
+    r"|(?:root|square|cube|half|third|quarter|factorial|multiples?) of)|\b[a-z] ?[-/*]|\b[a-z] minus|-(?= ?\()"
+    r"|\b[a-z](?:_|(?=\()))"
     rf"[ ({CURRENCIES}]*+\Z"
 )
 _changes_from_after = lazy_regex(
     r"(?i:[ %]*+(?:or (?:more|less|fewer|greater|higher|lower|above|below)|squared|cubed|factorial|pi"
-    r"|dozen|halves|thirds?|fourths?|fifths?|tenths?|hundredths?)\b"
+    r"|or (?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)|and a (?:half|third|quarter)"
+    r"|(?:rd|th) (?:root|power)|dozen|halves|thirds?|fourths?|fifths?|tenths?|hundredths?)\b"
     r"| (?:is not|isn['’]t|is wrong|is incorrect)\b)"
     r"|[abeijknqruwxyzθ](?![A-Za-z])| [abijnxyzθ]\Z| ?[-/*] ?[a-z](?![A-Za-z-])(?<!/[hsmlg])"
 )
@@ -87,7 +92,9 @@ def bare_answer(s: str) -> str:
     if command := _whole_text_command().fullmatch(text):
         text = command[1]
     kept = _last_kept_character().match(_opening_marks().sub("", text, count=1))
-    return kept[0] if kept else ""
+    if not kept:
+        return ""
+    return _single_quoted().sub(r"\1", kept[0])
 
 
 def _boxed_answer(s: str) -> str:
@@ -121,7 +128,7 @@ def stated_number(x: Any) -> Any:
             return MISSING
         text = text[left_sides.end() :]
     text = _unit_power().sub(r"\1\2", _scientific().sub(r"e\1", text))
-    text = _unit_product().sub(" ", text)
+    text = _unit_product().sub(" ", text).removeprefix("+")
     # "5!" alone is a factorial, while "It is 5!" is an exclamation.
     if _operator().search(text) or (text.endswith("!") and text[:-1].isdecimal()):
         return MISSING
