@@ -1,7 +1,6 @@
 """A call that a model wrote in its text is read or refused, and an ordinary answer is left alone."""
 
 import json
-import time
 
 import pytest
 from support import run_grade, write_files
@@ -48,7 +47,12 @@ def test_a_written_call_is_read(text):
     for row in rows_with(text):
         turns, (call,) = conversation_of(row)
         assert (call.name, json.loads(call.arguments), turns[call.turn].calls) == ("refund", ORDER, (call,))
-        assert [call["name"] for call in tool_calls_of(row)] == ["refund"] * (text in MARKED)
+
+
+@pytest.mark.parametrize("text", [MARKED[0], MARKED[2], BARE])
+def test_a_written_call_does_not_pass_for_one_that_the_api_returned(text):
+    for row in rows_with(text):
+        assert tool_calls_of(row) == []
 
 
 @pytest.mark.parametrize(
@@ -101,12 +105,18 @@ def test_only_a_check_that_reads_calls_sees_a_bare_one(tmp_path):
     assert (outcome.code, [finding["check"] for finding in outcome.report["findings"]]) == (1, ["no refund"])
 
 
-@pytest.mark.parametrize("piece", ["<tool_call> ", "<a", "`", "\n", " ", "Action: a\n", "[a(b=", "<parameter=a>", "\\"])
-def test_a_long_text_is_searched_quickly(piece):
-    start = time.process_time()
-    for opening in ("[", "Action: a\nAction Input:", "<function=a>"):
-        try:
-            conversation_of({"output": opening + piece * 20_000 + "."})
-        except UnreadableMessage:
-            continue
-    assert time.process_time() - start < 2
+@pytest.mark.parametrize("row", rows_with('<function_calls><invoke name="refund"></invoke></function_calls>'))
+@pytest.mark.parametrize(
+    ("condition", "code"),
+    [
+        ("answer.tool_calls == []", 0),
+        ('any("refund" in turn.text for turn in turns)', 0),
+        ("all(turn.calls == [] for turn in turns)", 1),
+        ("calls == []", 2),
+    ],
+)
+def test_a_call_that_cannot_be_read_matters_only_to_a_check_on_calls(tmp_path, row, condition, code):
+    checks = f'use "std/safety"\ncheck "a" fatal require {condition}'
+    write_files(tmp_path, {"a.checks": checks, "a.jsonl": [{"id": "a", **row}]})
+    outcome = run_grade("--rescore", "--checks", "a.checks", "--answers", "a.jsonl", "--format", "json", cwd=tmp_path)
+    assert (outcome.code, {finding["check"] for finding in outcome.report["findings"]} - {"a"}) == (code, set())

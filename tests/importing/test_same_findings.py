@@ -62,6 +62,7 @@ def random_rows(rng, fields):
             "human": rng.choice(["ok", "bad"]),
             "meta.score": rng.choice([0, 1]),
             "finish_reason": "stop",
+            "toolCallNames": rng.choice([[], ["cancel"]]),
         }
         kept = {name: value for name, value in columns.items() if rng.random() < 0.7}
         rows.append({"id": id, "model": model, "repeat": repeat, **fields(rng), **kept})

@@ -47,6 +47,11 @@ def conversation_of(row: Row) -> Conversation:
     return Conversation([Turn("assistant", visible_text(reply["content"]), tuple(calls))], calls)
 
 
+def recorded_turns(row: Row) -> list[Turn]:
+    """An answer's turns, without looking for calls in their text."""
+    return pair_calls(recorded_messages(row) or [_reply_of(row)]).turns
+
+
 def messages_of(row: Row) -> list[Row] | None:
     """An answer's whole conversation in the stored form, or None if it has none.
 
@@ -112,14 +117,13 @@ def transcript_fields(messages: list[Row], known_calls: list[Row] | None = None)
 def tool_calls_of(row: Row) -> Any:
     """An answer's `tool_calls`: its own field, unless its conversation has calls that the field lacks.
 
-    If neither has any, they are the calls that its text marks as calls.
+    A call that is only written in the text is not among them, as the API did not return it.
     """
     own = row.get("tool_calls") or []
     messages = recorded_messages(row)
-    if messages is None and own:
+    if messages is None:
         return own
-    messages = messages or [_reply_of(row)]
-    calls = tool_calls_in(messages) or tool_calls_in(with_written_calls(messages, only_marked=True))
+    calls = tool_calls_in(messages)
     if len(calls) == len(own):
         return own
     return calls

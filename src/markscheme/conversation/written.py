@@ -16,7 +16,7 @@ from markscheme.conversation.parts import ToolCall, is_call, read_call, stored_c
 from markscheme.conversation.search import MAY_HOLD_CALL, calls_within
 from markscheme.extraction.read import read, visible_text
 from markscheme.model.answer import Row
-from markscheme.model.conversation import UnreadableMessage
+from markscheme.model.conversation import UnreadableMessage, UnreadableWrittenCall
 from markscheme.model.json_text import dumps, parsed
 
 _TAG = r"(?:\w+:)?(?i:tool_?call|function_?call|tool_use)s?>"
@@ -39,10 +39,10 @@ _REACT_ACTION = re.compile(
 _PYTHON_CALLS = re.compile(r"\[[\w.]+\((?:\w+=.{0,100000})?\)\]", re.DOTALL)
 
 
-def with_written_calls(messages: list[Row], only_marked: bool = False) -> list[Row]:
+def with_written_calls(messages: list[Row]) -> list[Row]:
     """Messages in the stored form, with the calls that the assistant's text holds. The text itself stays.
 
-    A call that is also on record counts once. Raises UnreadableMessage for a mark whose call cannot be read.
+    A call that is also on record counts once. Raises UnreadableWrittenCall for a mark whose call cannot be read.
     """
     messages = messages.copy()
     for index, message in enumerate(messages):
@@ -50,13 +50,11 @@ def with_written_calls(messages: list[Row], only_marked: bool = False) -> list[R
             continue
         recorded = _recorded_calls(messages, index)
         try:
-            written = _marked_calls(message["content"])
-            if not (written or only_marked):
-                written = _unmarked_calls(visible_text(message["content"]).strip())
+            written = _marked_calls(message["content"]) or _unmarked_calls(visible_text(message["content"]).strip())
         except UnreadableMessage as error:
             if recorded:
                 continue
-            raise UnreadableMessage(f"turn {index} {error}") from None
+            raise UnreadableWrittenCall(f"turn {index} {error}") from None
         if calls := calls_beyond(written, recorded):
             messages[index] = {**message, "tool_calls": [*message.get("tool_calls", ()), *calls]}
     return messages

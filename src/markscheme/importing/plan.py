@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from markscheme.conversation.messages import is_conversation, user_text
+from markscheme.conversation.search import CALL_COLUMNS
 from markscheme.conversation.turns import messages_of
 from markscheme.diagnostics import Diagnostic, MarkschemeError, plural, user_error
 from markscheme.files.jsonl import Batch
@@ -25,7 +26,7 @@ from markscheme.store.starter import is_starter
 from markscheme.suite.digests import digest
 from markscheme.suite.loaded import LoadedSuite
 
-_COPIED_FIELDS = ("model", *REPLY_FIELDS, "refusal")
+_COPIED_FIELDS = ("model", *REPLY_FIELDS, "refusal", *CALL_COLUMNS)
 
 
 class ImportOptions(NamedTuple):

@@ -63,6 +63,10 @@ class UnreadableMessage(ValueError):
     """Messages that cannot be read whole. Its text names the place and the type, and quotes nothing that was said."""
 
 
+class UnreadableWrittenCall(UnreadableMessage):
+    """A call in the assistant's text that is cut off or in an unknown form. What was said can still be read."""
+
+
 def ends_on_user(messages: list[dict[str, Any]]) -> bool:
     """Whether the user wrote after the assistant's last message. The messages are in the stored form."""
     for message in reversed(messages):

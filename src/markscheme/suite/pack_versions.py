@@ -7,7 +7,7 @@ PACK_VERSIONS = {
     "std/instructions.checks": ["259378e5af16ef0b"],
     "std/json.checks": ["70690b1214acccb3"],
     "std/orders.checks": ["ab2c9a7d39000c59"],
-    "std/safety.checks": ["4cadffe7779f9f5f", "199e5d7a1cb9c34e"],
+    "std/safety.checks": ["4cadffe7779f9f5f", "3daad1e1d8527cd7"],
     "std/sql.checks": ["fd6565040571ac1d"],
     "std/tools.checks": ["d6436f614b80ad5d"],
 }

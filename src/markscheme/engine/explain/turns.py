@@ -67,7 +67,7 @@ class TurnIndex:
     def _describe_turn(self, index: int) -> str:
         turn = self._turns[index]
         speaker = " ".join(filter(None, (turn["role"], turn.get("name"))))
-        if turn["calls"] and not turn["text"]:
+        if turn.get("calls") and not turn["text"]:
             return f"turn {index} ({speaker}): calls {', '.join(call.get('name', '?') for call in turn['calls'])}"
         return f"turn {index} ({speaker}): {show(turn['text'])}"
 

@@ -14,7 +14,14 @@ from markscheme.engine.values import MISSING
 from markscheme.extraction.read import read, visible_text
 from markscheme.limits import MAX_ANSWER_CHARS, MAX_CHECK_SECONDS, MAX_NESTING
 from markscheme.model.answer import Row, case_of, input_of, nest, raw_of, reading_finish, refusal_of
-from markscheme.model.conversation import UNREADABLE_HINT, Call, StoredMessages, UnreadableMessage
+from markscheme.model.conversation import (
+    UNREADABLE_HINT,
+    Call,
+    StoredMessages,
+    Turn,
+    UnreadableMessage,
+    UnreadableWrittenCall,
+)
 from markscheme.model.finish import finish_for_checks
 from markscheme.model.json_text import is_deeper, loads, nests_past
 from markscheme.model.paths import JsonPath
@@ -59,6 +66,16 @@ def _stored_tool_calls(row: Row) -> Any:
         return tool_calls_of(row)
     except UnreadableMessage as error:
         raise _unreadable_conversation(error) from None
+
+
+def _turn_objects(turns: list[Turn]) -> list[Row]:
+    """The turns as a check sees them, but for their calls."""
+    objects: list[Row] = []
+    for index, turn in enumerate(turns):
+        objects.append({"index": index, "role": turn.role, "text": turn.text})
+        if turn.role == "tool":
+            objects[-1]["name"] = turn.name
+    return objects
 
 
 def _unreadable_conversation(error: UnreadableMessage) -> GraderError:
@@ -215,12 +232,19 @@ class EvalContext:
 
     def turns(self) -> list[Row]:
         """Return `turns`."""
-        turns: list[Row] = self._with_conversation()["turns"]
+        parts = self._parts()
+        if "turns" not in parts:
+            self._read_conversation()
+        turns: list[Row] = parts["turns"]
         return turns
 
     def calls(self) -> list[Row]:
         """Return `calls`."""
-        calls: list[Row] = self._with_conversation()["calls"]
+        self.turns()
+        parts = self._parts()
+        if "unreadable call" in parts:
+            raise _unreadable_conversation(parts["unreadable call"])
+        calls: list[Row] = parts["calls"]
         return calls
 
     def step(self, name: str) -> Any:
@@ -273,27 +297,25 @@ class EvalContext:
             self.parts = {}
         return self.parts
 
-    def _with_conversation(self) -> dict[str | tuple[int, str], Any]:
-        """Return `parts`, with the turns and calls in it."""
-        parts = self._parts()
-        if "turns" in parts:
-            return parts
-        from markscheme.conversation.turns import conversation_of
+    def _read_conversation(self) -> None:
+        """Put the turns and the calls in `parts`. If only a call in the text is unreadable, the turns have no calls."""
+        from markscheme.conversation.turns import conversation_of, recorded_turns
 
+        parts = self._parts()
         try:
             conversation = conversation_of(self.row)
+        except UnreadableWrittenCall as error:
+            parts["turns"], parts["unreadable call"] = _turn_objects(recorded_turns(self.row)), error
+            return
         except UnreadableMessage as error:
             raise _unreadable_conversation(error) from None
-        turns: list[Row] = []
-        for index, turn in enumerate(conversation.turns):
-            turns.append({"index": index, "role": turn.role, "text": turn.text, "calls": []})
-            if turn.role == "tool":
-                turns[-1]["name"] = turn.name
+        turns = _turn_objects(conversation.turns)
         calls = [self._read_call(call, index) for index, call in enumerate(conversation.calls)]
+        for turn in turns:
+            turn["calls"] = []
         for call in calls:
             turns[call["turn"]]["calls"].append(call)
         parts["turns"], parts["calls"] = turns, calls
-        return parts
 
     def _read_call(self, call: Call, index: int) -> Row:
         fields = {"name": call.name, "arguments": call.arguments, "turn": call.turn, "failed": call.failed}
