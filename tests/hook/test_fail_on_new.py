@@ -42,3 +42,19 @@ def test_old_fatals_do_not_hide_a_missing_answer_or_a_repaired_check_file(repo):
     repo.stage({"s/cases.jsonl": [*cases, {"id": "c1", "input": "y"}]})
     missing = hook(repo)
     assert missing.code == 3 and "UNANSWERED" in missing.out and "FATAL" not in missing.out
+
+
+def test_installing_with_since_says_that_it_is_ignored(repo):
+    installed = hook(repo, "install", "--since", "main")
+    assert installed.code == 0 and "--since is ignored" in installed.err
+
+
+def test_a_gate_that_fails_says_whether_it_failed_before(repo):
+    checks = 'check "right" missed require text == "right"\nship when rate("right") == 1'
+    repo.write({"s/a.checks": checks, "s/answers/m.jsonl": answers("right", "right")})
+    repo.save()
+    repo.stage({"s/answers/m.jsonl": answers("right", "wrong")})
+    refused = hook(repo)
+    assert refused.code == 1 and "NEW MISSED" in refused.out and "; this is new since HEAD" in refused.out
+    repo.save()
+    assert "; it also failed at HEAD" in repo.grade("--rescore", "s", "--fail-on", "new").out

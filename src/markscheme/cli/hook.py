@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from markscheme import exit_codes
 from markscheme.cli import flags, output
 from markscheme.cli.commands import load_command
-from markscheme.diagnostics import did_you_mean, user_error
+from markscheme.diagnostics import Diagnostic, did_you_mean, user_error
 from markscheme.hook.change import Change
 from markscheme.hook.git import current_repository
 from markscheme.report.terminal import Style
@@ -57,6 +57,9 @@ def _install_or_uninstall(subcommand: str, arguments: Namespace) -> int:
 
     git = current_repository()
     if subcommand == "install":
+        if arguments.since:
+            message = "--since is ignored here, as the installed hook compares each commit with HEAD"
+            output.print_warnings([Diagnostic(message, "in CI, run `grade hook --since REV`")])
         hook_flags = []
         if arguments.run:
             hook_flags.append("--run")
