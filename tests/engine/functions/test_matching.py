@@ -108,8 +108,9 @@ def test_a_finding_names_the_item_that_has_no_partner(suite):
     result = checks.grade('[{"sku": "B"}]', expected=[{"sku": "C"}])
     assert [finding.message for finding in result.findings] == [
         'line.right.sku is missing ({"sku": "B"} in output has no partner in expected)',
-        'line.left is missing ({"sku": "C"} in expected has no partner in output)',
+        '{"sku": "C"} in expected has no partner in output',
     ]
+    assert [(finding.paths, finding.details) for finding in result.findings] == [(("output[0]",), ()), ((), ())]
 
 
 @pytest.mark.parametrize("condition", ["len(lines) > 0", "len(fields(output, expected)) > 0"])

@@ -17,7 +17,7 @@ from markscheme.engine.explain.comparisons import (
 )
 from markscheme.engine.explain.display import format_message, show, source
 from markscheme.engine.explain.turns import TurnIndex
-from markscheme.engine.explain.unpaired import describe_unpaired
+from markscheme.engine.explain.unpaired import find_unpaired
 from markscheme.engine.functions.catalog import BUILTINS
 from markscheme.engine.functions.registry import GraderError
 from markscheme.engine.runtime.context import UNSET, EvalContext
@@ -63,9 +63,9 @@ def explain_event(
                 explainer.explain(earlier.condition, frame)
     reasons = list(dict.fromkeys(explainer.lines))[:_MAX_DETAILS]
     condition = source(clause.condition) if clause and clause.condition else _enclosing_condition(event)
-    loop_values = [line for head, line in loop_lines.items() if head not in explainer.fields]
-    if reasons and set(reasons) <= set(explainer.fields.values()):
-        condition = ""  # the line about the field says it all
+    loop_values = [line for head, line in loop_lines.items() if head not in explainer.described_items]
+    if reasons and set(reasons) <= set(explainer.described_items.values()):
+        condition = ""  # the line about the item says it all
     if problem and message:
         message = f"{message} ({problem})"
     elif problem:
@@ -107,8 +107,8 @@ class _Explainer:
         self.paths: list[str] = []
         self.quotes: list[str] = []
         """A line for each turn whose text was used."""
-        self.fields: dict[n.For, str] = {}
-        """For each loop over `fields` whose outcome was tested, the line that describes its item."""
+        self.described_items: dict[n.For, str] = {}
+        """For a loop over `fields` or `pairs`, the line that describes its item in place of its value."""
         self._turns = TurnIndex(context)
         self._conditions_seen = 0
 
@@ -173,7 +173,7 @@ class _Explainer:
         facts = []
         if isinstance(origin, n.Field | n.Index) and origin.base in frame and not self.analysis.answer_field(origin):
             base = frame[origin.base]
-            if unpaired := describe_unpaired(origin.base, base, self.analysis):
+            if unpaired := self._describe_unpaired(origin.base, frame):
                 return f" ({unpaired})"
             facts.append(f"{source(origin.base)} is {self._turns.show(base)}")
             key = origin.name if isinstance(origin, n.Field) else frame.get(origin.index)
@@ -257,7 +257,7 @@ class _Explainer:
         variables = {clause: self.describe_loop(clause, frame) for clause in items.clauses}
         start = len(self.lines)
         self.explain(items.element, frame)
-        if undescribed := [text for clause, text in variables.items() if clause not in self.fields]:
+        if undescribed := [text for clause, text in variables.items() if clause not in self.described_items]:
             self.lines.insert(start, f"at {', '.join(undescribed)}")
 
     def _explain_booleans(self, items: n.Expr, stop_at: bool, frame: Frame) -> None:
@@ -334,15 +334,29 @@ class _Explainer:
             return False
         got, want = filter(None, self.analysis.arguments[call])
         line, path = describe_field(frame[node.base], call, got, want, call_frame)
-        self.fields[variable.loop] = line
+        self.described_items[variable.loop] = line
         self.lines.append(line)
         self._add_path(got, call_frame, path)
         return True
+
+    def _describe_unpaired(self, node: n.Expr, frame: Frame) -> str:
+        """If `node` is an item of `pairs` that has one side only, return a line that says so, and add its path."""
+        unpaired = find_unpaired(node, frame.get(node), self.analysis)
+        if unpaired is None:
+            return ""
+        self.described_items[unpaired.loop] = unpaired.line
+        if self.context.value is not UNSET and (path := _find_container_paths(self.context).get(id(unpaired.item))):
+            self.paths.append(spell_path(path))
+        return unpaired.line
 
     def _add_values(self, nodes: list[n.Expr], frame: Frame, remark: str = "") -> None:
         """Add a line with the value of each expression, followed by `remark`."""
         for node in nodes:
             self._add_path(node, frame)
+            is_missing = type(frame.get(node)) is Missing
+            if is_missing and isinstance(node, n.Field) and (line := self._describe_unpaired(node.base, frame)):
+                self.lines.append(line)
+                continue
             for fact in self._describe_values([node], frame):
                 if type(frame[node]) is Missing:
                     self._add_facts([fact + self._why_missing(node, frame)])
