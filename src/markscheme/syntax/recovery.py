@@ -51,7 +51,7 @@ def _opens_statement(text: str, tokens: Sequence[Token], index: int, margin: int
     """Return whether a token looks like the first word of a statement."""
     word, following = tokens[index].text, tokens[index + 1]
     second_tokens = _second_tokens(word)
-    if not second_tokens or tokens[index - 1].text in (".", "replace"):
+    if not second_tokens or tokens[index - 1].text in (".", "replace", "retire"):
         return False
     indent = indentation(text, tokens, index)
     is_at_margin = indent is not None and indent <= margin
