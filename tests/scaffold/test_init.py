@@ -155,3 +155,19 @@ def test_bad_answers_leave_nothing_behind(grade, write, saved):
     folder = write({"saved.jsonl": saved})
     result = grade("init", "a", "--from", "saved.jsonl", cwd=folder)
     assert (result.code, "itself failed" in result.err, (folder / "a").exists()) == (2, False, False)
+
+
+def test_an_agent_that_ends_on_a_call_gets_a_check_on_its_tools(grade, write):
+    def conversation(tool):
+        return [
+            {"role": "user", "content": "Hi"},
+            {"role": "assistant", "tool_calls": [{"name": tool, "arguments": {}}]},
+        ]
+
+    saved = [{"id": tool, "messages": conversation(tool)} for tool in ("refund", "find")]
+    folder = write({"saved.jsonl": saved, "new.jsonl": [{"id": "find", "messages": conversation("erase")}]})
+    assert grade("init", "--from", "saved.jsonl", cwd=folder).code == 0
+    assert '# use "std/agent"' in drafted(folder)
+    assert_sound(grade, folder, "--rescore")
+    report = grade("--rescore", "--answers", "new.jsonl", "--format", "json", cwd=folder).report
+    assert [finding["check"] for finding in report["findings"]] == ["only known tools are called"]

@@ -6,12 +6,15 @@ No answer is known to be bad here, so each candidate comes with made-up examples
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from textwrap import indent
 from typing import Any, NamedTuple
 
+from markscheme.conversation.turns import conversation_of
 from markscheme.diagnostics import escape_unprintable
-from markscheme.model.answer import Answer
+from markscheme.model.answer import Answer, Row
+from markscheme.model.conversation import UnreadableMessage
 from markscheme.model.paths import ANY_INDEX, JsonPath, spell_path, spell_pattern
 from markscheme.suggest.candidate import (
     TYPE_NAMES,
@@ -20,6 +23,7 @@ from markscheme.suggest.candidate import (
     examples_hold,
     format_checks,
     format_literal,
+    format_wrapped,
     ids_of,
     try_on,
 )
@@ -92,6 +96,8 @@ def _try_candidate(candidate: Candidate, samples: list[Sample]) -> Draft | None:
 def _propose(samples: list[Sample]) -> Iterator[Candidate]:
     # Examples quote their answers, so held-out ones only test the drafts.
     shown = [sample for sample in samples if not sample.held_out]
+    if tools := tools_called(sample.row for sample in shown):
+        yield from _propose_for_calls(tools)
     structured = [sample for sample in shown if is_container(_whole_json(sample))]
     if 2 * len(structured) <= len(shown):
         yield from _propose_for_text(shown)
@@ -106,6 +112,26 @@ def _whole_json(sample: Sample) -> Any:
     if sample.reading.readable and not sample.reading.cut:
         return sample.reading.value
     return None
+
+
+def tools_called(rows: Iterable[Row]) -> list[str]:
+    """The names of the tools that these answers' rows call, sorted."""
+    names: set[str] = set()
+    for row in rows:
+        with suppress(UnreadableMessage):  # a check that reads the calls reports it
+            names.update(call.name for call in conversation_of(row).calls if call.name)
+    return sorted(names)
+
+
+def _propose_for_calls(tools: list[str]) -> Iterator[Candidate]:
+    yield Candidate(
+        "only known tools are called",
+        heads=("for call in calls",),
+        conditions=(f"call.name in {format_wrapped(tools)}",),
+        grade="risky",
+        catches={"output": "", "tool_calls": [{"name": "?", "arguments": {}}]},
+        allows={"output": "", "tool_calls": [{"name": tools[0], "arguments": {}}]},
+    )
 
 
 def _propose_for_text(samples: list[Sample]) -> Iterator[Candidate]:
