@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
@@ -20,6 +19,7 @@ from markscheme.runner.pool import FailedJob, JobPool, ProgressCallback, RunProg
 from markscheme.runner.providers.registry import open_provider
 from markscheme.runner.spool import find_spool_files
 from markscheme.store.join import Selection
+from markscheme.store.ledger import may_have_unsettled_calls
 from markscheme.suite.cases import has_flag
 from markscheme.suite.escalation import with_escalation_targets
 from markscheme.suite.holdout import HIDDEN
@@ -67,7 +67,7 @@ def run_suite(
     with redirect_stdout(sys.stderr):
         clients = open_clients(suite, with_escalation_targets(suite.arms, arms), provider_factory)
         may_store = bool(pending or find_spool_files(suite))
-        if not (may_store or os.path.isfile(suite.ledger or "")):
+        if not (may_store or may_have_unsettled_calls(suite.ledger)):
             return RunResult(plan, RunProgress(0), may_have_stored=False)
         with open_caller(suite, clients, warnings) as caller:
             for arm in arms:

@@ -184,14 +184,29 @@ def owed_repeats(suite: LoadedSuite, arms: Collection[str], ids: Collection[str]
 
 def _has_later_repeats(path: str) -> bool:
     """Whether the ledger may have a repeat after the first. Searching its bytes is far quicker than parsing them."""
+    return any(map(_LATER_REPEAT.search, _blocks(path)))
+
+
+def may_have_unsettled_calls(path: str | None) -> bool:
+    """Whether the ledger has any line beyond equal numbers of reservations and settlements. Nothing is parsed."""
+    if not (path and os.path.isfile(path)):
+        return False
+    lines = reservations = settlements = 0
+    for block in _blocks(path):
+        lines += block.count(b"\n") + (not block.endswith(b"\n"))
+        reservations += block.count(b'"kind":"reserve"')
+        settlements += block.count(b'"kind":"settle"')
+    return not reservations == settlements == lines / 2
+
+
+def _blocks(path: str) -> Iterator[bytes]:
+    """The ledger's bytes, some whole lines at a time."""
     try:
         with open(path, "rb") as file:
             while lines := file.read(_BLOCK_BYTES) + file.readline():
-                if _LATER_REPEAT.search(lines):
-                    return True
+                yield lines
     except OSError as error:
         raise read_error(path, error) from None
-    return False
 
 
 def _unfinished_calls(suite: LoadedSuite) -> Iterable[LedgerEntry]:
