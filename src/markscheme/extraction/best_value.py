@@ -31,7 +31,7 @@ def read_best(raw: str, start: int, finish: str | None, applied: list[str]) -> R
     if finish == "length" and best.cut_path is None and _has_prose(before) and _has_prose(after):
         problem = "the answer is cut off in the prose after its JSON, so that JSON may be only a draft"
         return unreadable(problem, finish)._replace(values=values)
-    if repairs.INVALID_ESCAPE in best.repairs and type(best.value) is not str:
+    if repairs.INVALID_ESCAPE in best.repairs and type(best.value) is not str and strings.may_hold_latex(raw):
         with_latex = TolerantParser(strings.escape_latex(raw[best.start :]), finish).parse(0).value
         values = [with_latex if value is best.value else value for value in values]
         best = best._replace(value=with_latex)

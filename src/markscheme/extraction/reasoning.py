@@ -11,6 +11,7 @@ from markscheme.limits import MAX_ANSWER_CHARS
 from markscheme.model.json_text import NumberTooLong, TooDeep
 
 _SPACE = re.compile(r"[\s\ufeff]*+")
+_ANY_OPENING = re.compile("|".join(form.opening for form in FORMS))
 _STARTS_VALUE = re.compile(r"""\{\s*+(?:["'/]|\w++\s*+:)|\[\s*+["'{\[\dtfnTFN-]""")
 # The whole text is one JSON string, or the start of one, perhaps in a fence.
 LONE_STRING = re.compile(r'\s*+(?:```(?:json)?+\s*+)?+"(?:[^"\\\n]++|\\.)*+(?:(?P<closed>")[\s`]*+|\\)?\Z')
@@ -53,6 +54,8 @@ def _skip_space(raw: str, position: int) -> int:
 
 def _forms_opening_at(raw: str, position: int) -> list[ReasoningForm]:
     position = _skip_space(raw, position)
+    if not _ANY_OPENING.match(raw, position):
+        return []
     return [form for form in FORMS if re.compile(form.opening).match(raw, position)]
 
 

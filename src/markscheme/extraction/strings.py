@@ -51,6 +51,7 @@ _LATEX = re.compile(
     r"[bf][a-z]|t(?:imes|ext|heta|frac|riangle|ilde|(?:an|anh|au|o)(?![a-z]))"
     r"|n(?:eq|eg|abla|ot|otin|u)(?![a-z])|r(?:ight|angle|floor|ceil|(?:ho|m)(?![a-z]))"
 )
+_LATEX_COMMAND = re.compile(rf"\\(?:{_LATEX.pattern})")
 _BACKSLASH_TO_KEEP = re.compile(rf"\\\\|\\(?={_LATEX.pattern})")
 _JSON_ESCAPES = {'"': '\\"', "\\": "\\\\", "\\'": "'"}
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -291,6 +292,11 @@ def decode(body: str, quote: str, applied: dict[str, None]) -> str:
         body = _ESCAPE_OR_QUOTE.sub(_to_json_escape_keeping_latex, body)
     value: str = _decode(f'"{body}"')[0]
     return value
+
+
+def may_hold_latex(text: str) -> bool:
+    """Return whether the text has a LaTeX command that starts like an escape."""
+    return _LATEX_COMMAND.search(text) is not None
 
 
 def escape_latex(text: str) -> str:
