@@ -39,10 +39,10 @@ def run_init(arguments: Namespace) -> int:
     """Start a suite beside a prompt, with a config, a case and today's check file. Nothing is overwritten.
 
     examples:
-      grade init                                          in this folder, with a prompt to start from
+      grade init                                               in this folder, with a prompt to start from
       grade init prompts/triage/prompt.md
       grade init prompts/triage/prompt.md --from saved.jsonl   draft checks that hold on real answers
-      grade init support --from promptfooconfig.yaml      convert a promptfoo config
+      grade init support --from promptfooconfig.yaml           convert a promptfoo config
     """
     from markscheme.scaffold.init import InitPlan, locate_suite
     from markscheme.scaffold.promptfoo.config import is_config
