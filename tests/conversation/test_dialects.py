@@ -8,6 +8,7 @@ import pytest
 from markscheme.conversation import messages as normaliser
 from markscheme.conversation.messages import read_messages
 from markscheme.conversation.plain import read_plain
+from markscheme.conversation.transcripts import plain_transcript_row, transcript_row
 from markscheme.conversation.turns import pair_calls, tool_calls_in
 from markscheme.model.conversation import UnreadableMessage
 
@@ -257,6 +258,10 @@ def test_the_short_path_agrees_with_the_normaliser(monkeypatch):
         if plain := read_plain(messages):
             stored = read_messages(messages)
             assert plain == (stored, tool_calls_in(stored))
+        for row in ({"id": 1, "messages": messages}, {"messages": messages, "input": "own", "finish": "length"}):
+            if answer := plain_transcript_row(row):
+                assert answer == transcript_row(row, read_messages(messages))
+    assert plain_transcript_row({"messages": story})
 
 
 def test_damaged_messages_are_read_or_refused():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from markscheme.conversation.messages import is_conversation, is_from_assistant, last_reply, read_messages, user_text
+from markscheme.conversation.plain import read_plain
 from markscheme.conversation.turns import recorded_messages, transcript_fields
 from markscheme.model.answer import Row
 from markscheme.model.conversation import StoredMessages, UnreadableMessage, ends_on_user
@@ -14,21 +15,30 @@ from markscheme.model.json_text import loads
 _ONLY_CONTENT = frozenset(("role", "content", "tool_calls"))
 
 
-def transcript_row(row: Row, messages: list[Row], known_calls: list[Row] | None = None) -> Row:
+def transcript_row(row: Row, messages: list[Row]) -> Row:
     """The answer in a transcript, given its messages in the stored form. With no reply in them, it is an error row."""
     others = row.copy()
     for name in ("messages", "output", "tool_calls"):
         others.pop(name, None)
     if row.get("tool_calls"):
-        messages, known_calls = (
-            recorded_messages({"messages": messages, "tool_calls": row["tool_calls"]}) or messages,
-            None,
-        )
+        messages = recorded_messages({"messages": messages, "tool_calls": row["tool_calls"]}) or messages
     if last_reply(messages) is None or (row.get("error") and ends_on_user(messages)):
         error = row.get("error") or "the transcript ends before the model's reply"
         return {"input": user_text(messages), **others, "error": error}
-    fields = transcript_fields(messages, known_calls)
+    fields = transcript_fields(messages)
     return {"input": user_text(messages), **fields, **_ending(row, messages), **others}
+
+
+def plain_transcript_row(row: Row) -> Row | None:
+    """A short path to `transcript_row`, for a row with no output, calls or error. None unless it is plain."""
+    plain = read_plain(row["messages"])
+    if plain is None or (reply := last_reply(plain.messages)) is None:
+        return None
+    answer = {"input": user_text(plain.messages), "output": reply["content"], **row}
+    answer["messages"] = StoredMessages(plain.messages)
+    if plain.tool_calls:
+        answer["tool_calls"] = plain.tool_calls
+    return answer
 
 
 def as_answer(value: Any) -> Any:

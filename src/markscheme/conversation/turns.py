@@ -101,15 +101,12 @@ def _calls_as_message(parts: list[Any]) -> list[Any] | None:
     return None
 
 
-def transcript_fields(messages: list[Row], known_calls: list[Row] | None = None) -> Row:
-    """The fields of the answer that a conversation is. It is in the stored form, and has an assistant's message.
-
-    `known_calls` saves time where the caller already has `tool_calls_in(messages)`.
-    """
+def transcript_fields(messages: list[Row]) -> Row:
+    """The fields of the answer that a conversation is. It is in the stored form, and has an assistant's message."""
     last = last_reply(messages)
     assert last is not None
     fields = {"output": last["content"], "messages": StoredMessages(messages)}
-    if calls := known_calls or tool_calls_in(messages):
+    if calls := tool_calls_in(messages):
         fields["tool_calls"] = calls
     return fields
 

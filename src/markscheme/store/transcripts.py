@@ -7,8 +7,7 @@ from typing import Any
 
 from markscheme.conversation.content import is_message
 from markscheme.conversation.messages import is_conversation, is_reply_list, last_reply, read_messages
-from markscheme.conversation.plain import read_plain
-from markscheme.conversation.transcripts import transcript_row
+from markscheme.conversation.transcripts import plain_transcript_row, transcript_row
 from markscheme.conversation.turns import messages_in_output
 from markscheme.diagnostics import Diagnostic
 from markscheme.files.mapping import LIKELY_COLUMNS
@@ -17,6 +16,7 @@ from markscheme.model.conversation import UNREADABLE_HINT, UnreadableMessage, en
 from markscheme.model.json_text import parsed
 
 _REPLY_COLUMNS = frozenset(LIKELY_COLUMNS["output"])
+_OWN_ANSWER_COLUMNS = _REPLY_COLUMNS | {"output", "tool_calls", "error"}
 
 
 def read_transcript(row: Row, path: str, line: int, text_cells: bool) -> Row | Diagnostic:
@@ -24,29 +24,27 @@ def read_transcript(row: Row, path: str, line: int, text_cells: bool) -> Row | D
 
     The messages of a row that has an output are read only when a check needs them.
     """
+    if _OWN_ANSWER_COLUMNS.isdisjoint(row) and (answer := plain_transcript_row(row)):
+        return answer
     is_blank = row.get("output") is None or (text_cells and row["output"] == "")
     if not is_blank:
         return row
-    calls = None
-    if (plain := read_plain(row["messages"])) and plain.messages:
-        messages, calls = plain
-    elif not is_conversation(row["messages"]):
+    if not is_conversation(row["messages"]):
         return row
-    else:
-        try:
-            messages = read_messages(row["messages"])
-        except UnreadableMessage as error:
-            if "output" in row:
-                return row
-            number = ""
-            if not line and "id" in row:
-                number = f" {row['id']!r}"
-            return Diagnostic(f"the conversation{number} cannot be read: {error}", UNREADABLE_HINT, path, line)
+    try:
+        messages = read_messages(row["messages"])
+    except UnreadableMessage as error:
+        if "output" in row:
+            return row
+        number = ""
+        if not line and "id" in row:
+            number = f" {row['id']!r}"
+        return Diagnostic(f"the conversation{number} cannot be read: {error}", UNREADABLE_HINT, path, line)
     # Messages that wait for a reply may be only the prompt, of an answer that is empty or in another column.
     if _may_have_reply_column(row) and (last_reply(messages) is None or ends_on_user(messages)):
         return row
     try:
-        return transcript_row(row, messages, calls)
+        return transcript_row(row, messages)
     except UnreadableMessage as error:  # in its `tool_calls`
         return Diagnostic(f"this answer cannot be read: {error}", UNREADABLE_HINT, path, line)
 
