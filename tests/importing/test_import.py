@@ -152,3 +152,17 @@ def test_a_folder_with_only_checks_can_take_an_import(caseless):
 def test_the_suite_may_come_before_the_file(grade, write):
     folder = write({"s/a.checks": 'check "x" missed require text is string\n', "f.jsonl": [{"id": "1", "output": "a"}]})
     assert "Imported 1 answer" in grade("import", "s", "f.jsonl", cwd=folder).out
+
+
+@pytest.mark.parametrize("ticket", ["Dear {{ name }}", "file://b.txt"])
+def test_a_plain_row_whose_input_looks_like_a_template_must_still_match_its_case(grade, write, ticket):
+    folder = write(
+        {
+            "a.checks": 'check "a" fatal require text is not empty',
+            "cases.jsonl": [{"id": 1, "input": {"ticket": "Hello"}}],
+            "saved.jsonl": [{"id": 1, "input": {"ticket": ticket}, "output": "x"}],
+        }
+    )
+    result = grade("import", "saved.jsonl", cwd=folder)
+    assert result.code == 2
+    assert "another `input.ticket`" in result.err

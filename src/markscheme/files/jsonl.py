@@ -39,8 +39,8 @@ class Batch(NamedTuple):
     """Warnings that came up while it was read."""
     text_cells: bool = False
     """Its rows are a table's, where a number or a list is written as text."""
-    numbered: bool = False
-    """An id that is a number is the place of a test that has no name, and changes when the tests are reordered."""
+    from_promptfoo: bool = False
+    """Its rows are promptfoo's results, where an id that is a number is a test's place in the config."""
 
 
 def jsonl_batches(

@@ -80,6 +80,7 @@ class Plan:
         """How many `answers` and `errors` are new, and how many of those are `replacing` stored ones; how many are
         `known` to the store already, and how many of those are `stale`."""
         self.arms_left_out: list[str] = []
+        self._promptfoo_ids: set[str] = set()
         found = _renumber_repeats(self._apply_arm_option(self._read()))
         self.arms = list(dict.fromkeys(answer.arm for answer in found))
         self._store = _Stored(suite, found)
@@ -105,7 +106,10 @@ class Plan:
             joiner.cases = None  # they are joined later, since the file may bring its own
             try:
                 for batch in batches_of(source, self.suite):
-                    found += joiner.in_order(batch)
+                    answers = joiner.in_order(batch)
+                    found += answers
+                    if batch.from_promptfoo:
+                        self._promptfoo_ids.update(answer.id for answer in answers)
             except MarkschemeError as error:
                 for diagnostic in error.diagnostics:
                     self.read_diagnostics.fault(diagnostic)
@@ -211,7 +215,7 @@ class Plan:
         known = self._store.own_cases.get(answer.id) or (self.suite.cases or {}).get(answer.id)
         if not known or self.options.ignore_input or _is_dialogue(answer.row):
             return request.stamp()
-        if differing := find_difference(answer.row, known, request.prompt):
+        if differing := find_difference(answer.row, known, request.prompt, answer.id in self._promptfoo_ids):
             message = f"answer {answer.id!r} was given to another `{differing}` than its case has, and was not imported"
             hint = "check the ids; if the file's input is the same one in other words, add --ignore-input"
             self.read_diagnostics.fault(Diagnostic(message, hint, self.path))

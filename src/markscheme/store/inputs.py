@@ -14,7 +14,7 @@ from markscheme.model.json_text import loads
 from markscheme.suite.loaded import LoadedSuite
 
 
-def find_difference(row: Row, case: Row, prompt: str | None) -> str | None:
+def find_difference(row: Row, case: Row, prompt: str | None, from_promptfoo: bool = False) -> str | None:
     """The name of the part of the row's input that differs from the case's, or None if none does.
 
     A row that carries no input differs in nothing.
@@ -23,7 +23,7 @@ def find_difference(row: Row, case: Row, prompt: str | None) -> str | None:
     if theirs in (None, "", {}) or is_same(theirs, ours) or is_same(theirs, prompt):
         return None
     if type(theirs) is dict and type(ours) is dict and (shared := [name for name in ours if name in theirs]):
-        compared = (name for name in shared if not _is_unresolved(theirs[name]))
+        compared = (name for name in shared if not (from_promptfoo and _is_unresolved(theirs[name])))
         return next((f"input.{name}" for name in compared if not is_same(theirs[name], ours[name])), None)
     if "input" not in nest(row) or is_same(_sole_value(theirs), _sole_value(ours)):
         return None

@@ -165,7 +165,7 @@ class Joiner:
         return batch
 
     def _join(self, batch: Batch) -> Columns:
-        at_once = None if batch.numbered else self._all_at_once(batch.rows)
+        at_once = None if batch.from_promptfoo else self._all_at_once(batch.rows)
         answers = at_once or Columns.of(self._one_by_one(batch))
         self.rows_before += len(batch.rows)
         self._is_first_batch = self._is_first_batch and not batch.rows
@@ -223,6 +223,7 @@ class Joiner:
             if selective and not self._is_selected(id, arm):
                 continue
             case = row if self.cases is None else self.cases.get(id)
+            is_by_number = batch.from_promptfoo and type(row.get("id")) is int
             if case is None:
                 if not (
                     self._lacks_column("id", row, batch)
@@ -233,7 +234,7 @@ class Joiner:
                 message = f"row {id} has no id, and its input is not that of case {id!r}"
                 hint = "give each row its case's id, or name the column that has it: --map id=COLUMN"
                 self._note_error(Diagnostic(message, hint, self.path, batch.lines[index]))
-            elif batch.numbered and type(row.get("id")) is int and (part := find_difference(row, case, None)):
+            elif is_by_number and (part := find_difference(row, case, None, from_promptfoo=True)):
                 message = f"test {id} has no name, and its `{part}` is not that of case {id!r}"
                 hint = "put the cases in the order that the tests had, or give each test a description"
                 self._note_error(Diagnostic(message, hint, self.path, batch.lines[index]))

@@ -49,8 +49,8 @@ def convert_file(batches: Iterable[Batch], path: str, shared: SharedTraces | Non
         later_spans = (span for file in shared.later_files for span in spans_in(file, shared.encoding))
         converter.traces.share(shared.in_earlier_files, later_spans)
     converter.finish()
-    numbered = any(isinstance(each, promptfoo.PromptfooImporter) and each.results for each in converter.importers)
-    return Batch(converter.rows, converter.lines, size, notices=notices + converter.notices, numbered=numbered)
+    has_results = any(isinstance(each, promptfoo.PromptfooImporter) and each.results for each in converter.importers)
+    return Batch(converter.rows, converter.lines, size, notices=notices + converter.notices, from_promptfoo=has_results)
 
 
 def _inner_rows(document: Row) -> list[Row] | None:
