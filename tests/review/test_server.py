@@ -105,11 +105,11 @@ def test_a_label_never_passes_to_a_new_answer(folder, write):
         {"s/cases.jsonl": [{"id": "a", "expected": "no"}, CASES[1]]},
         {"s/answers/new.jsonl": ANSWERS},
         {"s/2026-01-01-more.checks": 'check "more" risky require text == ""'},
-        {"shared.checks": 'check "shared" risky require text == ""'},
+        {"common.checks": 'check "common" risky require text == ""'},
     ],
 )
 def test_any_file_that_is_graded_is_watched(folder, write, edit):
-    write({"s/uses.checks": 'use "../shared.checks"', "shared.checks": "let x = 1"})
+    write({"s/uses.checks": 'use "../common.checks"', "common.checks": "let x = 1"})
     session = ReviewSession(specs_for([str(folder)])[0], GradingOptions(), "me")
     first = session.updates()
     versions = first["report"]["version"], first["labels"]["version"]

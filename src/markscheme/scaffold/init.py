@@ -28,7 +28,7 @@ from markscheme.store.own_columns import differing_columns
 from markscheme.store.reader import store_files
 from markscheme.store.starter import MOCK_ARM, STARTER_ID, STARTER_QUESTION
 from markscheme.store.writer import as_stored, file_name
-from markscheme.suggest.drafts import NOT_EMPTY, Draft, draft_checks, tools_called
+from markscheme.suggest.drafts import KNOWN_TOOLS, NOT_EMPTY, Draft, draft_checks
 from markscheme.suite.layout import CHECKS, CONFIG, PROMPTS, Layout, split_prompt, suites_in
 from markscheme.suite.loaded import LoadedSuite, SuiteSpec
 from markscheme.suite.lock import MERGE_ATTRIBUTE
@@ -228,7 +228,7 @@ class InitPlan:
         self.drafts = draft_checks(answers, taken_names)
         if any(not draft.failed_ids for draft in self.drafts):
             heading = f"# Drafted from {plural(len(answers), 'answer')}. Read each check, and set its grade.\n"
-            if tools_called(answer.row for answer in answers):
+            if any(draft.name == KNOWN_TOOLS for draft in self.drafts):
                 heading += _AGENT_PACK
             self.add_checks("drafted", "\n".join([heading, *(draft.format() for draft in self.drafts)]))
         elif not self.has_checks:

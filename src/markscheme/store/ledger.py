@@ -188,7 +188,7 @@ def _has_later_repeats(path: str) -> bool:
 
 
 def may_have_unsettled_calls(path: str | None) -> bool:
-    """Whether the ledger has any line beyond equal numbers of reservations and settlements. Nothing is parsed."""
+    """Whether a reservation may lack its settlement. The lines of each kind are counted, and none is parsed."""
     if not (path and os.path.isfile(path)):
         return False
     lines = reservations = settlements = 0

@@ -38,6 +38,9 @@ NOT_EMPTY = Candidate(
     allows={"output": "Any words at all."},
 )
 
+KNOWN_TOOLS = "only known tools are called"
+"""The name of the check that is drafted for answers that call tools."""
+
 _WHOLE_JSON = "answer.readable and answer.cut is empty"
 _ID_NAME = re.compile(r"(?i:(?:^|[_ -])(?:id|sku|code|ref|reference|email)s?)$|[a-z]I[dD]s?$")
 _ID_TEXT = re.compile(r"\S*\d{3}\S*")
@@ -96,7 +99,7 @@ def _try_candidate(candidate: Candidate, samples: list[Sample]) -> Draft | None:
 def _propose(samples: list[Sample]) -> Iterator[Candidate]:
     # Examples quote their answers, so held-out ones only test the drafts.
     shown = [sample for sample in samples if not sample.held_out]
-    if tools := tools_called(sample.row for sample in shown):
+    if tools := _tools_called(sample.row for sample in shown):
         yield from _propose_for_calls(tools)
     structured = [sample for sample in shown if is_container(_whole_json(sample))]
     if 2 * len(structured) <= len(shown):
@@ -114,7 +117,7 @@ def _whole_json(sample: Sample) -> Any:
     return None
 
 
-def tools_called(rows: Iterable[Row]) -> list[str]:
+def _tools_called(rows: Iterable[Row]) -> list[str]:
     """The names of the tools that these answers' rows call, sorted."""
     names: set[str] = set()
     for row in rows:
@@ -125,7 +128,7 @@ def tools_called(rows: Iterable[Row]) -> list[str]:
 
 def _propose_for_calls(tools: list[str]) -> Iterator[Candidate]:
     yield Candidate(
-        "only known tools are called",
+        KNOWN_TOOLS,
         heads=("for call in calls",),
         conditions=(f"call.name in {format_wrapped(tools)}",),
         grade="risky",

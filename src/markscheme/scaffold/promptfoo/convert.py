@@ -6,8 +6,9 @@ import os
 
 import tomli_w
 
-from markscheme.diagnostics import Source, plural, user_error
+from markscheme.diagnostics import Source, escape_unprintable, plural, user_error
 from markscheme.model.answer import Row, raw_of
+from markscheme.report.terminal import clip
 from markscheme.scaffold.init import BUDGET, InitPlan, format_jsonl, saved_arm_table
 from markscheme.scaffold.promptfoo.arms import ConfigArm, plan_arms, read_providers
 from markscheme.scaffold.promptfoo.cases import Case, read_cases
@@ -26,7 +27,7 @@ _HEADING = """\
 _PRICE_HINT = "# price = { input = 0.15, output = 0.60 }  # your model's, in dollars per million tokens"
 _READ_KEYS = ("prompts", "providers", "targets", "tests", "defaultTest", "scenarios")
 _UNCARRIED_KEYS = ("extensions", "nunjucksFilters", "redteam", "derivedMetrics", "env", "tracing")
-_MAX_VALUE_CHARS = 70
+_MAX_VALUE_CHARS = 71
 _MAX_IDS = 10
 
 
@@ -51,7 +52,7 @@ def add_from_config(plan: InitPlan, path: str) -> list[str]:
     cases_file = plan.free_path("cases", ".jsonl")
     plan.files[cases_file] = format_jsonl(rows)
     plan.files[plan.layout.path(CONFIG)] = _format_config(config, arms, prompt_files, os.path.basename(cases_file))
-    omissions = [_printable(line) for line in _omissions(config, cases, rows)]
+    omissions = list(map(escape_unprintable, _omissions(config, cases, rows)))  # so that none leaves its comment
     comment = "".join(f"# {line}\n" for line in omissions)
     text = "\n\n".join([_HEADING, comment, "ship when missed == 0", *statements])
     plan.add_checks("promptfoo", format_source(Source(path, text + "\n")))
@@ -102,9 +103,7 @@ def _omissions(config: Config, cases: list[Case], rows: list[Row]) -> list[str]:
     ids_by_assertion: dict[str, list[str | int]] = {}
     for case in cases:
         for assertion in case.assertions.left_out:
-            value = " ".join(raw_of(assertion.value).split())
-            if len(value) > _MAX_VALUE_CHARS:
-                value = value[:_MAX_VALUE_CHARS] + "…"
+            value = clip(" ".join(raw_of(assertion.value).split()), _MAX_VALUE_CHARS)
             named = f"{assertion.type} `{value}`" if value else assertion.type
             ids_by_assertion.setdefault(f"{named}: {assertion.reason}", []).append(case.id)
     lines = [f"left out {text} ({_name_cases(ids, len(rows))})" for text, ids in ids_by_assertion.items()]
@@ -125,11 +124,6 @@ def _name_cases(ids: list[str | int], total: int) -> str:
         listed += f" and {len(names) - _MAX_IDS:,} more"
     noun = "case" if len(names) == 1 else "cases"
     return f"{noun} {listed}"
-
-
-def _printable(text: str) -> str:
-    """The text on one line with no control characters, so that it cannot leave a comment or drive a terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def _format_config(config: Config, arms: list[ConfigArm], prompt_files: dict[int, str], cases_file: str) -> str:

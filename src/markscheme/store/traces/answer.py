@@ -19,7 +19,7 @@ from markscheme.store.traces.payloads import (
     exchange_of,
     is_recorded,
 )
-from markscheme.store.traces.span import Kind, Span, naming, overlap
+from markscheme.store.traces.span import Kind, Span, errors_name_span, overlap
 from markscheme.store.traces.tool_runs import ToolRun, tool_run_of, with_tool_kind
 
 
@@ -174,7 +174,7 @@ class _Trace:
 
 
 def _read(span: Span) -> Exchange | None:
-    with naming(span):
+    with errors_name_span(span):
         return exchange_of(span)
 
 

@@ -97,7 +97,7 @@ def cost_of(value: Any) -> float | None:
 
 
 @contextmanager
-def naming(span: Span) -> Iterator[None]:
+def errors_name_span(span: Span) -> Iterator[None]:
     """Add the span's name to an error about its messages."""
     try:
         yield
